@@ -1,0 +1,29 @@
+"""What a kind of asset declares, what the engine hands it, and what it hands back."""
+
+from thermowatch.contract.estimate import Alarm, Estimate, Value
+from thermowatch.contract.kind import Chart, Kind, Model, Report, Runs, Table, Training, TrainingError
+from thermowatch.contract.settings import Duration, Settings, SignalRef, Strict, Wiring
+from thermowatch.contract.signal import Signal
+from thermowatch.contract.snapshot import Label, Snapshot
+
+__all__ = [
+    "Alarm",
+    "Chart",
+    "Duration",
+    "Estimate",
+    "Kind",
+    "Label",
+    "Model",
+    "Report",
+    "Runs",
+    "Settings",
+    "Signal",
+    "SignalRef",
+    "Snapshot",
+    "Strict",
+    "Table",
+    "Training",
+    "TrainingError",
+    "Value",
+    "Wiring",
+]

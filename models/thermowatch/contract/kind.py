@@ -1,0 +1,98 @@
+"""A kind of asset, declared once. Validation, metrics, the page and the reference follow from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from thermowatch.contract.estimate import Alarm, Estimate, Value
+from thermowatch.contract.settings import Settings, Wiring
+from thermowatch.contract.signal import Signal
+from thermowatch.contract.snapshot import Snapshot
+from thermowatch.learning.score import Score
+from thermowatch.learning.state import State, Stateful
+
+
+class Model(Stateful, ABC):
+    """One asset's estimator. It reads no clock, does no I/O and draws no unseeded random number."""
+
+    heights_m: Sequence[float] = ()  # where a profile value is reported
+
+    @abstractmethod
+    def step(self, snapshot: Snapshot) -> Estimate:
+        """Estimate from the snapshot, and only then learn from it."""
+
+    def scores(self) -> Mapping[str, Score]:
+        """The running error of each learned value, by that value's name."""
+        return {}
+
+    def adopt(self, trained: State) -> None:
+        """Take up what `train` fitted."""
+        raise NotImplementedError
+
+    def baseline(self) -> Mapping[str, str | float] | None:
+        """The frozen healthy baseline, for people to read; None if this kind keeps none."""
+        return None
+
+    def reset_baseline(self) -> None:
+        """Start a new baseline from the coming data."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | float]]
+    note: str = ""
+
+
+Report = Sequence[Table]
+
+
+@dataclass(frozen=True)
+class Training:
+    report: Report
+    trained: State | None  # for `Model.adopt`; None if there is nothing better than what the asset has
+
+
+class TrainingError(ValueError):
+    """The data cannot train this asset. The message says what is lacking."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Training from a table of separate runs, with no times. `train` takes a file with these columns for one."""
+
+    columns: tuple[str, ...]
+    optional_columns: tuple[str, ...]
+    fit: Callable[[Any, Wiring, Mapping[str, Sequence[float | str | None]]], Training]  # None is an empty cell
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Values that the page and the dashboard draw together over time: numbers of one unit, a class or a profile."""
+
+    title: str
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    help: str
+    settings: type[Settings]
+    signals: tuple[Signal, ...]
+    values: tuple[Value, ...]
+    model: Callable[[Any, Wiring], Model]
+    # The body of an asset's table, with comments, for `init`, the demo and the conformance tests. It leaves out
+    # `kind` and `source`, has period = "1m", and wires its signals with dotted keys: `signals.flow = ...`.
+    example: str
+    state_version: int = 1  # of what the model saves
+    alarms: tuple[Alarm, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    train: Callable[[Any, Wiring, Sequence[Snapshot]], Training] | None = None
+    runs: Runs | None = None
+    # Doubts about the wiring that the latest snapshot raises, for `check`.
+    doubts: Callable[[Any, Snapshot], list[str]] | None = None
+    # Compiles the kind's kernels, so that the service does it before it says that it is ready.
+    warm_up: Callable[[], None] = field(default=lambda: None)

@@ -1,0 +1,86 @@
+"""The part of a plant file that a kind owns."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from thermowatch.contract.signal import Signal
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_PART = r"(\d+(?:\.\d+)?)\s*(ms|min|s|m|h|d)\s*"
+
+
+def parse_duration_s(text: object) -> float:
+    if not isinstance(text, str) or not re.fullmatch(f"(?:{_PART})+", text.strip()):
+        raise ValueError(f'{text!r} is not a duration; write it with its unit, as "30s", "5m", "1h30m" or "2d"')
+    return float(sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_PART, text)))
+
+
+Duration = Annotated[float, BeforeValidator(parse_duration_s)]  # written "5m", held as seconds
+
+
+class Strict(BaseModel):
+    """A table of the plant file: an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SignalRef(Strict):
+    """Where a signal comes from: a field's name, or a table that says more."""
+
+    field: str | None = Field(None, min_length=1)
+    sum: tuple[str, ...] = ()
+    source: str | None = None
+    unit: str | None = None
+    scale: float = 1.0
+    max_age: Duration | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"field": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if bool(self.field) == bool(self.sum):
+            raise ValueError("give either `field`, or `sum` with a list of fields")
+        if self.scale == 0:
+            raise ValueError("`scale` cannot be 0")
+        return self
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return (self.field,) if self.field else self.sum
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """What the plant file connects to an asset."""
+
+    period_s: float
+    counts: Mapping[str, int]  # the signals that are wired, and how many entries each has
+    by_mass: frozenset[str] = frozenset()  # the flows that arrive in kg/s, not m³/s
+
+    def __contains__(self, signal: str) -> bool:
+        return signal in self.counts
+
+
+class Settings(Strict):
+    """A kind's own keys in an asset's table. Give each a `Field(description=...)`: the reference is made of them."""
+
+    # Keys that can change without outdating what was learned. A change to any other starts the model afresh.
+    adjustable: ClassVar[frozenset[str]] = frozenset()
+
+    def signal_refs(self) -> Mapping[str, Sequence[SignalRef]]:
+        """Signals that are wired by a setting and not under `signals`, as a tank's probes are."""
+        return {}
+
+    def tune(self, signal: Signal, wiring: Wiring) -> Signal:
+        """The signal with limits that suit this asset."""
+        return signal
+
+    def check(self, wiring: Wiring) -> None:
+        """Raise ValueError, with the cause, if this wiring cannot work."""

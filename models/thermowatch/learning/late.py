@@ -1,0 +1,40 @@
+"""Predictions kept until their labels come."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+
+from thermowatch.learning.state import State, Stateful
+
+
+class AwaitingLabels(Stateful):
+    """The latest `capacity` rows of numbers by time, so that a late label meets the prediction made at its time."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._times_s: list[float] = []
+        self._rows: list[bytes] = []  # compact, and quick to save
+
+    def keep(self, time_s: float, row: Sequence[float] | np.ndarray) -> None:
+        if self._times_s and time_s <= self._times_s[-1]:
+            self._times_s, self._rows = [], []  # a new run of time
+        self._times_s.append(time_s)
+        self._rows.append(np.asarray(row, dtype="<f8").tobytes())
+        if len(self._rows) > self._capacity:
+            del self._times_s[0], self._rows[0]
+
+    def find(self, time_s: float, within_s: float) -> np.ndarray | None:
+        """The row nearest to this time, if one is near enough."""
+        after = bisect_left(self._times_s, time_s)
+        near = [i for i in (after - 1, after) if 0 <= i < len(self._rows)]
+        nearest = min(near, key=lambda i: abs(self._times_s[i] - time_s), default=None)
+        if nearest is None or abs(self._times_s[nearest] - time_s) > within_s:
+            return None
+        return np.frombuffer(self._rows[nearest], dtype="<f8")
+
+    def state(self) -> State:
+        return {"times_s": self._times_s, "rows": self._rows}
+
+    def restore(self, state: State) -> None:
+        self._times_s, self._rows = list(state["times_s"]), list(state["rows"])

@@ -1,0 +1,46 @@
+"""A model's running error against its labels, and whether that error has drifted."""
+
+import math
+
+from river.drift import PageHinkley
+
+from thermowatch.learning.state import State, Stateful
+
+_MEMORY_LABELS = 50
+_MAX_SIGMAS = 6.0  # so that one wild label is no drift
+_SETTLED_SIGMAS = 1.5
+_DETECTOR_FIELDS = ("_sum_increase", "_sum_decrease", "_min_increase", "_max_decrease", "_drift_detected")
+
+
+class Score(Stateful):
+    saved = ("labels", "mean_error", "mean_sigmas", "drifting")
+
+    def __init__(self) -> None:
+        self.labels = 0
+        self.mean_error = 0.0  # absolute, in the value's unit
+        self.mean_sigmas = 0.0  # the same, in the standard deviations that the model claimed
+        self.drifting = False
+        self._detector = PageHinkley(delta=0.75, threshold=60.0, mode="up")
+
+    def add(self, error: float, claimed_sigma: float) -> None:
+        """Score a label against the prediction that was made before it was learned."""
+        if not (math.isfinite(error) and claimed_sigma > 0):
+            return
+        sigmas = min(abs(error) / claimed_sigma, _MAX_SIGMAS)
+        self.labels += 1
+        weight = 1 / min(self.labels, _MEMORY_LABELS)
+        self.mean_error += weight * (abs(error) - self.mean_error)
+        self.mean_sigmas += weight * (sigmas - self.mean_sigmas)
+        self._detector.update(sigmas)
+        self.drifting = (self.drifting or self._detector.drift_detected) and self.mean_sigmas > _SETTLED_SIGMAS
+
+    def state(self) -> State:
+        mean = self._detector._x_mean
+        fields = [getattr(self._detector, name) for name in _DETECTOR_FIELDS]
+        return super().state() | {"detector": fields, "detector_mean": [mean.n, mean.get()]}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        for name, value in zip(_DETECTOR_FIELDS, state["detector"], strict=True):
+            setattr(self._detector, name, value)
+        self._detector._x_mean.n, self._detector._x_mean._mean = state["detector_mean"]
