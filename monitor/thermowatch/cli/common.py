@@ -1,0 +1,36 @@
+"""What the commands share: the plant file, and the error that ends a call with status 2."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermowatch.engine.plant import Plant, parse_plant
+from thermowatch.engine.schema import PlantError, suggest
+
+MAX_PLANT_FILE_BYTES = 20 << 20
+
+PlantPath = Annotated[Path, typer.Argument(metavar="PLANT.toml", help="The plant file.")]
+AssetName = Annotated[str, typer.Option("--asset", metavar="NAME", help="An asset of the plant file.")]
+
+
+class UsageError(ValueError):
+    """A bad plant file, file or call. The message names the place and the cause."""
+
+
+def load_plant(path: Path) -> Plant:
+    try:
+        if path.stat().st_size > MAX_PLANT_FILE_BYTES:
+            raise UsageError(f"{path}: a plant file may hold {MAX_PLANT_FILE_BYTES >> 20} MB at most")
+        return parse_plant(path.read_text(encoding="utf-8-sig"), path.parent)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except PlantError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def require_asset(plant: Plant, name: str) -> None:
+    if name not in plant.assets:
+        raise UsageError(f"--asset: there is no asset {name!r}; {suggest(name, plant.assets)}")

@@ -1,0 +1,137 @@
+"""Records in, results out."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator
+
+from paho.mqtt.matcher import MQTTMatcher
+
+from thermowatch.engine.feed import Feed
+from thermowatch.engine.inputs import Inputs
+from thermowatch.engine.monitor import Monitor, check_fit
+from thermowatch.engine.plant import Plant
+from thermowatch.engine.records import Command, Message, Record, Row, SessionLost, Tick
+from thermowatch.engine.result import Result
+from thermowatch.learning.state import unpack
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, plant: Plant) -> None:
+        self.plant = plant
+        self.feeds = {name: Feed(name, source) for name, source in plant.sources.items()}
+        self.monitors: dict[str, Monitor] = {}
+        self.strays = 0  # messages on a topic that no source asks for
+        self._by_feed = plant.clock == "feed"
+        self._results: list[Result] = []
+        self._own_topics = f"{plant.mqtt.prefix}/"
+
+        heartbeats_s = {name: source.heartbeat for name, source in plant.sources.items() if source.change_only}
+        held = {name for name, feed in self.feeds.items() if feed.format.reports_deaths}
+        self._feeds_of: dict[Monitor, list[Feed]] = {}
+        for name, asset in plant.assets.items():
+            monitor = self.monitors[name] = Monitor(asset, Inputs(asset, heartbeats_s, held), self._results.append)
+            self._feeds_of[monitor] = [self.feeds[source] for source in {b.source: 0 for b in asset.bindings}]
+            for feed in self._feeds_of[monitor]:
+                feed.connect(monitor)
+
+        by_filter: dict[str, list[Feed]] = {}
+        for feed in self.feeds.values():
+            for topic_filter in feed.format.topic_filters():
+                by_filter.setdefault(topic_filter, []).append(feed)
+        self.topic_filters = list(by_filter)
+        self._matcher = MQTTMatcher()
+        for topic_filter, feeds in by_filter.items():
+            self._matcher[topic_filter] = feeds
+
+    def take(self, record: Record) -> list[Result]:
+        match record:
+            case Message():
+                self._take_message(record)
+            case Row():
+                feed = self.feeds[record.source]
+                feed.outcomes[feed.deliver(record.readings, record.time_s, by_feed=False)] += 1
+            case Tick():
+                self._tick(record.time_s)
+            case SessionLost():
+                for feed in self.feeds.values():
+                    if readings := feed.format.session_lost(feed.newest_s + 1e-3 if self._by_feed else record.time_s):
+                        feed.deliver(readings, record.time_s, self._by_feed)
+            case Command():
+                self._obey(record)
+        return self._drain()
+
+    def run(self, records: Iterable[Record]) -> Iterator[Result]:
+        """The results of records that come to an end, as a file's do."""
+        for record in records:
+            yield from self.take(record)
+        for monitor in self.monitors.values():
+            self._settle(monitor)
+        yield from self._drain()
+
+    def feeds_for(self, topic: str) -> list[Feed]:
+        """The sources that ask for a topic. A wide filter does not feed our own results back in."""
+        own = topic.startswith(self._own_topics)
+        return [
+            feed
+            for feeds in self._matcher.iter_match(topic)
+            for feed in feeds
+            if not own or feed.source.topic.startswith(self._own_topics)
+        ]
+
+    def is_due(self, now_s: float) -> bool:
+        """Whether a tick at this time would make a result."""
+        if self._by_feed:
+            return any(
+                m.timeline.due_s <= m.timeline.newest_s and now_s - m.timeline.heard_s > m.asset.lateness_s
+                for m in self._feeds_of
+            )
+        return any(m.timeline.due_s < now_s - m.asset.lateness_s for m in self._feeds_of)
+
+    def _take_message(self, message: Message) -> None:
+        feeds = self.feeds_for(message.topic)
+        self.strays += not feeds
+        for feed in feeds:
+            feed.take(message, self._by_feed)
+
+    def _tick(self, now_s: float) -> None:
+        for monitor in self.monitors.values():
+            timeline, lateness_s = monitor.timeline, monitor.asset.lateness_s
+            if not self._by_feed:
+                timeline.expect_data(now_s)
+                timeline.advance(now_s - lateness_s)
+            elif now_s - timeline.heard_s > lateness_s:
+                self._settle(monitor)
+
+    def _settle(self, monitor: Monitor) -> None:
+        """An asset has gone quiet. Its time stops at its last stamp, unless its sources have gone on without it."""
+        timeline, asset = monitor.timeline, monitor.asset
+        timeline.flush()
+        others_s = max((feed.newest_s for feed in self._feeds_of[monitor]), default=-math.inf) - asset.lateness_s
+        if timeline.newest_s > -math.inf and others_s > timeline.newest_s + asset.max_age_s:
+            timeline.advance(others_s)
+
+    def _obey(self, command: Command) -> None:
+        monitor = self.monitors.get(command.asset)
+        if monitor is None:
+            log.error("cannot %s for %s: it is not in the plant file", command.action, command.asset)
+            return
+        try:
+            if command.action == "reset_baseline":
+                monitor.reset_baseline()
+            elif command.action == "import":
+                monitor.restore_learned(unpack(command.packed_state))
+            else:
+                state = unpack(command.packed_state)
+                check_fit(monitor.asset, state)
+                monitor.model.adopt(state["trained"])
+        except Exception as error:  # the journal would bring it back at every start
+            log.error("cannot %s for %s: %r", command.action, command.asset, error)
+        else:
+            log.info("%s: %s done", command.asset, command.action.replace("_", " "))
+
+    def _drain(self) -> list[Result]:
+        results = self._results.copy()
+        self._results.clear()
+        return results

@@ -1,0 +1,195 @@
+"""One field's samples on their way into an asset: put in order, checked, filtered and held."""
+
+import math
+import statistics
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from thermowatch.engine.plant import Binding
+from thermowatch.formats.base import NOT_A_NUMBER
+from thermowatch.learning.state import Stateful
+
+MAX_WAITING_SAMPLES = 2000
+MAX_SMOOTHED_SAMPLES = 4000
+MAX_LABELS = 1000
+
+_SENTINELS = frozenset({-9999.0, -999.0, -32768.0, 32767.0, 65535.0})
+# A DS18B20 probe reads 85 °C after a power fault and -127 °C when it is cut off.
+_PROBE_CODES_C = frozenset({85.0, -127.0})
+_NEAR_CODE_K = 8.0
+_FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
+
+
+class Track(Stateful):
+    __slots__ = (
+        "_codes",
+        "_filter",
+        "_window_s",
+        "binding",
+        "clock_fault",
+        "fault",
+        "good",
+        "good_s",
+        "life",
+        "max_age_s",
+        "neighbours",
+        "recent",
+        "seen_s",
+        "stamp_s",
+        "suspect",
+        "waiting",
+    )
+    saved: ClassVar[tuple[str, ...]] = (
+        "stamp_s",
+        "fault",
+        "good",
+        "good_s",
+        "seen_s",
+        "suspect",
+        "clock_fault",
+        "waiting",
+        "recent",
+    )
+
+    def __init__(self, binding: Binding, smoothing: str = "none", window_s: float = 0.0) -> None:
+        self.binding = binding
+        self.max_age_s = binding.max_age_s
+        self.life: Track | None = None  # a change-only source's heartbeat, which keeps this value fresh
+        self.neighbours: tuple[Track, ...] = ()
+        self.stamp_s = -math.inf  # of the latest sample, good or bad
+        self.fault: str | None = "no data"  # of that sample
+        self.good = math.nan  # the latest good value, its time, and the time of the last that a snapshot had
+        self.good_s = self.seen_s = -math.inf
+        self.suspect = math.nan  # a jump that the next sample may confirm
+        self.clock_fault: str | None = None
+        self.waiting: list[list[Any]] = []  # samples stamped after the next result, in time order
+        self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
+        self._window_s = window_s
+        self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
+        codes_c = _PROBE_CODES_C if binding.signal.quantity == "temperature" else ()
+        self._codes = _SENTINELS | {round((code - binding.offset) / binding.gain, 6) for code in codes_c}
+
+    def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
+        """Take a sample, and say what became of it."""
+        if time_s <= self.stamp_s:
+            return "repeated" if time_s == self.stamp_s else "out_of_order"
+        if time_s <= due_s:
+            self._apply(time_s, raw, quality)
+            return "accepted"
+        at = bisect_left(self.waiting, [time_s])
+        if at < len(self.waiting) and self.waiting[at][0] == time_s:
+            return "repeated"
+        if len(self.waiting) >= MAX_WAITING_SAMPLES:
+            return "too_fast"
+        self.waiting.insert(at, [time_s, raw, quality])
+        return "accepted"
+
+    def release(self, due_s: float) -> None:
+        waiting = self.waiting
+        while waiting and waiting[0][0] <= due_s:
+            self._apply(*waiting.pop(0))
+
+    def is_stale(self, time_s: float) -> bool:
+        return time_s - self.stamp_s > self.max_age_s and (self.life is None or self.life.is_stale(time_s))
+
+    def trouble(self, time_s: float) -> str | None:
+        """Why there is no value at this time."""
+        if time_s - self.stamp_s <= self.max_age_s:
+            return self.fault
+        if self.stamp_s == -math.inf:
+            return self.clock_fault or self.fault
+        return (self.clock_fault or "stale") if self.is_stale(time_s) else self.fault
+
+    def value(self, time_s: float) -> float:
+        if self._filter is None or not self.recent:
+            return self.good
+        while len(self.recent) > 1 and self.recent[0][0] <= time_s - self._window_s:
+            self.recent.popleft()
+        return self._filter([value for _, value in self.recent])
+
+    def restore(self, state: dict[str, Any]) -> None:
+        filtering = self.recent is not None  # the plant file may have changed its mind
+        super().restore(state | {"recent": (state["recent"] or []) if filtering else None})
+
+    def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
+        binding = self.binding
+        signal = binding.signal
+        self.stamp_s = time_s
+        if signal.classes:
+            word = raw.lower() if quality == NOT_A_NUMBER and raw else None
+            known = word in signal.classes
+            value = float(signal.classes.index(word)) if word and known else math.nan
+            self.fault = None if known else f"not {' or '.join(signal.classes)}"
+        elif quality is not None:
+            self.fault = quality
+        else:
+            value = raw * binding.gain + binding.offset
+            low, high = signal.limits
+            plain = low <= value <= high and abs(value - self.good) <= signal.max_step and raw not in self._codes
+            self.fault = None if plain else self._judge(time_s, raw, value)
+        if self.fault is None:
+            self.good, self.good_s, self.suspect = value, time_s, math.nan
+            if self.recent is not None:
+                self.recent.append((time_s, value))
+
+    def _judge(self, time_s: float, raw: float, value: float) -> str | None:
+        signal = self.binding.signal
+        in_range = signal.limits[0] <= value <= signal.limits[1] and math.isfinite(value)
+        if raw in self._codes and not (in_range and self._is_among_its_like(raw, value)):
+            return "error code"
+        if not in_range:
+            return "out of range"
+        jump = value - self.good
+        if not abs(jump) > signal.max_step or time_s - self.good_s > self.binding.max_age_s:
+            return None
+        if jump * (self.suspect - self.good) > 0:
+            return None  # a second sample on the same side: the step is real
+        self.suspect = value
+        return "spike"
+
+    def _is_among_its_like(self, raw: float, value: float) -> bool:
+        """Whether a reading that looks like an error code is just where the signal is."""
+        if raw in _SENTINELS:
+            return abs(value - self.good) <= 0.1 * abs(value)
+        if math.isnan(self.good) and (usual := self.binding.signal.usual) and usual[0] <= value <= usual[1]:
+            return True
+        return any(abs(value - track.good) <= _NEAR_CODE_K for track in (self, *self.neighbours))
+
+
+class LabelTrack(Track):
+    """A label is never held: each is handed over once, however late it comes."""
+
+    __slots__ = ("stamps_s", "unread")
+    saved = (*Track.saved, "stamps_s", "unread")
+
+    def __init__(self, binding: Binding) -> None:
+        super().__init__(binding)
+        self.fault = None
+        self.stamps_s: deque[float] = deque(maxlen=MAX_LABELS)
+        self.unread: deque[Any] = deque(maxlen=MAX_LABELS)
+
+    def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
+        if time_s <= due_s:
+            full = len(self.stamps_s) == MAX_LABELS
+            if time_s <= self.stamp_s and (time_s in self.stamps_s or (full and time_s < min(self.stamps_s))):
+                return "repeated"
+            self._apply(time_s, raw, quality)
+            return "accepted"
+        return super().add(time_s, raw, quality, due_s)
+
+    def trouble(self, time_s: float) -> str | None:
+        # Between labels a table has empty cells and a gateway sends null, and neither is a fault.
+        return None if self.is_stale(time_s) or self.fault == NOT_A_NUMBER else self.fault
+
+    def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
+        newest_s = max(self.stamp_s, time_s)
+        if raw is None or raw == "":
+            self.fault = NOT_A_NUMBER
+        else:
+            super()._apply(time_s, raw, quality)
+        self.stamp_s = newest_s
+        if self.fault is None:
+            self.stamps_s.append(time_s)
+            self.unread.append((time_s, self.good))

@@ -1,0 +1,92 @@
+"""Units as plant people write them, resolved once to a gain and an offset."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+import pint
+
+from thermowatch.contract.signal import Quantity
+
+# The units that a model may see each quantity in, and spellings to suggest.
+_QUANTITIES: dict[Quantity, tuple[tuple[str, ...], str]] = {
+    "temperature": (("degC",), "degC, degF or K"),
+    "ratio": (("dimensionless",), "percent or ratio"),
+    "flow": (("m^3/s", "kg/s"), "L/s, m3/h, gpm, cfm or kg/s"),
+    "pressure": (("Pa",), "Pa, hPa, psi or inHg, absolute"),
+    "speed": (("m/s",), "m/s, km/h, mph or knot"),
+    "angle": (("degree",), "degree or radian"),
+    "volume": (("m^3",), "m3 or ft3"),
+    "power": (("W",), "W, kW, MW, ton or Btu/h"),
+    "coefficient": (("W/(m^2*K)",), "W/(m^2*K) or Btu/(h*ft^2*F)"),
+    "number": (("dimensionless",), "no unit"),
+}
+DEFAULT_UNITS: dict[Quantity, str] = {"ratio": "percent", "angle": "degree", "number": "ratio"}
+
+# Words, in any case, that Pint lacks or takes for something else: to it cfm is a length, and F is the farad.
+_PLANT_WORDS = {
+    spelling: meaning
+    for meaning, spellings in {
+        "degC": "c °c ℃ degc celsius",
+        "degF": "f °f ℉ degf fahrenheit",
+        "kelvin": "k",
+        "percent": "% %rh pct",
+        "dimensionless": "ratio fraction",
+        "degree": "°",
+        "(gallon/minute)": "gpm usgpm",
+        "(liter/second)": "lps",
+        "(liter/minute)": "lpm",
+        "(foot^3/minute)": "cfm",
+        "(meter^3/hour)": "cmh",
+        "(foot/minute)": "fpm",
+        "(kilometer/hour)": "kmh",
+        "mph": "mph",
+        "knot": "kt kts kn",
+        "hour": "h hr",
+        "second": "s",
+        "millibar": "mb mbar",
+        "hPa": "hpa",
+        "kPa": "kpa",
+        "psi": "psi psia",
+        "inHg": "inhg",
+        "kW": "kw",
+        "Btu": "btu",
+        "(kBtu/hour)": "mbh",
+        "refrigeration_ton": "ton tons rt tr",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+class Conversion(NamedTuple):
+    gain: float
+    offset: float
+    by_mass: bool
+
+
+@cache
+def _registry() -> pint.UnitRegistry:
+    return pint.UnitRegistry()
+
+
+def suggested_units(quantity: Quantity) -> str:
+    return _QUANTITIES[quantity][1]
+
+
+@cache
+def conversion(unit: str, quantity: Quantity) -> Conversion:
+    """From the unit to the one that models see. Raises ValueError if it is no unit of that quantity."""
+    spelled = re.sub(r"(?<=[A-Za-z])([23])\b", r"^\1", unit.replace("²", "2").replace("³", "3"))
+    spelled = re.sub(r"[%°℃℉A-Za-z_]+", lambda word: _PLANT_WORDS.get(word[0].lower(), word[0]), spelled)
+    registry = _registry()
+    try:
+        parsed = registry.parse_units(spelled)
+    except Exception:  # Pint's parser lets out errors of many types
+        parsed = None
+    # Pint sees no dimension in an angle, so it would take degrees for a ratio.
+    if parsed is not None and (quantity == "angle") == (parsed in (registry.degree, registry.radian)):
+        for target in _QUANTITIES[quantity][0]:
+            if parsed.is_compatible_with(target):
+                zero, far = (registry.Quantity(value, parsed).m_as(target) for value in (0.0, 1e6))
+                return Conversion(float(f"{(far - zero) / 1e6:.14g}"), float(f"{zero:.14g}"), target == "kg/s")
+    raise ValueError(f"{unit!r} is not a unit of {quantity}; use {suggested_units(quantity)}")
