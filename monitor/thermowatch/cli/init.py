@@ -1,0 +1,37 @@
+"""`thermowatch init`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermowatch.cli.common import UsageError
+from thermowatch.cli.output import console
+from thermowatch.engine.examples import example_plant
+from thermowatch.engine.kinds import KIND_NAMES
+from thermowatch.engine.schema import suggest
+
+_KIND_HELP = f"{', '.join(KIND_NAMES)}. Repeat it for several. Default: all."
+
+
+def init(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The plant file to write.")] = Path("plant.toml"),
+    kinds: Annotated[list[str] | None, typer.Option("--kind", metavar="KIND", help=_KIND_HELP)] = None,
+) -> None:
+    """Write a commented plant file to start from."""
+    chosen = list(dict.fromkeys(name.strip() for given in kinds or KIND_NAMES for name in given.split(",")))
+    for name in chosen:
+        if name not in KIND_NAMES:
+            raise UsageError(f"--kind: there is no kind {name!r}; {suggest(name, KIND_NAMES)}")
+    text = example_plant(chosen)
+    try:
+        with file.open("x", encoding="utf-8") as stream:
+            stream.write(text)
+    except FileExistsError:
+        raise UsageError(f"{file}: it exists already; remove it or choose another name") from None
+    except OSError as error:
+        raise UsageError(f"{file}: {error.strerror}") from None
+    console().print(
+        f"Wrote {file}. Put in your topics and fields, then run: thermowatch check {shlex.quote(str(file))}"
+    )

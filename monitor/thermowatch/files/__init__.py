@@ -1,0 +1,1 @@
+"""Recordings, captures and tables, read as the records that the engine takes."""

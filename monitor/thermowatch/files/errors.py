@@ -1,0 +1,10 @@
+"""The error of a file that cannot be read or written."""
+
+from pathlib import Path
+
+
+class FileError(ValueError):
+    """The message names the file, the line where there is one, and the cause."""
+
+    def __init__(self, place: Path | str, cause: str, line: int | None = None) -> None:
+        super().__init__(f"{place}, line {line}: {cause}" if line else f"{place}: {cause}")

@@ -1,0 +1,61 @@
+"""Results as JSON lines or as a CSV table."""
+
+import csv
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.result import Result
+from thermowatch.files.streams import as_text_cell, inner_name, replacing
+from thermowatch.formats.times import iso_time
+
+_NOTES = ("unknown", "bad_signals", "alarms")
+
+
+@contextmanager
+def result_writer(path: Path, engine: Engine) -> Iterator[Callable[[Result], object]]:
+    with replacing(path) as stream:
+        if inner_name(path).suffix.lower() == ".csv":
+            yield _CsvResults(stream, engine).write
+        else:
+            yield lambda result: stream.write(f"{result.as_json().decode()}\n")
+
+
+class _CsvResults:
+    """A column for each value, one for each height of a profile, and two for each interval."""
+
+    def __init__(self, stream: IO[str], engine: Engine) -> None:
+        self._profiles: dict[tuple[str, str], list[str]] = {}
+        values: list[str] = []
+        intervals: list[str] = []
+        for asset, monitor in engine.monitors.items():
+            for value in monitor.asset.kind.values:
+                if value.profile:
+                    self._profiles[asset, value.name] = [f"{value.name}_at_{h:g}m" for h in monitor.model.heights_m]
+                elif not value.classes:
+                    intervals += [f"{value.name}_low", f"{value.name}_high"]
+                values += self._profiles.get((asset, value.name), [value.name])
+        columns = ["time", "asset", "kind", "status", *dict.fromkeys(values), *_NOTES, *dict.fromkeys(intervals)]
+        self._writer = csv.DictWriter(stream, columns, extrasaction="ignore")
+        self._writer.writeheader()
+
+    def write(self, result: Result) -> None:
+        row: dict[str, Any] = {
+            "time": iso_time(result.time_s),
+            "asset": result.asset,
+            "kind": result.kind,
+            "status": result.status,
+            "unknown": "; ".join(f"{name}: {why}" for name, why in result.unknown.items()),
+            "bad_signals": "; ".join(f"{name}: {why}" for name, why in result.bad_signals.items()),
+            "alarms": "; ".join(alarm["name"] for alarm in result.alarms),
+        }
+        for name, value in result.values.items():
+            if heights := self._profiles.get((result.asset, name)):
+                row.update(zip(heights, value or (), strict=False))
+            else:
+                row[name] = value
+        for name, (low, high) in result.intervals.items():
+            row[f"{name}_low"], row[f"{name}_high"] = low, high
+        self._writer.writerow({name: as_text_cell(v) if isinstance(v, str) else v for name, v in row.items()})

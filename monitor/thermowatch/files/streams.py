@@ -1,0 +1,111 @@
+"""Files as lines, gzipped or not, within limits; and output that appears only when it is whole."""
+
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from thermowatch.files.errors import FileError
+
+MAX_LINE_LENGTH = 8 << 20  # room for the largest payload, however it is escaped
+MAX_GZIP_RATIO = 500
+_RATIO_APPLIES_FROM = 16 << 20
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class CutOff(FileError):
+    """A gzip file ends in mid-stream."""
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def inner_name(path: Path) -> Path:
+    """The name without .gz."""
+    return path.with_suffix("") if is_gzip(path) else path
+
+
+def file_size(path: Path) -> int:
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise FileError(path, error.strerror or str(error)) from None
+    if not path.is_file():
+        raise FileError(path, "a folder; name the files in it" if path.is_dir() else "a pipe; save it to a file first")
+    return size
+
+
+class Lines:
+    """A file's lines with their ends: text, or bytes if there is no encoding."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self._path, self._encoding = path, encoding
+        self._size = file_size(path)
+        self._raw: IO[bytes] | None = None
+        self.last: Any = ""
+
+    def share_read(self) -> float:
+        if self._raw is None:
+            return 0.0
+        return 1.0 if self._raw.closed else self._raw.tell() / max(self._size, 1)
+
+    def __iter__(self) -> Iterator[Any]:
+        path, number = self._path, 0
+        allowed = max(self._size * MAX_GZIP_RATIO, _RATIO_APPLIES_FROM) if is_gzip(path) else float("inf")
+        try:
+            with path.open("rb") as self._raw, self._decoded(self._raw) as stream:
+                while line := stream.readline(MAX_LINE_LENGTH + 1):
+                    number += 1
+                    allowed -= len(line)
+                    if len(line) > MAX_LINE_LENGTH:
+                        raise FileError(path, f"a line may hold {MAX_LINE_LENGTH >> 20} MB at most", number)
+                    if allowed < 0:
+                        raise FileError(path, f"it unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
+                    self.last = line
+                    yield line
+        except UnicodeError:
+            name = "UTF-8" if self._encoding == "utf-8-sig" else self._encoding
+            advice = 'save it as UTF-8, or set the source\'s `encoding`, such as "cp1252" or "utf-16"'
+            raise FileError(path, f"not {name} text; {advice}") from None
+        except EOFError:
+            raise CutOff(path, "the gzip data is cut off", number + 1) from None
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise FileError(path, f"not sound gzip data: {error}") from None
+        except OSError as error:
+            raise FileError(path, error.strerror or str(error)) from None
+
+    def _decoded(self, raw: IO[bytes]) -> Any:
+        stream: Any = gzip.GzipFile(fileobj=raw) if is_gzip(self._path) else raw
+        return io.TextIOWrapper(stream, self._encoding, newline="") if self._encoding else stream
+
+
+@contextmanager
+def replacing(path: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    """A text stream that takes the file's place if all goes well, and otherwise leaves the file as it was."""
+    if path.is_dir():
+        raise FileError(path, "a folder, not a file")
+    # A device or pipe is written to, never replaced; a link keeps pointing where it did.
+    direct = path.exists() and not path.is_file()
+    target = path if direct else path.resolve()
+    draft = path if direct else target.with_name(f".{target.name}.{os.getpid()}.part")
+    opener: Any = gzip.open if is_gzip(path) else open
+    try:
+        with opener(draft, "wt", encoding=encoding, newline="") as stream:
+            yield stream
+        if not direct:
+            draft.replace(target)
+    except OSError as error:
+        raise FileError(path, error.strerror or str(error)) from None
+    finally:
+        if not direct and draft.exists():
+            draft.unlink()
+
+
+def as_text_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS) else text
