@@ -31,9 +31,18 @@ def simulator_class(kind: str) -> type[Simulator]:
 
 
 def simulate(
-    plant: Plant, start_s: float, duration_s: float, seed: int = 0, faults: Sequence[Fault] = (), per_period: int = 1
+    plant: Plant,
+    start_s: float,
+    duration_s: float,
+    seed: int = 0,
+    faults: Sequence[Fault] = (),
+    per_period: int = 1,
+    weather: Sequence[Any] | None = None,
 ) -> Iterator[Moment]:
-    """Each asset is sampled `per_period` times a period. Raises ValueError, at once, for a fault that does not fit."""
+    """Each asset is sampled `per_period` times a period. Raises ValueError, at once, for a fault that does not fit.
+
+    `weather` holds `sim.tower.Weather` records, for the simulators that have a `use_weather` method.
+    """
     for fault in faults:
         if fault.asset not in plant.assets:
             raise ValueError(f"there is no asset {fault.asset!r}; {suggest(fault.asset, plant.assets)}")
@@ -41,6 +50,9 @@ def simulate(
         _SimulatedAsset(asset, seed, [fault for fault in faults if fault.asset == name], start_s, per_period)
         for name, asset in plant.assets.items()
     ]
+    for asset in assets:
+        if weather is not None and hasattr(asset.simulator, "use_weather"):
+            asset.simulator.use_weather(weather)
     return _moments(assets, start_s, duration_s)
 
 
@@ -57,7 +69,7 @@ class _SimulatedAsset:
     def __init__(self, asset: Asset, seed: int, faults: Sequence[Fault], start_s: float, per_period: int) -> None:
         self._asset, self._faults = asset, faults
         rng = np.random.default_rng([seed, zlib.crc32(asset.name.encode())])
-        self._simulator = simulator_class(asset.kind.name)(asset.settings, asset.wiring, rng)
+        self.simulator = simulator_class(asset.kind.name)(asset.settings, asset.wiring, rng)
         self._step_s = asset.wiring.period_s / per_period
         self._steps = math.ceil(start_s / self._step_s)
         self._parts = Counter((binding.signal.name, binding.entry) for binding in asset.bindings)
@@ -70,12 +82,12 @@ class _SimulatedAsset:
         return round(self._steps * self._step_s, 6)
 
     def step(self, moment: Moment, elapsed_s: float) -> None:
-        sizes = dict.fromkeys(self._simulator.faults, 0.0)
+        sizes = dict.fromkeys(self.simulator.faults, 0.0)
         active = [(fault, strength) for fault in self._faults if (strength := fault.strength(elapsed_s))]
         for fault, strength in active:
             if fault.name in sizes:
-                sizes[fault.name] += strength * _size(fault, self._simulator.faults[fault.name].default_size)
-        frame = self._simulator.step(moment.time_s, self._step_s, sizes)
+                sizes[fault.name] += strength * _size(fault, self.simulator.faults[fault.name].default_size)
+        frame = self.simulator.step(moment.time_s, self._step_s, sizes)
         self._steps += 1
         readings = {binding.name: self._read(frame, binding) for binding in self._asset.bindings}
         for fault, strength in active:
@@ -126,7 +138,7 @@ class _SimulatedAsset:
         raise ValueError(f"{name} has no next but one in its list to be swapped with")
 
     def _check(self, fault: Fault) -> None:
-        known = [*SENSOR_FAULTS, *self._simulator.faults]
+        known = [*SENSOR_FAULTS, *self.simulator.faults]
         if fault.name not in known:
             raise ValueError(f"there is no fault {fault.name!r}; {suggest(fault.name, known)}")
         fields = [binding.name for binding in self._asset.bindings]

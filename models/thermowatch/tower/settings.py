@@ -1,0 +1,70 @@
+"""A tower's keys in the plant file."""
+
+import dataclasses
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from thermowatch.contract import Duration, Settings, Signal, Wiring
+
+HUMIDITY_SIGNALS = ("humidity", "wet_bulb", "dew_point")
+MAX_CELLS = 64
+
+
+class TowerSettings(Settings):
+    adjustable = frozenset({"station_weights", "plume_max_age"})
+
+    cells: int | None = Field(
+        None, ge=1, le=MAX_CELLS, description="Cells in the row. Default: one for each of `fans`."
+    )
+    fan_diameter_m: float | None = Field(
+        None, ge=0.1, le=50, description="Diameter of one fan's outlet. For the plume, and for air flow from the fans."
+    )
+    exit_velocity_m_s: float | None = Field(
+        None, ge=0.5, le=30, description="Speed of the air leaving a fan at full speed. Not needed with `air_flow`."
+    )
+    cell_pitch_m: float | None = Field(
+        None, gt=0, le=200, description="From one fan's centre to the next one's. For the plume of several cells."
+    )
+    row_azimuth_deg: float | None = Field(
+        None, ge=-360, le=360, description="Direction of the row, clockwise from north. Narrows the plume's interval."
+    )
+    draft_height_m: float = Field(
+        5.0, ge=0, le=50, description="From the fill to the outlet: it draws air through idle cells. 0 if they are dry."
+    )
+    elevation_m: float = Field(
+        0.0, ge=-400, le=5000, description="Height over sea level. Gives the pressure while there is no `pressure`."
+    )
+    station_weights: tuple[Annotated[float, Field(ge=1e-3, le=1e3)], ...] = Field(
+        (), description="A weight for each station of `dry_bulb`, and of every weather list that is as long."
+    )
+    plume_max_age: Duration = Field(
+        3600.0, gt=0, le=86400, description="How long a plume reading counts. Its interval widens as it ages."
+    )
+
+    @model_validator(mode="after")
+    def _fans_do_not_overlap(self) -> Self:
+        if self.cell_pitch_m and self.fan_diameter_m and self.cell_pitch_m < self.fan_diameter_m:
+            raise ValueError("`cell_pitch_m` is from centre to centre, so it cannot be under `fan_diameter_m`")
+        return self
+
+    def cell_count(self, wiring: Wiring) -> int | None:
+        return self.cells or wiring.counts.get("fans")
+
+    def tune(self, signal: Signal, wiring: Wiring) -> Signal:
+        if signal.name == "fans_on" and self.cells:
+            return dataclasses.replace(signal, limits=(0, self.cells))
+        return signal
+
+    def check(self, wiring: Wiring) -> None:
+        if not any(name in wiring for name in HUMIDITY_SIGNALS):
+            raise ValueError("a tower needs one of the signals `humidity`, `wet_bulb` and `dew_point`")
+        fans = wiring.counts.get("fans", 0)
+        if fans and "fans_on" in wiring:
+            raise ValueError("give either `fans` or `fans_on`, not both")
+        if fans > MAX_CELLS:
+            raise ValueError(f"`fans` lists {fans} cells, and the limit is {MAX_CELLS}")
+        if fans and self.cells and fans != self.cells:
+            raise ValueError(f"`fans` lists {fans} fields for {self.cells} cells; for a count, use `fans_on`")
+        if self.station_weights and len(self.station_weights) != wiring.counts["dry_bulb"]:
+            raise ValueError(f"`station_weights` needs {wiring.counts['dry_bulb']} weights, one for each `dry_bulb`")
