@@ -1,0 +1,144 @@
+"""The declaration of the tank."""
+
+from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
+from thermowatch.tank.model import Tank, warm_up
+from thermowatch.tank.settings import TankSettings
+from thermowatch.tank.thermocline import THICKNESS_CLASSES
+
+_EXAMPLE = """
+period = "1m"
+stores = "cold"    # or "heat"
+height_m = 14.0    # depth of the water
+diameter_m = 20.0  # for another shape: volumes = [{ height_m = 2.0, volume_m3 = 310.0 }, ...]
+cold_c = 5.0       # design temperatures
+warm_c = 13.0
+peak_ends = "17:00"  # optional: warn if the tank will not last until then
+timezone = "UTC"
+probes = [  # heights over the floor, in any order
+  { field = "T01", height_m = 0.5 }, { field = "T02", height_m = 1.5 }, { field = "T03", height_m = 2.5 },
+  { field = "T04", height_m = 3.5 }, { field = "T05", height_m = 4.5 }, { field = "T06", height_m = 5.5 },
+  { field = "T07", height_m = 6.5 }, { field = "T08", height_m = 7.5 }, { field = "T09", height_m = 8.5 },
+  { field = "T10", height_m = 9.5 }, { field = "T11", height_m = 10.5 }, { field = "T12", height_m = 11.5 },
+  { field = "T13", height_m = 12.5 }, { field = "T14", height_m = 13.5 },
+]
+signals.warm_pipe_temperature = "warm_pipe"  # optional, as are the next two
+signals.cold_pipe_temperature = "cold_pipe"
+signals.flow = { field = "flow", unit = "m3/h" }  # positive when charging; else add scale = -1
+"""
+
+_SIGNALS = (
+    Signal("probes", "temperature", "The probe string, wired by the `probes` setting.", required=True, many=True),
+    Signal("flow", "flow", "Flow through the tank, positive when charging."),
+    Signal("warm_pipe_temperature", "temperature", "Water in the pipe to the top of the tank."),
+    Signal("cold_pipe_temperature", "temperature", "Water in the pipe to the bottom of the tank."),
+)
+
+_VALUES = (
+    Value(
+        "thermocline_thickness_meters",
+        "Thermocline thickness",
+        "Distance over which the main step goes from 10% to 90% of the way from the water under it to that over it.",
+        headline=True,
+    ),
+    Value("thermocline_height_meters", "Thermocline height", "Height over the floor at which that step is half way."),
+    Value("thickness_class", "Thickness class", "The thickness in bins of one metre.", classes=THICKNESS_CLASSES),
+    Value(
+        "thickness_ratio",
+        "Thickness over baseline",
+        "Thickness in the latest passes through the middle of the tank, over that in the frozen baseline.",
+    ),
+    Value("profile_celsius", "Profile", "Temperature at each height of `profile_at_m`.", profile=True),
+    Value(
+        "state_of_charge_ratio",
+        "State of charge",
+        "Mean temperature by volume, from 0 at the design return to 1 at the design supply.",
+        headline=True,
+    ),
+    Value(
+        "usable_energy_joules",
+        "Usable energy",
+        "Cooling or heat, against the design return, in the water that is within `usable_limit_c`.",
+        headline=True,
+    ),
+    Value(
+        "power_watts",
+        "Power",
+        "Positive when charging. From the flow meter, or without one from the change in the profile.",
+        headline=True,
+    ),
+    Value("time_left_seconds", "Time left", "Until the usable water is gone, at the present rate of discharge."),
+    Value(
+        "figure_of_merit_ratio",
+        "Figure of merit",
+        "The share of what was stored that the latest discharge delivered, or left usable, within `usable_limit_c`.",
+    ),
+    Value("mix_number", "MIX number", "0 for two perfect layers, 1 for a fully mixed tank of the same energy."),
+    Value("flow_scale_ratio", "Flow scale", "The flow that the thermocline's motion shows, over the metered flow."),
+    Value("mode", "Mode", "What the tank is doing.", classes=("charging", "discharging", "idle"), headline=True),
+)
+
+_ALARMS = (
+    Alarm(
+        "running_out",
+        "warning",
+        "At this rate the tank is spent in {left_h:.1f} h, {level:.1f} h before the peak ends at {peak_ends}.",
+        level="hours by which the time left falls short of `peak_ends`, while discharging in the peak",
+        advice="Start a chiller or boiler, or shed load, so that the tank lasts.",
+        raise_at=0.25,
+        clear_at=0.0,
+        delay_s=1200.0,
+        clear_delay_s=900.0,
+    ),
+    Alarm(
+        "warm_supply",
+        "critical",
+        "The tank supplies water at {supply_c:.1f} °C, {level:.1f} K past its limit of {limit_c:.1f} °C.",
+        level="kelvin by which the supply is past `usable_limit_c` (too cool, for a hot tank), while discharging",
+        advice="Stop the discharge. If the tank was not spent, check the temperature at which it was charged.",
+        raise_at=0.2,
+        clear_at=0.0,
+        delay_s=900.0,
+        clear_delay_s=600.0,
+    ),
+    Alarm(
+        "thickening",
+        "warning",
+        "The thermocline is {recent_m:.2f} m thick, {level:.1f} times the baseline of {baseline_m:.2f} m.",
+        level="`thickness_ratio`",
+        advice="Check the diffusers and the flow rate, and flush the old thermocline out with a full cycle.",
+        raise_at=1.5,
+        clear_at=1.25,
+        delay_s=0.0,
+        against_baseline=True,
+    ),
+    Alarm(
+        "inversion",
+        "warning",
+        "Water at {lower_m:g} m is {kelvin:.1f} K warmer than at {upper_m:g} m, so the layers are mixing.",
+        level="the most by which lower water is lighter than higher water, as a share of the design span",
+        advice="Check the inlet temperatures and valves, and that the probes' heights are not upside down.",
+        raise_at=0.15,
+        clear_at=0.08,
+        delay_s=1800.0,
+        clear_delay_s=900.0,
+    ),
+)
+
+KIND = Kind(
+    name="tank",
+    help="A stratified tank of chilled or hot water",
+    settings=TankSettings,
+    signals=_SIGNALS,
+    values=_VALUES,
+    model=Tank,
+    example=_EXAMPLE,
+    alarms=_ALARMS,
+    charts=(
+        Chart("Temperature by height", ("profile_celsius",)),
+        Chart("Thermocline", ("thermocline_height_meters", "thermocline_thickness_meters")),
+        Chart("State of charge", ("state_of_charge_ratio",)),
+        Chart("Power", ("power_watts",)),
+        Chart("Mode", ("mode",)),
+    ),
+    warm_up=warm_up,
+)

@@ -1,0 +1,215 @@
+"""One sigmoid, fitted to several profiles at once as it moves past the probes.
+
+Each profile (a frame) has its own centre, and all share the two plateaus, the width and the shape. Neighbouring
+centres are tied by the flow meter or, without it, by a speed that seldom changes. With one frame this is a bounded
+fit of the paper's sigmoid. All is in places and warmth (see `vessel.py`).
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+# The parameters. GROWTH scales how much wider the front is now than in an older frame; GAIN corrects the meter.
+UNDER, OVER, LOG_WIDTH, SKEW, TAILS, GROWTH, GAIN, CENTRES = range(8)
+# The columns of a frame. METERED is the rise since the frame before, NaN without a meter, and SLACK is its error.
+# WEAR adds up, from frame to frame, by how much the logarithm of the width may plausibly have grown.
+TIME, METERED, SLACK, WEAR, READINGS = range(5)
+# The rows of the priors.
+MEAN, SIGMA, LOWEST, HIGHEST = range(4)
+
+LOGIT_90 = math.log(9.0)
+_SHAPE_ERROR = 0.008  # of the step, in the middle of the front
+_PLATEAU_ERROR = 0.02  # of the step, for each width away from the front: it is the nearby water that counts
+_WEAR_ERROR = 0.1
+_REACH = 4.0
+_METER_ERROR = 0.03
+_SPEED_CHANGE = 0.5  # of the speed, over a whole turnover
+_TRUSTED_POINTS = 6.0  # the assumed errors weigh as much as this many residuals
+_MAX_ITERATIONS = 25
+
+
+@njit(cache=True, error_model="numpy")
+def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float, float]:
+    """How far up the step is at `offset` half-widths over its centre, and the slopes by offset, skew and tails.
+
+    It is logistic with no skew and no tails, and near the error function with tails of 0.1. Whatever they are, it
+    passes 10% and 90% exactly one width apart.
+    """
+    s = offset + skew
+    damping = 1.0 / (1.0 + 0.25 * s * s)
+    bend = (s * s - 1.0) * damping
+    share = 1.0 / (1.0 + math.exp(-LOGIT_90 * (s + bend * (skew + tails * s))))
+    by_logit = LOGIT_90 * share * (1.0 - share)
+    by_offset = by_logit * (1.0 + 2.5 * s * damping * damping * (skew + tails * s) + bend * tails)
+    return share, by_offset, by_offset + by_logit * bend, by_logit * bend * s
+
+
+@njit(cache=True, error_model="numpy")
+def _add_probes(
+    places: np.ndarray,
+    frames: np.ndarray,
+    p: np.ndarray,
+    spacing: float,
+    noise: float,
+    offset: float,
+    normal: np.ndarray,
+    work: np.ndarray,
+) -> float:
+    """Put the readings into the normal equations. Returns their squared misfit over what was assumed.
+
+    Each probe has an unknown offset, the same in every frame, so a front that stands still teaches nothing new.
+    """
+    count, size = len(frames), CENTRES + len(frames)
+    step, scale = p[OVER] - p[UNDER], max(math.exp(p[LOG_WIDTH]), spacing)
+    row, total, per_place = work[0], work[1], work[2]
+    for i in range(count):
+        per_place[i] = 2.0 * math.exp(p[GROWTH] * (frames[count - 1, WEAR] - frames[i, WEAR]) - p[LOG_WIDTH])
+    squares, points = 0.0, 0.0
+    for j in range(len(places)):
+        weights, nearest = 0.0, _REACH
+        for k in range(size + 1):
+            total[k] = 0.0
+        for i in range(count):
+            distance = places[j] - p[CENTRES + i]
+            away = max(abs(distance) / scale - 0.7, 0.0)
+            reading, lag = frames[i, READINGS + j], frames[i, READINGS + len(places) + j]
+            if reading != reading or away > _REACH:
+                continue
+            wear = frames[count - 1, WEAR] - frames[i, WEAR]
+            share, by_offset, by_skew, by_tails = rise(distance * per_place[i], p[SKEW], p[TAILS])
+            by_centre = -step * by_offset * per_place[i]
+            row[UNDER], row[OVER], row[LOG_WIDTH] = 1.0 - share, share, by_centre * distance
+            row[SKEW], row[TAILS], row[GROWTH] = step * by_skew, step * by_tails, -wear * by_centre * distance
+            shape, plateau, worn = 4 * _SHAPE_ERROR * share * (1 - share), _PLATEAU_ERROR * away, _WEAR_ERROR * wear
+            near = noise * noise + step * step * shape * shape
+            weight = 1.0 / (near + step * step * (plateau * plateau + worn * worn) + by_centre * by_centre * lag * lag)
+            residual = reading - p[UNDER] - step * share
+            for a in range(GAIN):
+                weighted = weight * row[a]
+                for b in range(a + 1):
+                    normal[a, b] += weighted * row[b]
+                normal[CENTRES + i, a] += weighted * by_centre
+                normal[size, a] += weighted * residual
+                total[a] += weighted
+            normal[CENTRES + i, CENTRES + i] += weight * by_centre * by_centre
+            normal[size, CENTRES + i] += weight * by_centre * residual
+            total[CENTRES + i] = weight * by_centre
+            total[size] += weight * residual
+            squares += weight * residual * residual
+            weights, points, nearest = weights + weight, points + weight * near, min(nearest, away)
+        if weights > 0.0:
+            plateau = step * _PLATEAU_ERROR * nearest
+            shared = 1.0 / (weights + 1.0 / (offset * offset + plateau * plateau))
+            for a in range(size + 1):
+                weighted = shared * total[a]
+                for b in range(a + 1):
+                    normal[a, b] -= weighted * total[b]
+            squares -= shared * total[size] * total[size]
+    return (squares + _TRUSTED_POINTS) / (max(points - 0.5 * count - 3.0, 0.0) + _TRUSTED_POINTS)
+
+
+@njit(cache=True, error_model="numpy")
+def _add_motion(frames: np.ndarray, p: np.ndarray, spacing: float, misfit: float, normal: np.ndarray) -> None:
+    """Tie each centre to those before it. The ties have heavy tails: pumps start and stop, and meters stick."""
+    size = CENTRES + len(frames)
+    for i in range(1, len(frames)):
+        at, elapsed = CENTRES + i, frames[i, TIME] - frames[i - 1, TIME]
+        moved, metered = p[at] - p[at - 1], frames[i, METERED]
+        if metered == metered:
+            third, by_third, by_previous = GAIN + 0 * i, -metered, -1.0
+            miss, sigma = moved - p[GAIN] * metered, _METER_ERROR * abs(metered) + frames[i, SLACK]
+        elif i > 1:
+            before = frames[i - 1, TIME] - frames[i - 2, TIME]
+            third, by_third, by_previous = at - 2, elapsed / before, -1.0 - elapsed / before
+            expected = by_third * (p[at - 1] - p[at - 2])
+            usual = 0.5 * (abs(moved) + abs(expected)) + 0.1 * elapsed
+            miss, sigma = moved - expected, _SPEED_CHANGE * usual * math.sqrt(0.5 * (elapsed + before))
+        else:
+            third, by_third, by_previous, miss, sigma = GAIN + 0 * i, 0.0, -1.0, moved, 3.0 * elapsed
+        sigma += 0.001 * spacing
+        weight = misfit / (sigma * sigma + 0.5 * miss * miss)
+        normal[at, at] += weight
+        normal[at, at - 1] += weight * by_previous
+        normal[at, third] += weight * by_third
+        normal[at - 1, at - 1] += weight * by_previous * by_previous
+        normal[at - 1, third] += weight * by_previous * by_third
+        normal[third, third] += weight * by_third * by_third
+        normal[size, at] -= weight * miss
+        normal[size, at - 1] -= weight * by_previous * miss
+        normal[size, third] -= weight * by_third * miss
+
+
+@njit(cache=True, error_model="numpy")
+def _solve(normal: np.ndarray, size: int, change: np.ndarray) -> None:
+    """By Cholesky's method, in place. The lower triangle is the matrix, and row `size` the right-hand side."""
+    for a in range(size + 1):
+        for b in range(min(a + 1, size)):
+            rest = normal[a, b]
+            for k in range(b):
+                rest -= normal[a, k] * normal[b, k]
+            normal[a, b] = math.sqrt(max(rest, 1e-9)) if a == b else rest / normal[b, b]
+    for a in range(size - 1, -1, -1):
+        rest = normal[size, a]
+        for k in range(a + 1, size):
+            rest -= normal[k, a] * change[k]
+        change[a] = rest / normal[a, a]
+
+
+@njit(cache=True, error_model="numpy")
+def _variance(factor: np.ndarray, size: int, index: int, column: np.ndarray) -> float:
+    total = 0.0
+    for a in range(index, size):
+        rest = 1.0 if a == index else 0.0
+        for k in range(index, a):
+            rest -= factor[a, k] * column[k]
+        column[a] = rest / factor[a, a]
+        total += column[a] * column[a]
+    return total
+
+
+@njit(cache=True, error_model="numpy")
+def fit(
+    places: np.ndarray,
+    frames: np.ndarray,
+    p: np.ndarray,
+    priors: np.ndarray,
+    spacing: float,
+    noise: float,
+    offset: float,
+    normal: np.ndarray,
+    work: np.ndarray,
+) -> tuple[float, float, float]:
+    """Improve `p` in place by Gauss-Newton steps. Times are in turnovers; `normal` and `work` are scratch space.
+
+    Returns the standard deviations of the log width and of the latest centre, and the misfit.
+    """
+    size, change, misfit = CENTRES + len(frames), work[0], 1.0
+    for iteration in range(_MAX_ITERATIONS):
+        for a in range(size + 1):
+            for b in range(a + 1):
+                normal[a, b] = 0.0
+        misfit = _add_probes(places, frames, p, spacing, noise, offset, normal, work)
+        _add_motion(frames, p, spacing, misfit, normal)
+        width = math.exp(p[LOG_WIDTH])
+        for a in range(CENTRES):
+            weight = misfit / (priors[SIGMA, a] * priors[SIGMA, a])
+            # A wall for a parameter that pushes at its bound, so that the others can settle.
+            held = (p[a] <= priors[LOWEST, a] or p[a] >= priors[HIGHEST, a]) and iteration > 0
+            normal[a, a] += 1e3 * weight if held and a != LOG_WIDTH else weight
+            normal[size, a] += weight * (priors[MEAN, a] - p[a])
+        for a in range(CENTRES, size):
+            normal[a, a] += misfit / (len(frames) * max(width, spacing) * max(width, spacing))
+        _solve(normal, size, change)
+        stride = abs(change[LOG_WIDTH])
+        for a in range(CENTRES, size):
+            stride = max(stride, abs(change[a]) / width)
+        share = min(1.0 if iteration < 4 else 0.5, 0.3 / (stride + 1e-9))
+        for a in range(size):
+            p[a] += share * change[a]
+        for a in range(CENTRES):
+            p[a] = min(max(p[a], priors[LOWEST, a]), priors[HIGHEST, a])
+        if stride < 0.03:
+            break
+    width_variance = _variance(normal, size, LOG_WIDTH + 0 * size, change)
+    return math.sqrt(misfit * width_variance), math.sqrt(misfit) / normal[size - 1, size - 1], misfit

@@ -1,0 +1,50 @@
+"""Thickness and height in metres, or why there are none."""
+
+import math
+from typing import NamedTuple
+
+from thermowatch.tank.front import Front
+from thermowatch.tank.vessel import Vessel
+
+Z_90 = 1.645
+THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
+NO_THERMOCLINE = "no thermocline: the temperature has no step of a quarter of the design span"
+_SMALLEST_STEP = 0.25
+_WHOLE_STEP = 0.75
+_SHAPE_SIGMA = 0.01  # no sigmoid is the true shape
+
+
+class Thermocline(NamedTuple):
+    thickness_m: float
+    sigma: float  # of the logarithm of the thickness
+    height_m: float
+    height_sigma_m: float
+
+
+def thickness_class(thickness_m: float) -> str:
+    return THICKNESS_CLASSES[min(int(thickness_m), len(THICKNESS_CLASSES) - 1)]
+
+
+def thickness_interval(thickness_m: float, sigma: float, height_m: float) -> tuple[float, float]:
+    spread = math.exp(Z_90 * min(sigma, 2.0))
+    return thickness_m / spread, max(min(thickness_m * spread, height_m), thickness_m)
+
+
+def measure(front: Front | None, places: list[float], vessel: Vessel, cutoff: float) -> Thermocline | str:
+    """`places` are those of the working probes."""
+    if front is None or front.over - front.under < _SMALLEST_STEP:
+        return NO_THERMOCLINE
+    low, middle, high = front.place_of(cutoff), front.place_of(0.5), front.place_of(1 - cutoff)
+    # With one probe beyond it, only reaching the design temperature shows that a step has ended.
+    if low < places[0] or (middle < places[1] and min(1 - front.under, front.over - front.under + 0.1) < _WHOLE_STEP):
+        return "the thermocline reaches under the lowest working probe"
+    if high > places[-1] or (middle > places[-2] and min(front.over, front.over - front.under + 0.1) < _WHOLE_STEP):
+        return "the thermocline reaches over the highest working probe"
+    thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
+    height_sigma = math.hypot(front.centre_sigma, _SHAPE_SIGMA * front.width)
+    return Thermocline(
+        thickness_m,
+        math.hypot(front.width_sigma, _SHAPE_SIGMA),
+        vessel.height_at_m(middle),
+        height_sigma * thickness_m / (high - low),
+    )

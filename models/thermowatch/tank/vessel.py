@@ -1,0 +1,48 @@
+"""The tank's shape and duty, in the terms that the estimators work in.
+
+A *place* is the share of the volume that lies under a height, so that plug flow moves all the water alike whatever
+the shape. *Warmth* is 0 at the design's cold temperature and 1 at its warm one.
+"""
+
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from thermowatch.physics.liquid import WATER
+from thermowatch.tank.settings import TankSettings
+
+# Diffusers are sized so that water rises at about a metre an hour, in a household cylinder as in a district's tank.
+_TYPICAL_M_S = 3e-4
+
+
+class Vessel:
+    def __init__(self, settings: TankSettings) -> None:
+        self._heights_m, volumes_m3 = settings.shape
+        self._places = [volume_m3 / volumes_m3[-1] for volume_m3 in volumes_m3]
+        self.height_m, self.volume_m3 = settings.height_m, volumes_m3[-1]
+        self.cold_c, self.span_k = settings.cold_c, settings.span_k
+        self.stores_cold = settings.stores_cold
+        self.charging_rise = 1.0 if self.stores_cold else -1.0  # which way the water moves
+        self.limit = self.warmth(settings.limit_c)
+        self.turnover_s = self.height_m / _TYPICAL_M_S
+        mean_c = self.cold_c + self.span_k / 2
+        self.density_kg_m3 = WATER.density_kg_m3(mean_c)
+        self.capacity_j = self.volume_m3 * self.density_kg_m3 * WATER.heat_capacity_j_kg_k(mean_c) * self.span_k
+        # The estimators see the probes from the floor up. This is each one's entry in the plant file.
+        self.entries = sorted(range(len(settings.probes)), key=lambda entry: settings.probes[entry].height_m)
+        self.probe_heights_m = np.array([settings.probes[entry].height_m for entry in self.entries])
+        self.probe_places = self.places(self.probe_heights_m)
+
+    def warmth(self, temperature_c: float) -> float:
+        return (temperature_c - self.cold_c) / self.span_k
+
+    def places(self, heights_m: ArrayLike) -> np.ndarray:
+        return np.interp(np.asarray(heights_m, dtype=float), self._heights_m, self._places)
+
+    def height_at_m(self, place: float) -> float:
+        """Past the floor and the surface, the walls are taken to go on as they end."""
+        places, heights_m = self._places, self._heights_m
+        row = bisect_right(places, place, 1, len(places) - 1)
+        share = (place - places[row - 1]) / (places[row] - places[row - 1])
+        return heights_m[row - 1] + share * (heights_m[row] - heights_m[row - 1])

@@ -1,0 +1,169 @@
+"""A stratified tank as layers of equal volume: plug flow, mixing at the inlet, conduction, heat loss and buoyancy.
+
+It is charged from 22:00 UTC until it is full, and discharged from 09:00 until its supply begins to turn.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import isotonic_regression
+
+from thermowatch.contract import Wiring
+from thermowatch.physics.liquid import WATER
+from thermowatch.sim.base import Flow, Frame, ProcessFault, Simulator
+from thermowatch.sim.sensors import sense
+from thermowatch.tank.settings import TankSettings
+
+_LAYERS = 300
+_HOUR_S, _DAY_S = 3600.0, 86_400.0
+_LONGEST_STEP_S = 600.0
+_CHARGE_FROM_H, _DISCHARGE_FROM_H, _DISCHARGE_UNTIL_H = 22.0, 9.0, 20.5
+_CHARGE_H, _DISCHARGE_H = 8.5, 10.5  # to pass the whole volume
+_STOP_AT = 0.2  # of the design span, at the outlet
+_CONDUCTION_M2_S = 1.4e-7
+_DISPERSION = 4e-4  # variance of the spreading for each volume passed, in shares of the volume squared
+_INLET_ZONE = 0.035  # of the volume
+_LOSS_W_M2_K, _AMBIENT_C = 0.3, 22.0
+_NOISE_K, _OFFSET_K, _STEP_K = 0.03, 0.05, 0.1
+_METER_NOISE, _METER_SCALE_ERROR = 0.015, 0.02
+
+
+class TankSimulator(Simulator):
+    """The layers hold how spent the water is, 0 at the design supply and 1 at the design return, from the supply end."""
+
+    faults: ClassVar[Mapping[str, ProcessFault]] = {
+        "high_load": ProcessFault("the discharge flow is higher by this share", 0.5),
+        "weak_charge": ProcessFault("the charging water falls short of design by this share of the span", 0.4),
+        "mixing": ProcessFault("a damaged diffuser stirs this many times more of the tank", 2.0),
+        "inversion": ProcessFault("a leak keeps the supply end spent by this share of the span", 0.4),
+        "meter_scale": ProcessFault("the flow meter reads high by this share; -1 is zero, -2 reversed", 0.15),
+    }
+
+    def __init__(self, settings: TankSettings, wiring: Wiring, rng: np.random.Generator) -> None:
+        self._settings, self._rng = settings, rng
+        heights_m, volumes_m3 = settings.shape
+        self._volume_m3 = volumes_m3[-1]
+        self._heights_m = np.interp((np.arange(_LAYERS) + 0.5) / _LAYERS * self._volume_m3, volumes_m3, heights_m)
+        self._probes_m = np.array([probe.height_m for probe in settings.probes])
+        self._offsets_k = rng.normal(0, _OFFSET_K, len(self._probes_m))
+        self._meter_scale = 1 + rng.normal(0, _METER_SCALE_ERROR)
+        mean_c = (settings.cold_c + settings.warm_c) / 2
+        self._density_kg_m3 = WATER.density_kg_m3(mean_c)
+        heat_j_m3_k = self._density_kg_m3 * WATER.heat_capacity_j_kg_k(mean_c)
+        self._capacity_j = heat_j_m3_k * self._volume_m3 * settings.span_k
+        diameter_m = math.sqrt(4 / math.pi * self._volume_m3 / settings.height_m)
+        self._loss_per_s = _LOSS_W_M2_K * 4 / diameter_m / heat_j_m3_k
+        ambient = (_AMBIENT_C - settings.cold_c) / settings.span_k
+        self._ambient = ambient if settings.stores_cold else 1 - ambient
+        self._layers = np.clip(np.linspace(0, 1, _LAYERS) / 0.15, 0, 1)
+        self._started = False
+        self._job = "discharging"
+        self._done = True
+        self._load = 1.0
+        self._rate_per_s = 0.0  # volumes, positive when charging
+        self._inlet = 0.0
+        self._owed_layers = 0.0
+        self._owed_variance = 0.0
+
+    def step(self, time_s: float, step_s: float, faults: Mapping[str, float]) -> Frame:
+        if not self._started:
+            self._started = True
+            since_s = (time_s - step_s - _CHARGE_FROM_H * _HOUR_S) % _DAY_S + _DAY_S
+            self._run(time_s - step_s, since_s, dict.fromkeys(faults, 0.0))
+        self._run(time_s, step_s, faults)
+        spent = np.interp(np.arange(_LAYERS) - self._owed_layers, np.arange(_LAYERS), self._layers)
+        # Buoyancy would undo an inversion, so the leak is laid over the layers.
+        spent = spent + faults["inversion"] * np.clip(1 - spent, 0, 1) * np.clip(2 - np.arange(_LAYERS) / 50, 0, 1)
+        profile_c = self._celsius(spent if self._settings.stores_cold else spent[::-1])
+        ends = (self._inlet, spent[-1]) if self._rate_per_s > 0 else (spent[0], self._inlet)
+        return Frame(self._signals(profile_c, ends, faults), self._truth(spent, profile_c, ends))
+
+    def _run(self, until_s: float, duration_s: float, faults: Mapping[str, float]) -> None:
+        parts = math.ceil(duration_s / _LONGEST_STEP_S)
+        for left in reversed(range(parts)):
+            self._operate((until_s - left * duration_s / parts) % _DAY_S / _HOUR_S, faults)
+            self._move(duration_s / parts, faults)
+
+    def _operate(self, hour: float, faults: Mapping[str, float]) -> None:
+        job = "discharging" if _DISCHARGE_FROM_H <= hour < _CHARGE_FROM_H else "charging"
+        if job != self._job:
+            self._job, self._done, self._load = job, False, self._rng.uniform(0.94, 1.02)
+        if job == "charging":
+            self._done |= self._layers[-1] < 0.6 + 0.4 * faults["weak_charge"]
+            self._inlet = faults["weak_charge"]
+            rate_per_h = self._load / _CHARGE_H
+        else:
+            self._done |= self._layers[0] > _STOP_AT + faults["weak_charge"] or hour >= _DISCHARGE_UNTIL_H
+            swell = math.sin(math.pi * (hour - _DISCHARGE_FROM_H) / _DISCHARGE_H)
+            self._inlet = 0.99 + 0.02 * swell
+            rate_per_h = -self._load * (0.92 + 0.12 * swell) * (1 + faults["high_load"]) / _DISCHARGE_H
+        self._rate_per_s = 0.0 if self._done else rate_per_h / _HOUR_S
+
+    def _move(self, step_s: float, faults: Mapping[str, float]) -> None:
+        passed, stirring = self._rate_per_s * step_s, 1 + faults["mixing"]
+        self._owed_layers += passed * _LAYERS
+        whole = int(self._owed_layers)
+        self._owed_layers -= whole
+        from_inlet = self._layers if whole > 0 else self._layers[::-1]
+        zone = round(_INLET_ZONE * stirring * _LAYERS)
+        for _ in range(abs(whole)):
+            from_inlet[1:] = from_inlet[:-1].copy()
+            from_inlet[0] = self._inlet
+            from_inlet[:zone] += 0.3 * (from_inlet[:zone].mean() - from_inlet[:zone])
+        conduction = 2 * _CONDUCTION_M2_S * step_s / self._settings.height_m**2
+        self._owed_variance += (conduction + _DISPERSION * stirring**2 * abs(passed)) * _LAYERS**2
+        self._layers += self._loss_per_s * step_s * (self._ambient - self._layers)
+        if self._owed_variance > 0.5:  # a narrower kernel does not spread as much as it should
+            spread = gaussian_filter1d(self._layers, math.sqrt(self._owed_variance))
+            self._layers, self._owed_variance = isotonic_regression(spread).x, 0.0
+
+    def _celsius(self, spent: Any) -> Any:
+        return self._settings.cold_c + self._settings.span_k * (spent if self._settings.stores_cold else 1 - spent)
+
+    def _signals(self, profile_c: np.ndarray, ends: tuple[float, float], faults: Mapping[str, float]) -> dict[str, Any]:
+        rng = self._rng
+        probes_c = np.interp(self._probes_m, self._heights_m, profile_c) + self._offsets_k
+        scale = self._meter_scale * (1 + faults["meter_scale"]) * (1 + _METER_NOISE * rng.standard_normal())
+        flow_m3_s = self._rate_per_s * self._volume_m3 * scale
+        cold_c, warm_c = (self._celsius(float(end)) for end in ends[:: 1 if self._settings.stores_cold else -1])
+        return {
+            "probes": [sense(probe_c, rng, _NOISE_K, _STEP_K) for probe_c in probes_c.tolist()],
+            "flow": Flow(flow_m3_s * self._density_kg_m3, flow_m3_s),
+            "cold_pipe_temperature": sense(cold_c, rng, _NOISE_K, _STEP_K),
+            "warm_pipe_temperature": sense(warm_c, rng, _NOISE_K, _STEP_K),
+        }
+
+    def _truth(self, spent: np.ndarray, profile_c: np.ndarray, ends: tuple[float, float]) -> dict[str, Any]:
+        settings, rate_per_s = self._settings, self._rate_per_s
+        limit = (settings.limit_c - settings.cold_c) / settings.span_k
+        usable = spent[spent <= (limit if settings.stores_cold else 1 - limit)]
+        thickness_m, height_m = self._thermocline(profile_c)
+        return {
+            "thermocline_thickness_meters": thickness_m,
+            "thermocline_height_meters": height_m,
+            "profile_celsius": np.interp(settings.profile_at_m or self._probes_m, self._heights_m, profile_c).tolist(),
+            "state_of_charge_ratio": min(max(1 - float(spent.mean()), 0.0), 1.0),
+            "usable_energy_joules": float((1 - usable).sum()) / _LAYERS * self._capacity_j,
+            "power_watts": rate_per_s * float(ends[1] - ends[0]) * self._capacity_j,
+            "time_left_seconds": len(usable) / _LAYERS / -rate_per_s if rate_per_s < 0 else None,
+            "mode": self._job if rate_per_s else "idle",
+        }
+
+    def _thermocline(self, profile_c: np.ndarray) -> tuple[float | None, float | None]:
+        """Between the water one and a half thicknesses under its middle and as far over; None unless it is whole."""
+        rising_c, heights_m = np.maximum.accumulate(profile_c), self._heights_m
+        under_c, over_c = rising_c[0], rising_c[-1]
+        for _ in range(2):
+            low_m, middle_m, high_m = np.interp(
+                under_c + (over_c - under_c) * np.array([0.1, 0.5, 0.9]), rising_c, heights_m
+            ).tolist()
+            reach_m = 1.5 * (high_m - low_m)
+            under_c, over_c = np.interp([middle_m - reach_m, middle_m + reach_m], heights_m, rising_c)
+        inside = reach_m / 2 < middle_m < self._settings.height_m - reach_m / 2
+        return (high_m - low_m, middle_m) if inside and over_c - under_c > self._settings.span_k / 2 else (None, None)
+
+
+SIMULATOR = TankSimulator
