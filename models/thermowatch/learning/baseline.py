@@ -69,15 +69,18 @@ class Baseline(Stateful):
             self.ready = self.gathered_s >= self._gather_s and len(self._full) > 0
             self.frozen = self.ready and abs(time_s - self.started_s) >= self._commissioning_s
 
+    def has_seen(self, conditions: Sequence[float]) -> bool:
+        if not self.ready:
+            return False
+        offsets = self._full[:, _PLACE] - np.asarray(conditions) / self._widths
+        return bool(np.einsum("ij,ij->i", offsets, offsets).min() <= 1)
+
     def expect(self, conditions: Sequence[float]) -> Healthy | None:
         """The healthy value here, by a local linear fit. None, for the reason in `why_not`, if it cannot say."""
-        if not self.ready:
+        if not self.has_seen(conditions):
             return None
         offsets = self._design - np.concatenate(([0.0], np.asarray(conditions) / self._widths))
-        distances2 = np.einsum("ij,ij->i", offsets, offsets) - 1
-        if not distances2.min() <= 1:
-            return None
-        weights = self._trust * np.exp(-distances2)
+        weights = self._trust * np.exp(-np.einsum("ij,ij->i", offsets, offsets))
         weights /= weights.sum()
         weighted = offsets.T * weights
         fit = np.linalg.solve(weighted @ offsets + self._ridge, weighted @ self._full[:, _MEAN])

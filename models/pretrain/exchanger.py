@@ -1,0 +1,50 @@
+"""The exchanger's mixture of operating groups, from steady points of many simulated coils."""
+
+import numpy as np
+
+from pretrain import ship
+from thermowatch.exchanger import braun, groups, mixture
+from thermowatch.exchanger.regime import WET_DRYING
+from thermowatch.physics import air
+from thermowatch.sim.exchanger.coil import Inlet, rate
+
+_POINTS = 2500
+_PRESSURE_PA = air.STANDARD_PRESSURE_PA
+
+
+def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
+    """The features of one point of one coil, as meters that are a few percent off would give them, and its state."""
+    heating = rng.random() < 0.2
+    air_c = rng.uniform(-15, 22) if heating else rng.uniform(18, 40)
+    water_c = rng.uniform(30, 90) if heating else rng.uniform(1, 14)
+    humidity = air.humidity_ratio(air_c, _PRESSURE_PA, relative_humidity=rng.uniform(0.12, 0.95))
+    inlet = Inlet(air_c, humidity, 1.0, water_c, 1006 * np.exp(rng.uniform(-1.5, 2.2)))
+    air_side_w_k = 1006 * np.exp(rng.uniform(-1.2, 1.8))
+    outlet = rate(inlet, air_side_w_k, air_side_w_k * rng.uniform(1, 5), int(rng.integers(2, 16)))
+    drying = humidity - outlet.humidity + rng.normal(0, 1.5e-4)
+    wet = drying > WET_DRYING and not heating
+    point = np.array([air_c, humidity, braun.dew_point_c(humidity, _PRESSURE_PA), *inlet[2:]])
+    place = groups.features(point, outlet.heat_w * rng.normal(1, 0.06), drying * wet)
+    return place, "heating" if heating else "wet" if wet else "dry"
+
+
+def build() -> None:
+    rng = np.random.default_rng(0)
+    found = mixture.search(np.array([_draw(rng)[0] for _ in range(_POINTS)]), scales=groups.SCALES).best
+    online = groups.Groups(found)
+    states = dict(zip(groups.NAMES, ("heating", "dry", "wet", "wet"), strict=True))
+    trials = [(online.assign(place), state) for place, state in (_draw(rng) for _ in range(5000))]
+    right = np.mean([group is not None and states[group[0]] == state for group, state in trials])
+    unfit = np.mean([group is None for group, _ in trials])
+    ship(
+        "exchanger",
+        "groups",
+        found._asdict(),
+        what=f"A mixture of {len(found.weights)} Gaussians, chosen by MDL, on {', '.join(groups.FEATURES)}. "
+        f"By their means they are {', '.join(sorted(map(groups.name_of, found.means)))}.",
+        data=f"one steady point from each of {_POINTS} simulated coils; nothing measured",
+        valid="cooling of air at 18 to 40 °C by water at 1 to 14 °C; heating of air at -15 to 22 °C by water at "
+        "30 to 90 °C; 0.3 to 6 transfer units on the air side; water at 0.2 to 9 times the air's capacity rate",
+        error=f"on 5,000 other simulated points, {right:.1%} get a name that agrees with heating, dry or wet, "
+        f"and {unfit:.1%} fit no group",
+    )

@@ -1,0 +1,1 @@
+"""An air-to-liquid coil: its regime, its heat rate and its health."""

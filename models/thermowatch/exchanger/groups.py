@@ -1,0 +1,99 @@
+"""Operating groups online: a pre-trained mixture that moves towards this coil's points and keeps its names."""
+
+import math
+
+import numpy as np
+
+from thermowatch.exchanger import braun
+from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DEW_POINT_C, WATER_C
+from thermowatch.exchanger.mixture import Mixture
+from thermowatch.learning.shipped import load_shipped
+from thermowatch.learning.state import State, Stateful
+
+NAMES = ("heating", "sensible_cooling", "light_condensing", "heavy_condensing")
+FEATURES = ("direction", "dew point position", "latent share", "effectiveness")
+SCALES = np.array([1.0, 0.4, 0.15, 0.5])  # a tenth of each is the finest detail that a group can have
+_LIGHT_SHARE, _HEAVY_SHARE = 0.05, 0.3
+_DRIEST_POSITION = -0.5
+_ENDLESS_W_K = 1e9
+_FAR_DISTANCE2 = 28.5  # χ² with four degrees of freedom passes it once in 100,000
+_ANCHOR_S = 6 * 3600.0  # what a pre-trained group counts for, against this coil's points
+_MEMORY_S = 24 * 3600.0  # of each group, so that the anchor always keeps a fifth of the weight
+_REFRESH_S = 3600.0
+
+
+def most_heat_w(point: np.ndarray) -> float:
+    """What a coil of endless area would pass."""
+    return braun.solve(point, _ENDLESS_W_K, _ENDLESS_W_K)[0]
+
+
+def features(point: np.ndarray, heat_w: float, drying: float) -> np.ndarray:
+    """Ratios that mean the same for any size of coil. The inlet temperatures must differ."""
+    drive_k = point[AIR_C] - point[WATER_C]
+    position = max((point[DEW_POINT_C] - point[WATER_C]) / abs(drive_k), _DRIEST_POSITION)
+    latent_share = min(drying * point[AIR_KG_S] * braun.LATENT_J_KG / heat_w, 1.0) if heat_w > 0 else 0.0
+    return np.array([math.copysign(1.0, drive_k), position, latent_share, heat_w / most_heat_w(point)])
+
+
+def name_of(mean: np.ndarray) -> str:
+    direction, _, latent_share, _ = mean
+    return NAMES[0 if direction < 0 else 1 if latent_share < _LIGHT_SHARE else 2 if latent_share < _HEAVY_SHARE else 3]
+
+
+def shipped() -> Mixture:
+    return Mixture(**load_shipped("exchanger", "groups"))
+
+
+class Groups(Stateful):
+    """Incremental EM. No group is born or dies, and each is tied to where it started, which is what names it."""
+
+    saved = ("anchor", "moments", "unused")
+
+    def __init__(self, anchor: Mixture | None = None) -> None:
+        self.anchor = list(anchor or shipped())
+        # For each group, the sum of seconds × z zᵀ with z = (1, features). `unused` is not yet in the mixture.
+        self.moments = np.zeros((len(self.anchor[0]), len(FEATURES) + 1, len(FEATURES) + 1))
+        self.unused = np.zeros_like(self.moments)
+        self._derive()
+
+    def assign(self, place: np.ndarray) -> tuple[str, float] | None:
+        """The likeliest name and its posterior, or None for a point that fits no group."""
+        if (posteriors := self._posteriors(place)) is None:
+            return None
+        by_name = (self._named @ posteriors).tolist()
+        best = max(by_name)
+        return NAMES[by_name.index(best)], min(best, 1.0)
+
+    def learn(self, place: np.ndarray, seconds: float) -> None:
+        if (posteriors := self._posteriors(place)) is None:
+            return
+        z = np.append(1.0, place)
+        self.unused = self.unused + seconds * posteriors[:, None, None] * np.outer(z, z)
+        if self.unused[:, 0, 0].sum() >= _REFRESH_S:
+            moments = self.moments + self.unused
+            self.moments = moments / np.maximum(moments[:, :1, :1] / _MEMORY_S, 1.0)
+            self.unused = np.zeros_like(moments)
+            self._derive()
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._derive()
+
+    def _posteriors(self, place: np.ndarray) -> np.ndarray | None:
+        offsets = place - self.mixture.means
+        distances2 = np.einsum("ki,kij,kj->k", offsets, self._precisions, offsets)
+        if not distances2.min() < _FAR_DISTANCE2:
+            return None
+        densities = np.exp(self._log_peaks - distances2 / 2)
+        return densities / densities.sum()
+
+    def _derive(self) -> None:
+        weights, means, covariances = self.anchor
+        seconds = _ANCHOR_S + self.moments[:, 0, 0]
+        centres = (_ANCHOR_S * means + self.moments[:, 0, 1:]) / seconds[:, None]
+        squares = _ANCHOR_S * (covariances + means[:, :, None] * means[:, None, :]) + self.moments[:, 1:, 1:]
+        spreads = squares / seconds[:, None, None] - centres[:, :, None] * centres[:, None, :]
+        shares = _MEMORY_S * weights + self.moments[:, 0, 0]
+        self.mixture = Mixture(shares / shares.sum(), centres, spreads)
+        self._precisions, self._log_peaks = np.linalg.inv(spreads), self.mixture.log_peaks()
+        self._named = np.array([[name_of(mean) == name for mean in means] for name in NAMES], dtype=float)

@@ -1,0 +1,152 @@
+"""The declaration of the exchanger kind."""
+
+from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
+from thermowatch.exchanger import braun, groups
+from thermowatch.exchanger.condensation import FORMS, OBSERVATIONS
+from thermowatch.exchanger.health import MAX_MISMATCH
+from thermowatch.exchanger.model import Exchanger
+from thermowatch.exchanger.settings import ExchangerSettings
+
+_HOUR_S = 3600.0
+_AIR_C, _USUAL_AIR_C = (-60.0, 150.0), (-30.0, 50.0)
+_WATER_C, _USUAL_WATER_C = (-50.0, 200.0), (-10.0, 95.0)
+_HUMIDITY, _USUAL_HUMIDITY = (0.0, 1.1), (0.03, 1.05)
+
+SIGNALS = (
+    Signal("air_in_temperature", "temperature", "Air entering the coil.", _AIR_C, _USUAL_AIR_C, required=True),
+    Signal("air_in_humidity", "ratio", "Its relative humidity.", _HUMIDITY, _USUAL_HUMIDITY),
+    Signal("air_in_wet_bulb", "temperature", "Or its wet bulb.", (-60.0, 80.0), (-30.0, 35.0)),
+    Signal("air_in_dew_point", "temperature", "Or its dew point.", (-80.0, 80.0), (-40.0, 32.0)),
+    Signal("air_flow", "flow", "By volume at the inlet, or by mass of dry air.", (-5.0, 2000.0), required=True),
+    Signal("water_in_temperature", "temperature", "Liquid entering.", _WATER_C, _USUAL_WATER_C, required=True),
+    Signal("water_flow", "flow", "Liquid through the coil.", (-5.0, 2000.0), required=True),
+    Signal("water_out_temperature", "temperature", "Liquid leaving.", _WATER_C, _USUAL_WATER_C),
+    Signal("air_out_temperature", "temperature", "Air leaving, before any fan or reheater.", _AIR_C, (-30.0, 70.0)),
+    Signal("air_out_humidity", "ratio", "Its relative humidity.", _HUMIDITY, (0.0, 1.05)),
+    Signal(
+        "air_out_humidity_temperature",
+        "temperature",
+        "The air at the outlet humidity sensor, if that is further downstream.",
+        _AIR_C,
+        (-30.0, 70.0),
+    ),
+    Signal(
+        "pressure",
+        "pressure",
+        "Absolute pressure of the air. Default: that at sea level.",
+        (50e3, 200e3),
+        (70e3, 108e3),
+        min_max_age_s=3 * _HOUR_S,
+    ),
+    Signal(
+        "observed_surface",
+        "number",
+        "A label: what someone saw on the fins, up to two days ago.",
+        label=True,
+        classes=OBSERVATIONS,
+    ),
+)
+
+VALUES = (
+    Value(
+        "regime",
+        "Regime",
+        "Off without air or water flow; wet when the air's humidity ratio falls by over 0.5 g/kg.",
+        classes=("off", "dry", "wet"),
+        headline=True,
+    ),
+    Value("condensation", "Condensation", "Its form, where site labels or two wet groups support one.", classes=FORMS),
+    Value("group", "Group", "The likeliest operating group of the Gaussian mixture.", classes=groups.NAMES),
+    Value("group_probability_ratio", "Group probability", "That group's posterior probability."),
+    Value(
+        "heat_rate_watts", "Heat rate", "Measured on the water side; positive when the air is cooled.", headline=True
+    ),
+    Value(
+        "expected_heat_rate_watts",
+        "Expected heat rate",
+        "From the inlet signals alone, for the coil as it has lately been.",
+        headline=True,
+    ),
+    Value(
+        "capacity_ratio",
+        "Capacity",
+        "Measured heat rate over the healthy baseline's at the same inlet conditions, over the last steady hours.",
+        headline=True,
+    ),
+    Value("conductance_ratio", "Conductance", "The share of its healthy conductance (UA) that explains that capacity."),
+    Value("balance_ratio", "Balance", "Air-side over water-side heat, over the last steady hour.", headline=True),
+    Value("condensate_kilograms_per_second", "Condensate", "Water taken from the air, as measured or else modelled."),
+)
+
+ALARMS = (
+    Alarm(
+        "fouling",
+        "warning",
+        "The coil has {conductance:.0%} of its healthy conductance, and passes {capacity:.0%} of the heat that it did.",
+        level="the most conductance, over the baseline's, that either side's measurements allow",
+        advice="Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.",
+        raise_at=0.93,
+        clear_at=0.97,
+        delay_s=2 * _HOUR_S,
+        clear_delay_s=2 * _HOUR_S,
+        against_baseline=True,
+    ),
+    Alarm(
+        "low_delta_t",
+        "warning",
+        "The water changes by only {level:.1f} K at high flow, and should by over {limit:g} K.",
+        level="the water's change of temperature in K, at over half its highest flow and with inlets 8 K apart",
+        advice="Look for an open bypass, a valve stuck open, or a supply-air set point that the coil cannot reach.",
+        raise_at=2.0,
+        clear_at=2.5,
+        delay_s=_HOUR_S,
+        clear_delay_s=_HOUR_S / 2,
+    ),
+    Alarm(
+        "sides_disagree",
+        "warning",
+        "The air side shows {ratio:.2f} times the heat that the water side does, so fouling is not judged.",
+        level="the difference between the two sides' heat, as a share of the larger",
+        advice="Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction.",
+        raise_at=MAX_MISMATCH,
+        clear_at=0.15,
+        delay_s=2 * _HOUR_S,
+        clear_delay_s=2 * _HOUR_S,
+    ),
+)
+
+EXAMPLE = """
+period = "1m"
+fluid = "water"  # or "propylene_glycol" or "ethylene_glycol", with glycol_fraction = 0.3
+face_area_m2 = 2.4  # optional, with rows: an expected heat rate before anything is learned
+rows = 6
+signals.air_in_temperature = "air_in"
+signals.air_in_humidity = "air_in_rh"  # or air_in_wet_bulb, or air_in_dew_point; a heating coil needs none
+signals.air_flow = { field = "air_flow", unit = "m3/h" }
+signals.water_in_temperature = "water_in"
+signals.water_flow = { field = "water_flow", unit = "L/s" }
+# The rest are optional. The outlets are what the coil is learned from.
+signals.water_out_temperature = "water_out"
+signals.air_out_temperature = "air_out"
+signals.air_out_humidity = "air_out_rh"
+signals.observed_surface = "surface"  # "dry", "dropwise" or "film", whenever someone has looked
+signals.pressure = { field = "pressure", unit = "hPa" }
+"""
+
+KIND = Kind(
+    name="exchanger",
+    help="a cooling or heating coil between air and water or glycol",
+    settings=ExchangerSettings,
+    signals=SIGNALS,
+    values=VALUES,
+    model=Exchanger,
+    example=EXAMPLE,
+    alarms=ALARMS,
+    charts=(
+        Chart("Heat rate", ("heat_rate_watts", "expected_heat_rate_watts")),
+        Chart("Regime", ("regime",)),
+        Chart("Health", ("capacity_ratio", "conductance_ratio", "balance_ratio")),
+        Chart("Group", ("group",)),
+    ),
+    warm_up=braun.warm_up,
+)

@@ -1,0 +1,112 @@
+"""From a snapshot's signals to an operating point."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from thermowatch.contract import Snapshot, Wiring
+from thermowatch.exchanger import braun
+from thermowatch.exchanger.columns import DEW_POINT_C, WIDTH
+from thermowatch.exchanger.settings import INLET_HUMIDITIES, ExchangerSettings
+from thermowatch.physics import air
+from thermowatch.physics.liquid import Fluid, Liquid
+
+INLETS = ("air_flow", "water_flow", "air_in_temperature", "water_in_temperature")
+NO_DEW_C = -70.0  # the dew point of air whose humidity is not measured: under any liquid's temperature
+_NOMINAL_HUMIDITY = 0.007  # for the density and heat capacity of such air
+_MAX_HUMIDITY = 0.3
+_ROOM_C = 20.0
+_LIQUID_J_KG_K = 4186.0
+
+
+class Properties(NamedTuple):
+    density_kg_m3: float
+    heat_capacity_j_kg_k: float
+    film: float  # by Dittus and Boelter, at a given flow × heat capacity
+
+
+@lru_cache(maxsize=4096)
+def _properties(fluid: Fluid, glycol_fraction: float, whole_c: int) -> Properties:
+    liquid = Liquid(fluid, glycol_fraction)
+    capacity = liquid.heat_capacity_j_kg_k(whole_c)
+    film = liquid.conductivity_w_m_k(whole_c) ** 0.6 / (capacity * liquid.viscosity_pa_s(whole_c)) ** 0.4
+    return Properties(liquid.density_kg_m3(whole_c), capacity, film)
+
+
+_COLD_WATER = _properties("water", 0.0, 10)
+
+
+def knows_humidity(point: np.ndarray) -> bool:
+    return bool(point[DEW_POINT_C] > NO_DEW_C)
+
+
+class Reader:
+    def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
+        self._fluid, self._glycol = settings.fluid, settings.glycol
+        self._wiring = wiring
+        self._humidity = next((name for name in INLET_HUMIDITIES if name in wiring), INLET_HUMIDITIES[0])
+        self._probe = "air_out_humidity_temperature" if "air_out_humidity_temperature" in wiring else None
+        self._by_water = "water_out_temperature" in wiring or "air_out_temperature" not in wiring
+        self.label = "water_out_temperature" if self._by_water else "air_out_temperature"
+
+    def why_no_humidity(self, snapshot: Snapshot) -> str:
+        return snapshot.lacks(self._humidity) or "the inlet humidity is past what air can hold"
+
+    def why_no_air_heat(self, snapshot: Snapshot) -> str:
+        needed = ("air_flow", "air_in_temperature", "air_out_temperature", self._humidity, "air_out_humidity")
+        return snapshot.lacks(*needed, self._probe or needed[0]) or "the humidity is past what air can hold"
+
+    def liquid(self, temperature_c: float) -> Properties:
+        return _properties(self._fluid, self._glycol, round(_or(temperature_c, _ROOM_C)))
+
+    def water_kg_s(self, snapshot: Snapshot) -> float:
+        flow = snapshot.values["water_flow"]
+        if "water_flow" in self._wiring.by_mass:
+            return flow
+        return flow * self.liquid(snapshot.values["water_in_temperature"]).density_kg_m3
+
+    def read(self, snapshot: Snapshot) -> np.ndarray:
+        """All but the air side's heat rate and `HEAT_W`, which depend on the regime: see `air_heat_w`."""
+        values = snapshot.values
+        air_c, air_out_c = values["air_in_temperature"], values["air_out_temperature"]
+        water_c, water_out_c = values["water_in_temperature"], values["water_out_temperature"]
+        pressure_pa = _or(values["pressure"], air.STANDARD_PRESSURE_PA)
+        humidity = _humidity(air_c, pressure_pa, *(values[name] for name in INLET_HUMIDITIES))
+        drying = humidity - _humidity(
+            values[self._probe or "air_out_temperature"], pressure_pa, values["air_out_humidity"]
+        )
+        dew_c = NO_DEW_C if math.isnan(humidity) else braun.dew_point_c(humidity, pressure_pa)
+        humidity = _or(humidity, _NOMINAL_HUMIDITY)
+        air_kg_s = values["air_flow"]
+        if "air_flow" not in self._wiring.by_mass:
+            air_kg_s *= air.dry_air_density_kg_m3(_or(air_c, _ROOM_C), humidity, pressure_pa)
+        liquid = self.liquid(water_c)
+        water_w_k = self.water_kg_s(snapshot) * liquid.heat_capacity_j_kg_k
+        water_heat_w = water_w_k * (water_out_c - water_c)
+        point = np.empty(WIDTH)
+        point[:] = (
+            *(air_c, humidity, dew_c, air_kg_s, water_c, water_w_k, pressure_pa, liquid.film / _COLD_WATER.film),
+            *(water_heat_w, math.nan, water_heat_w, air_out_c, drying, 0.0),
+        )
+        return point
+
+
+def air_heat_w(air_kg_s: float, air_c: float, humidity: float, air_out_c: float, drying: float) -> float:
+    """The air's loss of enthalpy, less what the condensate carries away."""
+    lost_j_kg = air.enthalpy_j_kg(air_c, humidity) - air.enthalpy_j_kg(air_out_c, max(humidity - drying, 0.0))
+    return air_kg_s * (lost_j_kg - drying * _LIQUID_J_KG_K * air_out_c)
+
+
+def _or(value: float, default: float) -> float:
+    return default if math.isnan(value) else value
+
+
+def _humidity(
+    air_c: float, pressure_pa: float, relative: float, wet_bulb_c: float = math.nan, dew_point_c: float = math.nan
+) -> float:
+    humidity = air.humidity_ratio(
+        air_c, pressure_pa, relative_humidity=relative, wet_bulb_c=wet_bulb_c, dew_point_c=dew_point_c
+    )
+    return humidity if humidity <= _MAX_HUMIDITY else math.nan
