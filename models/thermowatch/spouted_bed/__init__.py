@@ -1,0 +1,1 @@
+"""Conical spouted beds: the Nusselt number and the heat transfer coefficient at a probe."""
