@@ -1,10 +1,14 @@
 """What the commands share: the plant file, and the error that ends a call with status 2."""
 
+import math
+import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from thermowatch.contract.settings import parse_duration_s
 from thermowatch.engine.plant import Plant, parse_plant
 from thermowatch.engine.schema import PlantError, suggest
 
@@ -34,3 +38,18 @@ def load_plant(path: Path) -> Plant:
 def require_asset(plant: Plant, name: str) -> None:
     if name not in plant.assets:
         raise UsageError(f"--asset: there is no asset {name!r}; {suggest(name, plant.assets)}")
+
+
+def duration_s(option: str, text: str | None, default_s: float = math.inf) -> float:
+    try:
+        return default_s if text is None else parse_duration_s(text)
+    except ValueError as error:
+        raise UsageError(f"{option}: {error}") from None
+
+
+def stop_on_signal() -> Callable[[], bool]:
+    """From now on SIGTERM and Ctrl-C only ask for a stop. Returns the test for it."""
+    asked: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _frame: asked.append(received))
+    return lambda: bool(asked)

@@ -21,13 +21,13 @@ def print_report(report: Report) -> None:
     for table in report:
         drawn = RichTable(*table.columns, box=box.SIMPLE_HEAD, show_edge=False)
         for row in table.rows:
-            drawn.add_row(*(_cell(cell) for cell in row))
+            drawn.add_row(*(cell(content) for content in row))
         out.print(table.title, style="bold")
         out.print(drawn)
         out.print(f"{table.note}\n" if table.note else "")
 
 
-def _cell(cell: str | float) -> str:
-    if isinstance(cell, str):
-        return cell
-    return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}"
+def cell(content: str | float) -> str:
+    if isinstance(content, str):
+        return content
+    return f"{content:,.0f}" if abs(content) >= 1000 else f"{content:.3g}"

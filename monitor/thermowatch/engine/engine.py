@@ -12,6 +12,7 @@ from thermowatch.engine.monitor import Monitor, check_fit
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command, Message, Record, Row, SessionLost, Tick
 from thermowatch.engine.result import Result
+from thermowatch.engine.timeline import MAX_AHEAD_S
 from thermowatch.learning.state import unpack
 
 log = logging.getLogger(__name__)
@@ -66,8 +67,9 @@ class Engine:
         """The results of records that come to an end, as a file's do."""
         for record in records:
             yield from self.take(record)
+        end_s = max((feed.newest_s for feed in self.feeds.values()), default=-math.inf)
         for monitor in self.monitors.values():
-            self._settle(monitor)
+            self._settle(monitor, self._sources_time_s(monitor) if self._by_feed else end_s)
         yield from self._drain()
 
     def feeds_for(self, topic: str) -> list[Feed]:
@@ -79,6 +81,11 @@ class Engine:
             for feed in feeds
             if not own or feed.source.topic.startswith(self._own_topics)
         ]
+
+    def count_refusal(self, topic: str, outcome: str) -> None:
+        """A message that was turned away before it could become a record."""
+        for feed in self.feeds_for(topic):
+            feed.outcomes[outcome] += 1
 
     def is_due(self, now_s: float) -> bool:
         """Whether a tick at this time would make a result."""
@@ -99,18 +106,24 @@ class Engine:
         for monitor in self.monitors.values():
             timeline, lateness_s = monitor.timeline, monitor.asset.lateness_s
             if not self._by_feed:
+                if timeline.now_s > now_s + MAX_AHEAD_S:
+                    log.warning("the clock has been set back: %s starts again from now", monitor.asset.name)
+                    monitor.restart_time()
                 timeline.expect_data(now_s)
                 timeline.advance(now_s - lateness_s)
             elif now_s - timeline.heard_s > lateness_s:
-                self._settle(monitor)
+                self._settle(monitor, self._sources_time_s(monitor))
 
-    def _settle(self, monitor: Monitor) -> None:
-        """An asset has gone quiet. Its time stops at its last stamp, unless its sources have gone on without it."""
+    def _sources_time_s(self, monitor: Monitor) -> float:
+        """On the feed's clock each source has its own time, so that files of different years can play at once."""
+        return max(feed.newest_s for feed in self._feeds_of[monitor])
+
+    def _settle(self, monitor: Monitor, others_s: float) -> None:
+        """An asset has gone quiet. Its time stops at its last stamp, unless others have gone on without it."""
         timeline, asset = monitor.timeline, monitor.asset
         timeline.flush()
-        others_s = max((feed.newest_s for feed in self._feeds_of[monitor]), default=-math.inf) - asset.lateness_s
-        if timeline.newest_s > -math.inf and others_s > timeline.newest_s + asset.max_age_s:
-            timeline.advance(others_s)
+        if -math.inf < timeline.newest_s < others_s - asset.max_age_s:
+            timeline.advance(others_s + 1e-5)
 
     def _obey(self, command: Command) -> None:
         monitor = self.monitors.get(command.asset)

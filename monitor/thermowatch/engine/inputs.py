@@ -97,6 +97,10 @@ class Inputs:
         """Whether no value can become good again without a new message."""
         return all(track.is_stale(time_s) or (track.max_age_s == math.inf and track.fault) for track in self._held)
 
+    def clear(self) -> None:
+        for track in self._every_track:
+            track.restore(type(track)(track.binding).state())
+
     def state(self) -> State:
         return {_key(track.binding): track.state() for track in self._every_track}
 

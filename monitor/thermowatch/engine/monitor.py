@@ -76,6 +76,12 @@ class Monitor:
             asset.name, asset.kind.name, time_s, status, values, intervals, unknown, bad, self.alarms.raised()
         )
 
+    def restart_time(self) -> None:
+        """Forget the samples and the time, and keep what was learned."""
+        self.inputs.clear()
+        self.timeline.restore(Timeline(self.asset, self.inputs, self._close).state())
+        self.latest = None
+
     def reset_baseline(self) -> None:
         self.model.reset_baseline()
         self.alarms.forget_baseline()
@@ -88,7 +94,10 @@ class Monitor:
         """Raises Outdated, and changes nothing, if it does not fit this asset."""
         check_fit(self.asset, learned)
         model = self.asset.kind.model(self.asset.settings, self.asset.wiring)
-        model.restore(learned["model"])
+        try:
+            model.restore(learned["model"])
+        except (LookupError, TypeError, ValueError) as error:
+            raise Outdated(f"the model cannot read it ({error!r})") from None
         self.model = model
 
     def state(self) -> State:

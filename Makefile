@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint models evaluate benchmark reference
+
+demo: .venv/ready
+	$(BIN)/thermowatch demo $(ARGS)
+
+test: .venv/ready
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+models: .venv/ready
+	OMP_NUM_THREADS=1 $(BIN)/python -m pretrain $(ARGS)
+
+evaluate: .venv/ready
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.evaluation $(ARGS)
+
+benchmark: .venv/ready
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.benchmark $(ARGS)
+
+reference: .venv/ready
+	$(BIN)/python -m tests.support.reference > docs/reference.md
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,22 @@
+"""The entry point: status 2 for a bad plant file, file or call, 1 for any other failure, with no traceback."""
+
+import logging
+import os
+import sys
+
+
+def main() -> None:
+    # The matrices are small, so threads would only cost. This must be said before numpy is first imported.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    from thermowatch.cli.app import BAD_INPUT, FAILURES, app
+
+    try:
+        app(prog_name="thermowatch")
+    except (*BAD_INPUT, *FAILURES) as error:
+        print(f"thermowatch: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BAD_INPUT) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""`thermowatch state export|import`: what assets have learned, for backup and for moving them between shards."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from thermowatch.cli.common import PlantPath, UsageError, load_plant, require_asset
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.monitor import Outdated
+from thermowatch.engine.plant import Plant
+from thermowatch.engine.records import Command
+from thermowatch.learning.state import pack
+from thermowatch.service import inbox
+from thermowatch.service.store import Damaged, seal, unseal
+from thermowatch.service.stored import restore_learning
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1 << 30
+_SIGNATURE = b"thermowatch learned state\n"
+
+app = typer.Typer(no_args_is_help=True, help="Export what assets have learned, or import it.")
+StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
+Assets = Annotated[list[str] | None, typer.Option("--asset", help="Only this asset. May be repeated.")]
+
+
+@app.command("export")
+def export_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) -> None:
+    """Write what was last saved to a new file. The service may be running."""
+    engine = Engine(_chosen(load_plant(plant_path), assets))
+    stored = restore_learning(engine)
+    if not stored or (assets and stored != set(assets)):
+        lacking = ", ".join(sorted(set(assets) - stored)) if assets else "any asset"
+        raise UsageError(f"{inbox.storage_folder(engine.plant)}: nothing is stored of {lacking}")
+    learned = {name: engine.monitors[name].learned() for name in sorted(stored)}
+    try:
+        with file.open("xb") as out:
+            out.write(_SIGNATURE + seal({"version": FORMAT_VERSION, "assets": learned}))
+    except OSError as error:
+        raise UsageError(f"{file}: {error.strerror}") from None
+    print(f"Exported {len(learned)} assets to {file}.")
+
+
+@app.command("import")
+def import_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) -> None:
+    """Put the file's models in place of the assets' own. The service may be running."""
+    engine = Engine(_chosen(load_plant(plant_path), assets))
+    learned = {name: state for name, state in _read(file).items() if name in engine.monitors}
+    if not learned or (assets and learned.keys() != set(assets)):
+        lacking = ", ".join(sorted(set(assets) - learned.keys())) if assets else "any asset of this plant"
+        raise UsageError(f"{file}: holds nothing of {lacking}")
+    for name, state in learned.items():
+        try:
+            engine.monitors[name].restore_learned(state)
+        except Outdated as why:
+            raise UsageError(f"{file}: what it holds of {name} does not fit, as {why}; nothing was imported") from None
+    for name, state in learned.items():
+        inbox.leave(engine.plant, Command(name, "import", pack(state)))
+    print(f"Imported {len(learned)} assets. The service takes them up now, or when it next starts.")
+
+
+def _chosen(plant: Plant, assets: list[str] | None) -> Plant:
+    for name in assets or ():
+        require_asset(plant, name)
+    return plant.only(assets) if assets else plant
+
+
+def _read(file: Path) -> dict[str, dict]:
+    try:
+        with file.open("rb") as stream:
+            if stream.read(len(_SIGNATURE)) != _SIGNATURE or file.stat().st_size > MAX_FILE_BYTES:
+                raise UsageError(f"{file}: not a file of `thermowatch state export`, of at most 1 GB")
+            content = unseal(stream.read())
+    except OSError as error:
+        raise UsageError(f"{file}: {error.strerror}") from None
+    except Damaged as why:
+        raise UsageError(f"{file}: damaged, as {why}") from None
+    if content["version"] != FORMAT_VERSION:
+        raise UsageError(f"{file}: has format {content['version']}, and this release reads {FORMAT_VERSION}")
+    return content["assets"]

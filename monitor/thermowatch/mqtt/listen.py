@@ -1,0 +1,40 @@
+"""Listening to a plant's topics, apart from the service and its session."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+
+from thermowatch.engine.plant import Plant
+from thermowatch.engine.records import Message
+from thermowatch.formats import open_format
+from thermowatch.mqtt.client import BrokerError, access_for
+from thermowatch.mqtt.link import Link
+
+log = logging.getLogger(__name__)
+
+
+def listen(plant: Plant, duration_s: float = math.inf, stopped: Callable[[], bool] = bool) -> Iterator[Message]:
+    """Raises BrokerError if the first connection or a subscription fails. Later breaks are ridden out."""
+    filters = sorted({each for source in plant.sources.values() for each in open_format(source).topic_filters()})
+    if not filters:
+        raise BrokerError("no source has a `topic` to listen to")
+    link, until_s = Link(access_for(plant)), time.monotonic() + duration_s
+    try:
+        while time.monotonic() < until_s and not stopped():
+            is_new = link.poll(0.1)
+            if link.problem and not link.connections:
+                raise BrokerError(f"{link.url}: {link.problem}")
+            if (connection := link.connection) is None:
+                continue
+            if is_new:
+                connection.subscribe(filters, [])
+                if link.connections > 1:
+                    log.warning("the connection broke, and what was sent meanwhile is missing")
+            for topic_filter, reason in connection.refused_filters.items():
+                raise BrokerError(f"the broker refused the subscription to {topic_filter}: {reason}")
+            deliveries, connection.deliveries = connection.deliveries, []
+            connection.acknowledge(deliveries)
+            yield from (delivery.message for delivery in deliveries)
+    finally:
+        link.close()

@@ -1,0 +1,89 @@
+"""paho's client, with the three things that it lacks. Only this file reaches into its insides."""
+
+import contextlib
+import socket
+import ssl
+from typing import Any
+
+import paho.mqtt.client as paho
+
+from thermowatch.formats.base import MAX_PAYLOAD_BYTES
+
+_CHUNK_BYTES = 1 << 16
+_KEPT_PACKET_BYTES = MAX_PAYLOAD_BYTES + (1 << 18)  # with room for topic and properties: still plainly too large
+_WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+
+
+class BufferedSocket:
+    """paho makes four system calls for each message in and one for each packet out. This makes one for many."""
+
+    def __init__(self, raw: Any) -> None:
+        self._raw = raw
+        self._in, self._read_to = b"", 0
+        self._out = bytearray()
+        self.drained = False  # the last read found nothing
+        self.error: OSError | None = None
+
+    def recv(self, size: int) -> bytes:
+        start = self._read_to
+        if start >= len(self._in):
+            try:
+                self._in, start = self._raw.recv(_CHUNK_BYTES), 0
+            except _WOULD_BLOCK:
+                self.drained = True
+                raise
+            except OSError as error:
+                self.error = error
+                raise
+        self._read_to = start + size
+        return self._in[start : start + size]
+
+    def send(self, data: bytes) -> int:
+        self._out += data
+        return len(data)
+
+    def flush(self) -> bool:
+        """Send what the network will take now, and say whether that was all."""
+        with contextlib.suppress(*_WOULD_BLOCK):
+            while self._out:
+                del self._out[: self._raw.send(self._out[:_CHUNK_BYTES])]
+        return not self._out
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self.flush()
+        self._raw.close()
+
+    def fileno(self) -> int:
+        return self._raw.fileno()
+
+    def setblocking(self, blocking: bool) -> None:
+        self._raw.setblocking(blocking)
+
+
+class Wire(paho.Client):
+    """Adds buffering, pings on demand, and a cap on the memory that one packet can take."""
+
+    buffered: BufferedSocket
+    pongs = 0
+
+    def ping(self) -> None:
+        self._send_pingreq()
+
+    def read_some(self) -> bool:
+        """Read a packet or a few, and say whether there may be more."""
+        self.buffered.drained = False
+        if self.loop_read() != paho.MQTT_ERR_SUCCESS or self.socket() is None:
+            return False
+        del self._in_packet["packet"][_KEPT_PACKET_BYTES:]
+        return not self.buffered.drained
+
+    def _create_socket(self) -> Any:
+        raw: Any = super()._create_socket()
+        raw.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each round trip waits 40 ms
+        self.buffered = BufferedSocket(raw)
+        return self.buffered
+
+    def _handle_pingresp(self) -> paho.MQTTErrorCode:
+        self.pongs += 1
+        return super()._handle_pingresp()

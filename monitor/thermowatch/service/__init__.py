@@ -1,0 +1,1 @@
+"""The long-running service: broker, storage and HTTP around the engine."""

@@ -1,0 +1,85 @@
+"""/metrics. Everything is read at scrape time, so a series exists only while there is something true to say."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from thermowatch.service.asset_metrics import AssetMetrics
+from thermowatch.service.service import Service
+from thermowatch.service.view import current_results
+
+_ALWAYS_COUNTED = {"accepted": 0, "malformed": 0}  # a counter that appears at 1 shows no increase
+
+
+class Metrics(Collector):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._version = version("thermowatch")
+        self._assets = AssetMetrics(service.engine.monitors.values())
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    def render(self) -> bytes:
+        results = current_results(self._service.engine, self._service.started_s)
+        return self._assets.render(results) + generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._of_service()
+        yield from self._of_messages()
+        yield from self._of_models()
+
+    def _of_service(self) -> Iterator[Metric]:
+        service = self._service
+        info = GaugeMetricFamily("thermowatch_build_info", "The release that is running.", labels=["version"])
+        info.add_metric([self._version], 1)
+        yield info
+        for name, help_text, value in (
+            ("mqtt_connected", "1 while connected to the broker.", service.link.connection is not None),
+            ("ready", "1 while subscribed and able to take data.", service.not_ready() is None),
+            ("storage_ok", "1 while the state can be written.", service.storage_problem is None),
+            ("journal_bytes", "Size of the journal since the last checkpoint.", service.durable.journal_bytes),
+            ("outbox_results", "Results that the broker has yet to confirm.", len(service.durable.outbox)),
+        ):
+            yield GaugeMetricFamily(f"thermowatch_{name}", help_text, value)
+        yield CounterMetricFamily("thermowatch_mqtt_connections", "Connections made.", service.link.connections)
+
+    def _of_messages(self) -> Iterator[Metric]:
+        engine, outbox = self._service.engine, self._service.durable.outbox
+        messages = CounterMetricFamily("thermowatch_messages", "Messages, by outcome.", labels=["source", "outcome"])
+        for name, feed in engine.feeds.items():
+            for outcome, count in (_ALWAYS_COUNTED | dict(feed.outcomes)).items():
+                messages.add_metric([name, outcome], count)
+        yield messages
+        yield CounterMetricFamily("thermowatch_stray_messages", "Messages that no source asks for.", engine.strays)
+        results = CounterMetricFamily("thermowatch_results", "Results that left the outbox.", labels=["outcome"])
+        for outcome in ("confirmed", "refused", "dropped"):
+            results.add_metric([outcome], getattr(outbox, outcome))
+        yield results
+
+    def _of_models(self) -> Iterator[Metric]:
+        by_value = ["asset", "value"]
+        error = GaugeMetricFamily(
+            "thermowatch_model_error",
+            "Running mean absolute error against labels, in the value's unit.",
+            labels=by_value,
+        )
+        labels = CounterMetricFamily("thermowatch_model_labels", "Labels that were scored.", labels=by_value)
+        failures = CounterMetricFamily("thermowatch_model_failures", "Times that a model failed.", labels=["asset"])
+        set_aside = GaugeMetricFamily(
+            "thermowatch_state_set_aside_timestamp_seconds",
+            "When what the asset had learned was last set aside, as outdated or damaged.",
+            labels=["asset"],
+        )
+        for name, monitor in self._service.engine.monitors.items():
+            failures.add_metric([name], monitor.model_errors)
+            if name in self._service.set_aside_s:
+                set_aside.add_metric([name], self._service.set_aside_s[name])
+            for value, score in dict(monitor.model.scores()).items():
+                if score.labels:
+                    error.add_metric([name, value], score.mean_error)
+                    labels.add_metric([name, value], score.labels)
+        yield from (error, labels, failures, set_aside)

@@ -1,0 +1,145 @@
+"""Real servers and the real command, as processes on free loopback ports."""
+
+import getpass
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+COMMAND = (sys.executable, "-m", "thermowatch.cli.main")
+_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def program(name):
+    path = shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"]))
+    if path is None:
+        (pytest.fail if os.environ.get("THERMOWATCH_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what="", timeout_s=90.0):
+    """The condition's first true value. The time limit only keeps a broken test from hanging."""
+    until_s = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < until_s, f"gave up waiting for {what or condition}"
+        time.sleep(0.05)
+    return value
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def get(url, method="GET"):
+    """Status and text; status 0 if nothing answers."""
+    try:
+        with _direct.open(urllib.request.Request(url, method=method), timeout=30) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        with error:
+            return error.code, error.read().decode()
+    except OSError:
+        return 0, ""
+
+
+def thermowatch(*arguments, **options):
+    """Run a command to its end."""
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=180, **options)
+
+
+class Process:
+    """A program that can be stopped and started again. As a context manager, it runs for the block."""
+
+    def __init__(self, command, log_path, **options):
+        self.command, self.log_path, self.options = [str(part) for part in command], log_path, options
+        self.process = None
+
+    def start(self):
+        with self.log_path.open("ab") as log:
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, **self.options)
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def wait_until(self, condition, what=""):
+        def met():
+            assert self.process.poll() is None, self.log()
+            return condition()
+
+        return wait_for(met, what)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.kill()
+
+
+class Mosquitto(Process):
+    def __init__(self, folder, settings="allow_anonymous true", persistent=True):
+        self.port = free_port()
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        config = folder / "mosquitto.conf"
+        config.write_text(
+            f"user {getpass.getuser()}\npersistence {str(persistent).lower()}\npersistence_location {folder}/\n"
+            "log_type error\nlog_type warning\nlog_type notice\nlog_type subscribe\n"
+            f"max_queued_messages 1000000\nset_tcp_nodelay true\nlistener {self.port} 127.0.0.1\n{settings}\n"
+        )
+        super().__init__([program("mosquitto"), "-c", config], folder / "mosquitto.log")
+
+    def start(self):
+        super().start().wait_until(lambda: is_listening(self.port), "mosquitto")
+        return self
+
+
+class Served(Process):
+    """A thermowatch command that serves HTTP."""
+
+    def __init__(self, arguments, log_path, command=COMMAND, **options):
+        port = free_port()
+        self.address, self.url = f"127.0.0.1:{port}", f"http://127.0.0.1:{port}"
+        super().__init__([*command, *arguments, "--listen", self.address], log_path, **options)
+
+    def ready(self):
+        self.wait_until(lambda: get(f"{self.url}/readyz")[0] == 200, "/readyz")
+        return self
+
+    def samples(self):
+        families = text_string_to_metric_families(get(f"{self.url}/metrics")[1])
+        return [sample for family in families for sample in family.samples]
+
+    def metric(self, name, **labels):
+        """The sum of the matching series, or None if there is none."""
+        values = [s.value for s in self.samples() if s.name == name and labels.items() <= s.labels.items()]
+        return sum(values) if values else None
+
+    def wait_for_metric(self, name, value, **labels):
+        self.wait_until(lambda: self.metric(name, **labels) == value, f"{name}{labels} to be {value}")
+
+
+def service(plant_path, *arguments, **options):
+    log_path = plant_path.with_name(f"service-{time.time_ns()}.log")
+    return Served(["run", plant_path, *arguments], log_path, **options)
