@@ -1,13 +1,25 @@
 """`thermowatch replay`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import PlantPath, load_plant
+from thermowatch.cli.arrivals import arrival_tables, why_nothing_matched
+from thermowatch.cli.common import PlantPath, UsageError, load_plant
+from thermowatch.cli.output import console, print_report
+from thermowatch.cli.reading import progress_records
+from thermowatch.contract import Table
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.result import Result
+from thermowatch.files.results import result_writer
+from thermowatch.formats.times import iso_time
+
+_STATUSES = ("ok", "degraded", "blind")
+_MAX_ROWS_SHOWN = 40
 
 
 def replay(
@@ -18,16 +30,89 @@ def replay(
     trained: Annotated[bool, typer.Option("--trained", help="Start from a copy of the stored models.")] = False,
 ) -> None:
     """Run recordings or tables through the engine at full speed. Touches no broker and no live state."""
-    from thermowatch.cli.reading import progress_records
-    from thermowatch.engine.engine import Engine
-    from thermowatch.files.results import result_writer
-
     plant = load_plant(plant_path)
-    engine = Engine(plant)
-    statuses: Counter[str] = Counter()
+    _check_output("--out", out, [plant_path, *files])
+    _check_output("--report", report, [plant_path, *files, *([out] if out else ())])
+    engine, tally, page = Engine(plant), _Tally(), None
+    if trained:
+        _start_from_stored(engine)
+    if report:
+        from thermowatch.page.report import Report
+
+        page = Report(plant)
     with progress_records(plant, files) as records, result_writer(out, engine) if out else nullcontext() as write:
         for result in engine.run(records):
-            statuses[result.status] += 1
+            tally.add(result)
             if write:
                 write(result)
-    print(dict(statuses))
+            if page:
+                page.add(result)
+        if cause := why_nothing_matched(engine, records.left_out):
+            raise UsageError(f"{files[0]}{' and the rest' * (len(files) > 1)}: nothing matched: {cause}")
+        if not tally.statuses:
+            raise UsageError(f"{files[0]}: no result, since the data ends before a multiple of `period` is reached")
+        if page and report:
+            page.write(report)
+    print_report([*tally.tables(engine), *arrival_tables(engine, records.left_out, records.other_names)])
+    written = " and ".join(str(path) for path in (out, report) if path)
+    console().print(f"Wrote {written}." if written else "Nothing was written; --out and --report keep the results.")
+
+
+def _check_output(option: str, path: Path | None, others: Sequence[Path]) -> None:
+    if path is None:
+        return
+    for other in others:
+        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            raise UsageError(f"{option}: {path} would overwrite {other}, which this replay uses; choose another name")
+    if path.is_dir() or not path.parent.is_dir():
+        raise UsageError(f"{option}: {path} is {'a folder' if path.is_dir() else 'in a folder that does not exist'}")
+
+
+def _start_from_stored(engine: Engine) -> None:
+    from thermowatch.service.stored import restore_learning
+
+    if not restore_learning(engine):
+        raise UsageError("--trained: nothing is stored for these assets; `train` or `run` them first")
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.statuses: dict[str, Counter[str]] = {}
+        self._spans_s: dict[str, list[float]] = {}
+        self._bad: Counter[tuple[str, str, str]] = Counter()
+        self._firings: Counter[tuple[str, str]] = Counter()
+        self._first: dict[tuple[str, str], dict[str, str]] = {}
+        self._since: dict[tuple[str, str], str] = {}
+
+    def add(self, result: Result) -> None:
+        asset = result.asset
+        if asset not in self.statuses:
+            self.statuses[asset], self._spans_s[asset] = Counter(), [result.time_s] * 2
+        self.statuses[asset][result.status] += 1
+        self._spans_s[asset][1] = result.time_s
+        for field, why in result.bad_signals.items():
+            self._bad[asset, field, why] += 1
+        for alarm in result.alarms:
+            if self._since.get(key := (asset, alarm["name"])) != alarm["since"]:
+                self._since[key] = alarm["since"]
+                self._firings[key] += 1
+                self._first.setdefault(key, alarm)
+
+    def tables(self, engine: Engine) -> list[Table]:
+        results = [
+            [
+                asset,
+                *(f"{self.statuses.get(asset, Counter())[status]:,}" for status in _STATUSES),
+                " to ".join(map(iso_time, self._spans_s.get(asset, ()))) or "no data",
+            ]
+            for asset in engine.monitors
+        ]
+        bad = [[*key, f"{count:,}"] for key, count in self._bad.most_common(_MAX_ROWS_SHOWN)]
+        alarms = [[*key, f"{self._firings[key]:,}", a["since"], a["message"]] for key, a in self._first.items()]
+        more = len(self._bad) - len(bad)
+        tables = [
+            Table("Results", ("asset", *_STATUSES, "time"), results),
+            Table("Alarms that fired", ("asset", "alarm", "times", "first", "message"), alarms),
+            Table("Bad signals", ("asset", "field", "why", "results"), bad, f"And {more:,} more." if more else ""),
+        ]
+        return [table for table in tables if table.rows]

@@ -2,19 +2,23 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.records import Message
 from thermowatch.engine.track import Track
+from thermowatch.engine.units import conversion
 from thermowatch.formats import open_format
-from thermowatch.formats.base import MAX_PAYLOAD_BYTES, Reading, Rejected
+from thermowatch.formats.base import MAX_PAYLOAD_BYTES, Reading, Rejected, Want
 from thermowatch.formats.source import Source
 from thermowatch.learning.state import State
 
 # A message's outcome is the first of these that any of its readings had.
 _RANKED_OUTCOMES = ("accepted", "late", "future", "too_fast", "out_of_order", "repeated", "retained", "unmatched")
+MAX_OTHER_FIELDS = 500
+_MAX_OTHER_LENGTH = 200
 
 
 class Feed:
@@ -26,15 +30,27 @@ class Feed:
         self.last_refusals: dict[str, str] = {}  # by outcome
         self.newest_s = -math.inf
         self.monitors: list[Monitor] = []
+        self.unseen: set[str] = set()  # wanted fields that have not come since the start
+        self.others: dict[str, None] = {}  # some of the fields that came instead
+        self.tap: Callable[[list[Reading]], None] | None = None  # sees every reading, before any check
         self._routes: dict[str, list[tuple[Monitor, Track]]] = {}
 
     def connect(self, monitor: Monitor) -> None:
         self.monitors.append(monitor)
         for track in monitor.inputs.tracks:
-            if track.binding.source == self.name:
-                self._routes.setdefault(track.binding.field, []).append((monitor, track))
+            if (binding := track.binding).source == self.name:
+                routes = self._routes.setdefault(binding.field, [])
+                routes.append((monitor, track))
+                gain, offset, _ = conversion(binding.unit, binding.signal.quantity)
+                self.format.want(binding.field, Want(gain, offset, all(t.binding.signal.label for _, t in routes)))
+                self.unseen.add(binding.field)
+
+    def has_matched(self) -> bool:
+        """Whether any wanted field has come."""
+        return len(self.unseen) < len(self._routes)
 
     def take(self, message: Message, by_feed: bool) -> None:
+        self.format.by_feed, self.format.trouble = by_feed, None
         try:
             if len(message.payload) > MAX_PAYLOAD_BYTES:
                 raise Rejected("too_large", f"over {MAX_PAYLOAD_BYTES:,} bytes")
@@ -43,18 +59,35 @@ class Feed:
             self.outcomes[refusal.outcome] += 1
             self.last_refusals[refusal.outcome] = str(refusal)
             return
-        self.outcomes[self.deliver(readings, message.arrival_s, by_feed, message.retained)] += 1
+        outcome = self.deliver(readings, message.arrival_s, by_feed, message.retained)
+        if self.format.trouble:
+            outcome, detail = self.format.trouble
+            self.last_refusals[outcome] = detail
+        self.outcomes[outcome] += 1
 
     def deliver(self, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool = False) -> str:
+        if not readings:
+            return "unmatched"
+        if self.tap:
+            self.tap(readings)
+        if self.unseen:
+            self._note_fields(readings)
         stamps = {reading[1] for reading in readings}
-        if len(stamps) <= 1:
-            return self._deliver_at(stamps.pop() if stamps else None, readings, arrival_s, by_feed, retained)
+        if len(stamps) == 1:
+            return self._deliver_at(stamps.pop(), readings, arrival_s, by_feed, retained)
         in_order = sorted(readings, key=lambda reading: math.inf if reading[1] is None else reading[1])
         outcomes = [
             self._deliver_at(time_s, list(group), arrival_s, by_feed, retained)
             for time_s, group in groupby(in_order, lambda reading: reading[1])
         ]
         return min(outcomes, key=_RANKED_OUTCOMES.index)
+
+    def _note_fields(self, readings: list[Reading]) -> None:
+        for field, _, _, _ in readings:
+            if field in self._routes:
+                self.unseen.discard(field)
+            elif field and len(self.others) < MAX_OTHER_FIELDS:
+                self.others[field[:_MAX_OTHER_LENGTH]] = None
 
     def _deliver_at(
         self, stamp_s: float | None, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool

@@ -13,10 +13,10 @@ from thermowatch.engine.records import Message
 from thermowatch.files.errors import FileError
 from thermowatch.files.recording import VERSION, VERSION_KEY, parse_recorded
 from thermowatch.files.streams import CutOff, Lines
+from thermowatch.formats.times import LAST_EPOCH_S
 
 CAPTURE_ADVICE = "capture with mosquitto_sub -F '%U %r %q %x %t'"
 _CUT_OFF = "a last line that is cut off"
-_LAST_ARRIVAL_S = 1e11
 _HEX_LINE = re.compile(rb"(\d{9,11}(?:\.\d+)?) ([01]) [012] ([\da-fA-F]*) (.+?)\r?\n?")
 
 Parser = Callable[[bytes], Message | None]
@@ -88,7 +88,7 @@ class Capture:
     def _message(self, line: bytes) -> Message | None:
         try:
             message = self._parse(line)
-            if message is None or 0 <= message.arrival_s < _LAST_ARRIVAL_S:
+            if message is None or 0 <= message.arrival_s < LAST_EPOCH_S:
                 return message
             reason = "a time of arrival out of range"
         except _LeftOut as refusal:

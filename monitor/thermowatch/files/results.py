@@ -8,6 +8,8 @@ from typing import IO, Any
 
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
+from thermowatch.files.errors import FileError
+from thermowatch.files.sheets import WORKBOOK_SUFFIXES
 from thermowatch.files.streams import as_text_cell, inner_name, replacing
 from thermowatch.formats.times import iso_time
 
@@ -16,8 +18,11 @@ _NOTES = ("unknown", "bad_signals", "alarms")
 
 @contextmanager
 def result_writer(path: Path, engine: Engine) -> Iterator[Callable[[Result], object]]:
+    suffix = inner_name(path).suffix.lower()
+    if suffix in (".tsv", *WORKBOOK_SUFFIXES):
+        raise FileError(path, "results are written as .jsonl or .csv")
     with replacing(path) as stream:
-        if inner_name(path).suffix.lower() == ".csv":
+        if suffix == ".csv":
             yield _CsvResults(stream, engine).write
         else:
             yield lambda result: stream.write(f"{result.as_json().decode()}\n")
@@ -34,7 +39,7 @@ class _CsvResults:
             for value in monitor.asset.kind.values:
                 if value.profile:
                     self._profiles[asset, value.name] = [f"{value.name}_at_{h:g}m" for h in monitor.model.heights_m]
-                elif not value.classes:
+                elif not (value.classes or value.text):
                     intervals += [f"{value.name}_low", f"{value.name}_high"]
                 values += self._profiles.get((asset, value.name), [value.name])
         columns = ["time", "asset", "kind", "status", *dict.fromkeys(values), *_NOTES, *dict.fromkeys(intervals)]

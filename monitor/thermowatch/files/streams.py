@@ -47,7 +47,6 @@ class Lines:
         self._path, self._encoding = path, encoding
         self._size = file_size(path)
         self._raw: IO[bytes] | None = None
-        self.last: Any = ""
 
     def share_read(self) -> float:
         if self._raw is None:
@@ -66,7 +65,6 @@ class Lines:
                         raise FileError(path, f"a line may hold {MAX_LINE_LENGTH >> 20} MB at most", number)
                     if allowed < 0:
                         raise FileError(path, f"it unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
-                    self.last = line
                     yield line
         except UnicodeError:
             name = "UTF-8" if self._encoding == "utf-8-sig" else self._encoding

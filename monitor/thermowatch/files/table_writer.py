@@ -1,4 +1,4 @@
-"""A plant's fields over time as one CSV table, which reads back with the same plant file."""
+"""A plant's fields over time as one table, which reads back with the same plant file."""
 
 import csv
 from collections import Counter
@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import Protocol
 
 from thermowatch.engine.plant import Plant
-from thermowatch.files.streams import as_text_cell, replacing
+from thermowatch.files.errors import FileError
+from thermowatch.files.series import encoding_of
+from thermowatch.files.sheets import WORKBOOK_SUFFIXES
+from thermowatch.files.streams import as_text_cell, inner_name, replacing
+from thermowatch.files.wanted import Wanted, folded
 from thermowatch.formats.times import iso_time
 
 
@@ -20,10 +24,22 @@ class Moment(Protocol):
 
 
 def write_table(path: Path, plant: Plant, moments: Iterable[Moment]) -> None:
-    columns = list({(b.source, b.field): 0 for asset in plant.assets.values() for b in asset.bindings})
-    uses = Counter(field for _, field in columns)
-    with replacing(Path(path)) as stream:
-        writer = csv.writer(stream)
-        writer.writerow(["time", *(as_text_cell(f if uses[f] == 1 else f"{s}:{f}") for s, f in columns)])
+    """A column is named `source:field` where the field alone would not say whose it is."""
+    suffix = inner_name(path).suffix.lower()
+    if suffix in WORKBOOK_SUFFIXES:
+        raise FileError(path, "workbooks are not written; name a .csv file")
+    columns = [(name, field, plant.sources[name]) for name, field in Wanted(plant).bindings]
+    uses = Counter(["time", *(folded(field) for _, field, _ in columns)])
+    header = [f"{name}:{field}" if uses[folded(field)] > 1 or s.files else field for name, field, s in columns]
+    with replacing(path, encoding_of(plant, path) or "utf-8") as stream:
+        writer = csv.writer(stream, delimiter="\t" if suffix == ".tsv" else ",")
+        writer.writerow(["time", *map(as_text_cell, header)])
         for moment in moments:
-            writer.writerow([iso_time(moment.time_s), *(moment.fields.get(s, {}).get(f, "") for s, f in columns)])
+            cells = (_cell(moment.fields.get(name, {}).get(field, ""), s.decimal) for name, field, s in columns)
+            writer.writerow([iso_time(moment.time_s), *cells])
+
+
+def _cell(value: float | str | None, decimal: str | None) -> str:
+    if isinstance(value, str):
+        return as_text_cell(value)
+    return "NaN" if value is None else str(value).replace(".", decimal or ".")

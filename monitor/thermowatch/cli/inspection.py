@@ -1,0 +1,157 @@
+"""Each signal as it arrives, and the doubts that its values raise."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from thermowatch.contract import Estimate, Model, Snapshot, Table
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.monitor import Monitor
+from thermowatch.engine.plant import Asset, Binding
+from thermowatch.engine.track import Track
+from thermowatch.engine.units import conversion
+from thermowatch.formats.base import Reading
+
+# The unit that models see, and those that a wrong value may really be in.
+_UNITS = {
+    "temperature": ("°C", ("degC", "degF", "K")),
+    "ratio": ("", ("percent", "ratio")),
+    "flow": ("m³/s", ()),  # too many fit
+    "pressure": ("Pa", ("Pa", "hPa", "kPa", "bar", "psi", "inHg")),
+    "speed": ("m/s", ()),
+    "angle": ("°", ()),
+    "volume": ("m³", ()),
+    "power": ("W", ("W", "kW", "MW")),
+    "coefficient": ("W/(m²·K)", ()),
+    "number": ("", ()),
+}
+_TIME_KEYS = {"time", "timestamp", "ts", "datetime"}
+_DOUBTFUL_SHARE = 0.2  # of a file's snapshots: a tank is often too even to show which way up it is
+
+
+@dataclass
+class _Seen:
+    binding: Binding
+    last: Reading | None = None
+    values: int = 0
+    unusual: int = 0
+    example: float = math.nan
+
+    def add(self, reading: Reading) -> None:
+        self.last = reading
+        raw, signal = reading[2], self.binding.signal
+        if isinstance(raw, float) and raw:  # what is switched off reads 0 in any unit
+            low, high = signal.usual or signal.limits
+            self.values += 1
+            if not low <= raw * self.binding.gain + self.binding.offset <= high:
+                self.unusual, self.example = self.unusual + 1, raw
+
+
+class _Doubter(Model):
+    """Stands in for an asset's model, and only asks its kind about the wiring."""
+
+    def __init__(self, asset: Asset) -> None:
+        self._asset = asset
+        self._snapshots = self._doubtful = 0
+        self._doubts: list[str] = []
+
+    def step(self, snapshot: Snapshot) -> Estimate:
+        self._snapshots += 1
+        if doubts := self._ask(snapshot):
+            self._doubtful, self._doubts = self._doubtful + 1, doubts
+        return Estimate()
+
+    def doubts(self, latest: Snapshot) -> list[str]:
+        return self._ask(latest) or (self._doubts if self._doubtful > _DOUBTFUL_SHARE * self._snapshots else [])
+
+    def _ask(self, snapshot: Snapshot) -> list[str]:
+        ask = self._asset.kind.doubts
+        return ask(self._asset.settings, snapshot) if ask else []
+
+
+class Inspection:
+    """Takes over an engine: its models are not run."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._doubters = {name: _Doubter(monitor.asset) for name, monitor in engine.monitors.items()}
+        self._seen: dict[Track, _Seen] = {}
+        by_source: dict[str, dict[str, list[_Seen]]] = {name: {} for name in engine.feeds}
+        for name, monitor in engine.monitors.items():
+            monitor.model = self._doubters[name]
+            for track in monitor.inputs.tracks:
+                seen = self._seen[track] = _Seen(track.binding)
+                by_source[track.binding.source].setdefault(track.binding.field, []).append(seen)
+        for name, feed in engine.feeds.items():
+            feed.tap = partial(_note, by_source[name])
+
+    def tables(self, wall_s: float | None) -> tuple[list[Table], list[str]]:
+        """A table for each asset, and the doubts. Ages count from the wall clock, else from an asset's last stamp."""
+        tables, doubts = [], list(self._unused_times())
+        for name, monitor in self._engine.monitors.items():
+            now_s = max(monitor.timeline.newest_s, wall_s or 0.0)
+            monitor.inputs.release(math.inf)
+            snapshot, _ = monitor.inputs.snapshot(now_s, monitor.asset.wiring.period_s)
+            rows = [self._row(track, now_s) for track in monitor.inputs.tracks]
+            columns = ("signal", "field", "as sent", "converted", "age", "quality")
+            tables.append(Table(f"{name} ({monitor.asset.kind.name})", columns, rows))
+            doubts += [f"{name}: {text}" for text in (*self._units(monitor), *self._doubters[name].doubts(snapshot))]
+        return tables, doubts
+
+    def _row(self, track: Track, now_s: float) -> list[str]:
+        binding, last = track.binding, self._seen[track].last
+        signal = f"{binding.signal.name}[{binding.entry}]" if binding.signal.many else binding.signal.name
+        if last is None:
+            return [signal, binding.name, "", "", "", "never seen"]
+        _, stamp_s, raw, _ = last
+        quality = track.trouble(now_s) or "good"
+        if stamp_s is None and track.stamp_s == -math.inf:
+            quality = "retained, of unknown age"
+        stamp_s = track.stamp_s if stamp_s is None else stamp_s
+        age = _duration(now_s - stamp_s) if stamp_s > -math.inf else ""
+        if not isinstance(raw, float):
+            return [signal, binding.name, "" if raw is None else repr(raw), "", age, quality]
+        sent = f"{raw:.6g} {binding.unit * (binding.signal.quantity != 'number')}"
+        return [signal, binding.name, sent, _in_model_unit(raw * binding.gain + binding.offset, binding), age, quality]
+
+    def _units(self, monitor: Monitor) -> Iterator[str]:
+        """One doubt for each signal, most of whose values are unusual in one of its fields."""
+        doubtful: dict[str, list[_Seen]] = {}
+        for track in monitor.inputs.tracks:
+            if (seen := self._seen[track]).unusual > seen.values / 2:
+                doubtful.setdefault(track.binding.signal.name, []).append(seen)
+        for seen, *more in doubtful.values():
+            binding, signal = seen.binding, seen.binding.signal
+            low, high = signal.usual or signal.limits
+            others = [(unit, conversion(unit, signal.quantity)) for unit in _UNITS[signal.quantity][1]]
+            fitting = [unit for unit, to in others if low <= seen.example * to.gain + to.offset <= high]
+            yield (
+                f"{binding.name} reads {seen.example:.6g} {binding.unit}, and {signal.name} is usually "
+                f"{_in_model_unit(low, binding)} to {_in_model_unit(high, binding)}"
+                + (f" ({len(more)} more of its fields are outside that)" if more else "")
+                + (f". Is its unit {' or '.join(fitting)}?" if fitting else ". Is its unit right?")
+            )
+
+    def _unused_times(self) -> Iterator[str]:
+        for name, feed in self._engine.feeds.items():
+            keys = [key for key in feed.others if key.lower() in _TIME_KEYS]
+            if keys and feed.source.format == "json" and not feed.source.time:
+                yield f'{name}: samples are stamped on arrival, though they have a time; set time = "{keys[0]}"'
+
+
+def _note(seen_by_field: dict[str, list[_Seen]], readings: list[Reading]) -> None:
+    for reading in readings:
+        for seen in seen_by_field.get(reading[0], ()):
+            seen.add(reading)
+
+
+def _in_model_unit(value: float, binding: Binding) -> str:
+    return f"{value:.5g} {'kg/s' if binding.by_mass else _UNITS[binding.signal.quantity][0]}".strip()
+
+
+def _duration(time_s: float) -> str:
+    for unit, unit_s in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if abs(time_s) >= 2 * unit_s:
+            return f"{time_s / unit_s:.0f} {unit}"
+    return f"{time_s:.0f} s"

@@ -1,0 +1,157 @@
+"""Where a table has its header, its times and its values."""
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from thermowatch.files.errors import FileError
+from thermowatch.files.numbers import is_number
+from thermowatch.files.sheets import Cells, Rows, Sheet, cell_text
+from thermowatch.files.wanted import Wanted, folded, split_unit
+from thermowatch.formats.source import Source
+
+# The usual names of columns, as `_word` writes them.
+_TIME_WORDS = {"time", "timestamp", "datetime", "tstamp", "ts", "timeutc", "dateutc", "timestamputc", "localtime"}
+_ELAPSED_WORDS = {"seconds", "elapsed", "elapsedtime", "elapsedseconds", "times", "epoch", "unixtime"}
+_VALUE_WORDS = {"value", "objectvalue", "val", "reading", "v"}
+_QUALITY_WORDS = {"quality", "status", "q"}
+_UNIT_WORDS = {"unit", "units", "uom"}
+_DEVICE_WORDS = {"device", "deviceid", "site", "station", "stationid", "asset", "host", "namepathreference"}
+_INFLUX_COLUMNS = {"", "result", "table", "_start", "_stop", "_time", "_value", "_field"}
+_DATE_LIKE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]+\w{1,9}[-/. ]+\d{2,4}|[A-Za-z]{3,9}\W+\d\d?\W+\d{4})")
+_CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
+_POINT_KEY = re.compile(r"Point_\d+:")
+_SURE = 4
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A wide table has a column for each name. A long one has `value_at`, and its names in a column or a title."""
+
+    sheet: Sheet
+    line: int  # of the header
+    header: list[str]  # as it is written
+    names: list[str]
+    titles: list[str]
+    time_at: int | None
+    date_at: int | None
+    columns: Sequence[int]  # the others that go with this time
+    value_at: int | None = None
+    quality_at: int | None = None
+    unit_at: int | None = None
+    label_ats: tuple[int, ...] = ()
+
+    def rows(self) -> Rows:
+        """The rows under the header. After a later header, cells are put back in the first one's order."""
+        mark, moves = self.header[self.time_at or 0] or self.header[-1], None
+        for line, cells in self.sheet.rows(self.line):
+            if mark in cells and all(self.header[at] in cells for at in (self.time_at, self.value_at) if at):
+                moves = [cells.index(name) if name in cells else len(cells) for name in self.header]
+                moves = None if cells[: len(moves)] == self.header else moves
+            elif cells[1:3] == ["error", "reference"]:
+                raise FileError(self.sheet.place, "the InfluxDB query failed here, so its results are partial", line)
+            elif moves:
+                yield line, [cells[at] if at < len(cells) else "" for at in moves]
+            elif cells:
+                yield line, cells
+
+
+def _word(name: str) -> str:
+    return re.sub(r"[ /<>#-]", "", folded(split_unit(name)[0]))
+
+
+def _find(names: Sequence[str], stated: str | None, words: set[str] | frozenset[str] = frozenset()) -> list[int]:
+    """The columns with the stated name, else those with a usual one."""
+    if stated:
+        key = folded(stated)
+        found = [at for at, name in enumerate(names) if key in (folded(name), folded(split_unit(name)[0]))]
+        if found:
+            return [at for at in found if names[at] == stated] or found
+    return [at for at, name in enumerate(names) if _word(name) in words] if words else []
+
+
+def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted) -> list[Layout]:
+    """One layout for each time column, under the row that looks most like a header. None if the sheet is empty."""
+    best: tuple[tuple[int, int, int], Sheet, list[str]] | None = None
+    for sheet in ways:
+        for line, cells in sheet.head():
+            if best and best[0][0] == _SURE and line > -best[0][1]:
+                break
+            names = [cell_text(cell) for cell in cells]
+            if any(names):
+                score = (_rank(names, source, wanted), -line, len(names))
+                best = max(best or (score, sheet, names), (score, sheet, names), key=lambda entry: entry[0])
+    return list(_layouts(best[1], -best[0][1], best[2], source, wanted)) if best else []
+
+
+def _rank(names: list[str], source: Source, wanted: Wanted) -> int:
+    filled = [name for name in names if name]
+    if len(names) < 2:
+        return 0
+    has_time = _find(filled, source.time, _TIME_WORDS | _ELAPSED_WORDS | {"date"})
+    if not has_time and any(is_number(name) or _DATE_LIKE.match(name) for name in filled[:20]):
+        return 0
+    if any(map(wanted.look_up, filled)):
+        return _SURE if has_time else 3
+    if _find(filled, source.value_field, _VALUE_WORDS) or (has_time and "Point_1" in filled):
+        return _SURE if has_time and len(filled) > 2 else 2
+    return 1 + bool(has_time) if not any(map(is_number, filled[:20])) else 0
+
+
+def _layouts(sheet: Sheet, line: int, header: list[str], source: Source, wanted: Wanted) -> Iterator[Layout]:
+    head = [(at, [cell_text(cell) for cell in cells]) for at, cells in islice(sheet.head(), line + 20)]
+    above = [cells for at, cells in head if at < line and cells]
+    points = {cells[0][:-1]: cells[1] for cells in above if len(cells) > 1 and _POINT_KEY.fullmatch(cells[0])}
+    names = [points.get(name, name) for name in header]
+    history = [cells[0].removeprefix("history:").lstrip("/") for cells in above if cells[0].startswith("history:")]
+    titles = [*history, *(title.partition("/")[2] for title in history), *sheet.titles]
+    first = next((cells for at, cells in head if at > line and any(map(is_number, cells))), [])
+    first = [*first, *[""] * len(names)][: len(names)]
+
+    time_ats, date_at = _time_columns(names, first, source)
+    starts: Sequence[int | None] = time_ats or [None]
+    for time_at, end in zip(starts, [*time_ats[1:], len(names)], strict=True):
+        start = time_at if time_at and time_at != time_ats[0] else 0
+        columns = [at for at in range(start, end) if at not in (time_at, date_at)]
+        yield _with_roles(Layout(sheet, line, header, names, titles, time_at, date_at, columns), source, wanted)
+
+
+def _time_columns(names: list[str], first: Cells, source: Source) -> tuple[list[int], int | None]:
+    """The columns of times, which all have one name; and that of dates, if they are apart."""
+    dated = [at for at, cell in enumerate(first) if _DATE_LIKE.match(cell)]
+    clocked = [at for at, cell in enumerate(first) if _CLOCK_ONLY.match(cell)]
+    found = _find(names, source.time, _TIME_WORDS) or _find(names, None, {"date"}) or dated
+    found = found or _find(names, None, _ELAPSED_WORDS)
+    if len({folded(names[at]) for at in found}) > 1:
+        return [], None
+    if len(found) == 1 and found[0] not in clocked and len(clocked) == 1 and ":" not in first[found[0]]:
+        is_date = found[0] in dated or _word(names[found[0]]) == "date"
+        return (clocked, found[0]) if is_date else (found, None)
+    dates = _find(names, source.date, {"date"}) or dated
+    return found, dates[0] if found and found[0] in clocked and (len(dates) == 1 or source.date) and dates else None
+
+
+def _with_roles(layout: Layout, source: Source, wanted: Wanted) -> Layout:
+    names = [name if at in layout.columns else "" for at, name in enumerate(layout.names)]
+    filled = [at for at, name in enumerate(names) if name]
+    is_wide = not _find(names, source.name_field) and any(wanted.look_up(names[at]) for at in filled)
+    value_ats = [] if is_wide else _find(names, source.value_field, _VALUE_WORDS) or filled * (len(filled) == 1)
+    # In a wide table a column named Status may be anything.
+    quality_ats = _find(names, source.quality_field, _QUALITY_WORDS if value_ats else {"quality"})
+    unit_ats = _find(names, None, _UNIT_WORDS) if value_ats else []
+    label_ats = _find(names, source.device_field, _DEVICE_WORDS)
+    if "_field" in names:
+        label_ats = [at for at in filled if names[at] not in _INFLUX_COLUMNS and at not in quality_ats + unit_ats]
+    return dataclasses.replace(
+        layout,
+        value_at=next(iter(value_ats), None),
+        quality_at=next(iter(quality_ats), None),
+        unit_at=next(iter(unit_ats), None),
+        label_ats=tuple(label_ats),
+    )
+
+
+def stated_name_columns(layout: Layout, source: Source) -> list[int]:
+    return _find(layout.names, source.name_field)

@@ -1,0 +1,61 @@
+"""From a file to the tables in it that a plant file wants."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from thermowatch.engine.plant import Plant
+from thermowatch.files.errors import FileError
+from thermowatch.files.layout import find_layouts
+from thermowatch.files.names import listed, near_matches
+from thermowatch.files.series import claim, encoding_of, list_series, names_file, owners
+from thermowatch.files.sheets import Sheet, open_sheets
+from thermowatch.files.table import Table
+from thermowatch.files.wanted import Wanted
+from thermowatch.formats.source import Source
+
+_NOT_FOR_TABLES = {"topic", "format", "temperature_unit", "change_only", "heartbeat", "rebirth", "files", "encoding"}
+
+
+class TableFinder:
+    def __init__(self, plant: Plant) -> None:
+        self._plant, self._wanted = plant, Wanted(plant)
+        self.names: dict[str, None] = {}  # of the series that no source took
+        # Sources that read tables alike share one pass over a file.
+        self._alike: dict[str, dict[str, Source]] = {}
+        for name, source in plant.sources.items():
+            self._alike.setdefault(source.model_dump_json(exclude=_NOT_FOR_TABLES), {})[name] = source
+
+    def tables(self, path: Path) -> tuple[list[Table], str]:
+        """The tables; or none, and why."""
+        names: dict[str, None] = {}
+        sheets = open_sheets(path, encoding_of(self._plant, path))
+        tables = [table for ways in sheets for table in self._in_sheet(ways, names)]
+        self.names |= names
+        return tables, "" if tables else self._why_none(path, list(names))
+
+    def _in_sheet(self, ways: Sequence[Sheet], names: dict[str, None]) -> Iterator[Table]:
+        found = []
+        for sources in self._alike.values():
+            settings = next(iter(sources.values()))
+            for layout in find_layouts(ways, settings, self._wanted):
+                key_ats, series = list_series(layout, settings, self._wanted)
+                found.append((layout, key_ats, claim(layout, series, sources, self._wanted), settings))
+                names.update({one.name: None for one in series if not self._wanted.look_up(one.name)})
+        chosen = owners(ways[0], [claims for _, _, claims, _ in found], self._plant, self._wanted)
+        for layout, key_ats, claims, settings in found:
+            if claims := {name: fields for name, fields in claims.items() if name in chosen}:
+                if layout.time_at is None:
+                    which = f"no column {settings.time!r}" if settings.time else "no one column of times"
+                    cause = f"there is {which} among {listed(layout.names)}; name it with the source's `time`"
+                    raise FileError(layout.sheet.place, cause, layout.line)
+                yield Table(layout, key_ats, claims, settings, self._wanted)
+
+    def _why_none(self, path: Path, names: list[str]) -> str:
+        sources = self._plant.sources
+        if all(source.files and not names_file(source, path) for source in sources.values()):
+            return f"its name fits no source's `files` ({listed([str(s.files) for s in sources.values()])})"
+        if not names:
+            return "it has no header with a wanted field, and no messages"
+        fields = list(dict.fromkeys(field for _, field in self._wanted.bindings))
+        near = next((f"; for {f!r}, did you mean {m[0]!r}?" for f in fields[:50] if (m := near_matches(f, names))), "")
+        return f"it has none of the fields {listed(fields)}, but {listed(names)}{near}"

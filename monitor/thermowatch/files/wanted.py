@@ -1,0 +1,82 @@
+"""The fields that a plant file wants, looked up by the names and units that tables give them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from typing import NamedTuple
+
+from thermowatch.engine.plant import Binding, Plant
+from thermowatch.engine.units import conversion
+from thermowatch.formats.devices import split_field
+
+_UNIT_AT_END = re.compile(r"(.*?\S)(?:\s*\((.+)\)|\s*\[(.+)\]|[\s,/]+(?:in )?([°º℃℉%].*))", re.DOTALL)
+_MAX_NAME_LENGTH = 600
+
+
+class Hit(NamedTuple):
+    distance: int  # 0: named with its source; then exactly, but for case and spacing, and with a unit added
+    source: str
+    field: str
+    labels: tuple[str, ...] = ()  # that its device must have
+    unit: str = ""
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, its spacing and the mark that keeps it from being a formula."""
+    plain = unicodedata.normalize("NFKC", name).casefold().lstrip("\ufeff'")
+    return " ".join(plain.replace("_", " ").split())
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    parts = _UNIT_AT_END.fullmatch(name) if len(name) <= _MAX_NAME_LENGTH else None
+    return (parts[1], (parts[2] or parts[3] or parts[4]).strip()) if parts else (name, "")
+
+
+class Wanted:
+    def __init__(self, plant: Plant) -> None:
+        self.bindings: dict[tuple[str, str], Binding] = {}  # by source and field
+        for asset in plant.assets.values():
+            for binding in asset.bindings:
+                self.bindings.setdefault((binding.source, binding.field), binding)
+        self.counts = Counter(source for source, _ in self.bindings)
+        self._exact: dict[str, list[Hit]] = {}
+        self._folded: dict[str, list[Hit]] = {}
+        for source, field in self.bindings:
+            name, labels = split_field(field)
+            spellings = [(f"{source}:{field}", Hit(0, source, field)), (field, Hit(1, source, field))]
+            for spelling, hit in [*spellings, *([(name, Hit(1, source, field, tuple(labels)))] if labels else ())]:
+                self._exact.setdefault(spelling, []).append(hit)
+                self._folded.setdefault(folded(spelling), []).append(hit._replace(distance=2 * hit.distance))
+
+    def look_up(self, name: str) -> list[Hit]:
+        stem, unit = split_unit(name)
+        if hits := self._exact.get(name.removeprefix("'")) or self._folded.get(folded(name)):
+            # In a name that the plant file spells out, a lone letter may be no unit: Riser (F).
+            return [hit._replace(unit=unit) for hit in hits] if len(unit) > 1 else hits
+        return [
+            hit._replace(distance=3 * bool(hit.distance), unit=unit)
+            for hit in (self._folded.get(folded(stem), ()) if unit else ())
+            if unit_fits(unit, self.bindings[hit.source, hit.field]) is not None
+        ]
+
+
+def unit_fits(unit: str, binding: Binding) -> bool | None:
+    """Whether a table's unit is the plant file's. None if the text is no unit of that quantity."""
+    spelled = re.sub(r"(?i)^(deg(rees?)?\.?|[°º])\s*(?=[cfk])", "", unit.strip().strip("()[]").strip()) or unit
+    quantity = binding.signal.quantity
+    if not spelled.strip() or len(spelled) > 24 or re.search(r"\*\*|\^.*\^|\d\d", spelled):
+        return None  # the unit parser would work out any arithmetic
+    try:
+        given = conversion(re.sub(r"^l(?=/)", "L", spelled), quantity)
+    except ValueError:
+        return None
+    stated = conversion(binding.unit, quantity)
+    # A plant file may reach the same unit by its `scale`.
+    same_gain = any(math.isclose(given.gain, gain, rel_tol=1e-3) for gain in (stated.gain, abs(binding.gain)))
+    return same_gain and (given.offset, given.by_mass) == (stated.offset, stated.by_mass)
+
+
+def wrong_unit(unit: str, binding: Binding) -> str:
+    setting = "its `unit`" + (" or the source's `temperature_unit`" * (binding.signal.quantity == "temperature"))
+    return f"{binding.field!r} is in {unit} here, but in {binding.unit} in the plant file; set {setting}"

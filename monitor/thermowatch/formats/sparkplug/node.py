@@ -1,0 +1,60 @@
+"""What we know of one edge node: its aliases, and the state of the metrics that the plant file wants."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from thermowatch.formats.base import MAX_NAME_LENGTH, Reading
+from thermowatch.formats.sparkplug.sequence import Sequence
+from thermowatch.learning.state import State, Stateful
+
+MAX_SPARE_ALIASES = 10_000  # of metrics that no asset wants yet
+STEP_S = 0.001
+
+
+@dataclass(slots=True)
+class Tag:
+    device: str = ""
+    datatype: int = 0
+    own_s: float = -math.inf  # the node's time on the latest value
+    stamp_s: float = -math.inf  # the time of the latest reading that we made
+    holds: bool = False  # whether that reading was a value, which holds until it is withdrawn
+    since_gap: bool = True  # whether it came after the start of a gap in the sequence
+
+
+class Node(Stateful):
+    saved = ("bd_seq", "aliases", "asked_s", "sequence")
+
+    def __init__(self) -> None:
+        self.bd_seq: int | None = None
+        self.aliases: dict[str, dict[int, list]] = {}  # by born device ("" is the node): name and datatype
+        self.asked_s = -math.inf  # when a rebirth was last requested
+        self.sequence = Sequence()
+        self.tags: dict[str, Tag] = {}  # by wanted field
+
+    def learn_aliases(self, device: str, aliases: dict[int, list], needed: set[int], device_is_wanted: bool) -> None:
+        self.aliases.pop(device, None)
+        room = MAX_SPARE_ALIASES - sum(len(known) + 1 for known in self.aliases.values())
+        if device_is_wanted or (room > 0 and len(device) <= MAX_NAME_LENGTH):
+            self.aliases[device] = {
+                alias: entry
+                for count, (alias, entry) in enumerate(aliases.items())
+                if alias in needed or (count < room and len(entry[0]) <= MAX_NAME_LENGTH)
+            }
+
+    def withdraw(self, time_s: float, why: str, which: Callable[[Tag], bool] = lambda _: True) -> list[Reading]:
+        """Bad readings for these metrics, each after its last value whatever the clocks say."""
+        readings: list[Reading] = []
+        for field, tag in self.tags.items():
+            if tag.holds and which(tag):
+                tag.holds, tag.stamp_s = False, max(time_s, tag.stamp_s + STEP_S)
+                readings.append((field, tag.stamp_s, None, why))
+        return readings
+
+    def state(self) -> State:
+        return super().state() | {"tags": {field: dataclasses.astuple(tag) for field, tag in self.tags.items()}}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.tags = {field: Tag(*state["tags"].get(field, ())) for field in self.tags}
