@@ -58,15 +58,6 @@ def air_watts(exhaust: Exhaust, ambient: Ambient) -> float:
 
 
 def air_power(exhaust: Exhaust, ambient: Ambient) -> Power:
-    noise_j_kg = math.hypot(
-        _EXHAUST_SIGMA_K * (moist.AIR_J_KG_K + _latent_j_kg_k(exhaust.temperature_c, ambient.pressure_pa)),
-        ambient.dew_point_sigma_k * _latent_j_kg_k(ambient.dew_point_c, ambient.pressure_pa),
-        ambient.dry_bulb_sigma_k * moist.AIR_J_KG_K,
-    )
+    exhaust_j_kg_k = moist.AIR_J_KG_K + moist.latent_j_kg_k(exhaust.temperature_c, ambient.pressure_pa)
+    noise_j_kg = math.hypot(_EXHAUST_SIGMA_K * exhaust_j_kg_k, ambient.enthalpy_sigma_j_kg)
     return Power(air_watts(exhaust, ambient), exhaust.dry_kg_s * noise_j_kg, exhaust.flow_sigma)
-
-
-def _latent_j_kg_k(temperature_c: float, pressure_pa: float) -> float:
-    """How fast saturated air's latent heat grows with temperature."""
-    more = moist.saturation_ratio(temperature_c + 0.5, pressure_pa)
-    return moist.LATENT_J_KG * (more - moist.saturation_ratio(temperature_c - 0.5, pressure_pa))

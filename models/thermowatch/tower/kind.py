@@ -4,8 +4,9 @@ from typing import Any
 
 from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
 from thermowatch.contract.signal import Quantity
-from thermowatch.tower.model import Tower
+from thermowatch.tower.model import Tower, warm_up
 from thermowatch.tower.settings import MAX_CELLS, TowerSettings
+from thermowatch.tower.training import train
 
 _WEATHER_MAX_AGE_S = 9000.0  # an airport reports hourly, and now and then misses a report
 
@@ -152,4 +153,6 @@ KIND = Kind(
     ),
     model=Tower,
     example=EXAMPLE,
+    train=train,
+    warm_up=warm_up,
 )

@@ -41,6 +41,12 @@ def dry_density_kg_m3(temperature_c: float, ratio: float, pressure_pa: float) ->
     return pressure_pa / (AIR_GAS_CONSTANT_J_KG_K * (temperature_c + ZERO_C_K) * (1 + ratio / MOLAR_RATIO))
 
 
+def latent_j_kg_k(temperature_c: float, pressure_pa: float) -> float:
+    """How fast saturated air's latent heat grows with temperature."""
+    more, less = saturation_ratio(temperature_c + 0.5, pressure_pa), saturation_ratio(temperature_c - 0.5, pressure_pa)
+    return float(LATENT_J_KG * (more - less))
+
+
 def dew_point_from_ratio_c(ratio: float, pressure_pa: float) -> float:
     return _dew_point_c(pressure_pa * ratio / (MOLAR_RATIO + ratio))
 

@@ -12,7 +12,7 @@ MAX_CELLS = 64
 
 
 class TowerSettings(Settings):
-    adjustable = frozenset({"station_weights", "plume_max_age"})
+    adjustable = frozenset({"station_weights", "plume_max_age", "baseline_time"})
 
     cells: int | None = Field(
         None, ge=1, le=MAX_CELLS, description="Cells in the row. Default: one for each of `fans`."
@@ -40,6 +40,9 @@ class TowerSettings(Settings):
     )
     plume_max_age: Duration = Field(
         3600.0, gt=0, le=86400, description="How long a plume reading counts. Its interval widens as it ages."
+    )
+    baseline_time: Duration = Field(
+        86400.0, gt=0, description="How much steady running makes the healthy baseline, which is then frozen."
     )
 
     @model_validator(mode="after")

@@ -50,6 +50,11 @@ class Ambient(NamedTuple):
         return moist.enthalpy_j_kg(self.dry_bulb_c, self.ratio)
 
     @property
+    def enthalpy_sigma_j_kg(self) -> float:
+        latent_j_kg = self.dew_point_sigma_k * moist.latent_j_kg_k(self.dew_point_c, self.pressure_pa)
+        return math.hypot(latent_j_kg, self.dry_bulb_sigma_k * moist.AIR_J_KG_K)
+
+    @property
     def depression_k(self) -> float:
         return self.dry_bulb_c - self.dew_point_c
 
