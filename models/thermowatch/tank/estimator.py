@@ -1,47 +1,158 @@
-"""From checked readings to the profile and its thermocline."""
+"""From snapshots to the inside of the tank: checked readings, the thermocline, the profile and what it holds."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from thermowatch.contract import Snapshot, Wiring
 from thermowatch.learning.state import Stateful
 from thermowatch.tank.front import Front, Tracker
+from thermowatch.tank.operation import Duty, Meter, Trend, duty
+from thermowatch.tank.probes import ProbeChecks
 from thermowatch.tank.profile import Profile
-from thermowatch.tank.settings import TankSettings
+from thermowatch.tank.settings import MIN_PROBES, TankSettings
+from thermowatch.tank.store import Store, charge_sigma, take_stock
 from thermowatch.tank.thermocline import Thermocline, measure
-from thermowatch.tank.vessel import Vessel
+from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
 
-LAYERS = 50
-_LAYER_PLACES = (np.arange(LAYERS) + 0.5) / LAYERS
+_IDLE_SPEED = 1 / 30  # of the typical one
+_LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
+_SMALLEST_DIFFERENCE = 0.15  # between the ends, for the power to tell the flow
 
 
 class View(NamedTuple):
     """The inside of the tank at one time."""
 
+    readings: list[float]  # from the floor up, NaN where not trusted
+    is_new: bool  # False while the probes' values are only held
     front: Front | None
     thermocline: Thermocline | str
-    layers: np.ndarray  # the warmth of equal volumes, from the floor up
-    reported: np.ndarray  # and at the heights to report
+    reported: np.ndarray  # the warmth at the heights to report
+    store: Store
+    charge_sigma: float
+    ends: tuple[float, float]  # the water that enters or leaves at the bottom and at the top
+    duty: Duty | None
 
 
 class Estimator(Stateful):
-    saved = ("tracker", "profile")
+    saved = ("checks", "tracker", "profile", "meter", "trend", "since_s", "charge", "width")
 
-    def __init__(self, settings: TankSettings, vessel: Vessel, heights_m: list[float]) -> None:
+    def __init__(self, settings: TankSettings, wiring: Wiring, vessel: Vessel, heights_m: Sequence[float]) -> None:
         self._vessel, self._cutoff = vessel, settings.cutoff
         self._places: list[float] = vessel.probe_places.tolist()
-        self.tracker = Tracker(vessel)
-        self.profile = Profile(vessel.probe_places, np.concatenate([_LAYER_PLACES, vessel.places(heights_m)]))
+        self._longest_gap_s = max(_LONGEST_GAP * vessel.turnover_s, 2.5 * wiring.period_s)
+        self._volumes_per_flow = 1 / vessel.volume_m3 / (vessel.density_kg_m3 if "flow" in wiring.by_mass else 1)
+        idle_m3_h = settings.idle_flow_m3_h
+        self._idle_rate = idle_m3_h / 3600 / vessel.volume_m3 if idle_m3_h else _IDLE_SPEED / vessel.turnover_s
+        self.checks, self.tracker, self.meter, self.trend = ProbeChecks(vessel), Tracker(vessel), Meter(vessel), Trend()
+        self.profile = Profile(vessel.probe_places, np.concatenate([LAYER_PLACES, vessel.places(heights_m)]))
+        self.since_s = math.inf  # since the last profile
+        self.charge = math.nan  # at the last profile
+        self.width = 0.0  # of the last whole thermocline
 
-    def forget(self) -> None:
-        self.tracker.forget()
-        self.profile.forget()
+    def view(self, snapshot: Snapshot) -> View | None:
+        """None if too few probes work."""
+        vessel, probes_c = self._vessel, snapshot.lists["probes"]
+        cold_c, span_k = vessel.cold_c, vessel.span_k
+        readings = [(probes_c[entry] - cold_c) / span_k for entry in vessel.entries]
+        if snapshot.elapsed_s > self._longest_gap_s:
+            self._forget()
+        self.since_s += snapshot.elapsed_s
+        rate = snapshot.values["flow"] * self._volumes_per_flow
+        self.meter.read(0.0 if abs(rate) < self._idle_rate else rate, snapshot.elapsed_s)
+        is_new = "probes" in snapshot.fresh or self.since_s == math.inf
+        readings = self.checks.check(readings, self.since_s, self.width) if is_new else self.checks.sift(readings)
+        working = [reading for reading in readings if reading == reading]
+        if len(working) < MIN_PROBES:
+            if self.since_s > self._longest_gap_s:
+                self._forget()
+            return None
+        places = self._places
+        if len(working) < len(places):
+            places = [place for place, reading in zip(places, readings, strict=True) if reading == reading]
+        ends = self._ends(snapshot, working)
+        if is_new:
+            return self._update(snapshot, readings, places, working, ends)
+        return self._describe(readings, False, places, working, ends)
 
-    def update(self, elapsed: float, readings: list[float], lags: list[float], metered: float, slack: float) -> View:
-        front, risen = self.tracker.update(elapsed, readings, lags, metered, slack)
-        if math.isnan(risen):
-            risen = 0.0 if math.isnan(metered) else self.tracker.gain * metered
-        warmths = self.profile.update(elapsed, risen, front, np.array(readings))
-        working = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
-        return View(front, measure(front, working, self._vessel, self._cutoff), warmths[:LAYERS], warmths[LAYERS:])
+    def _forget(self) -> None:
+        for part in (self.tracker, self.profile, self.meter, self.trend):
+            part.forget()
+        self.since_s, self.charge = math.inf, math.nan
+
+    def _update(
+        self,
+        snapshot: Snapshot,
+        readings: list[float],
+        places: list[float],
+        working: list[float],
+        ends: tuple[float, float],
+    ) -> View:
+        vessel, tracker = self._vessel, self.tracker
+        elapsed, self.since_s = self.since_s / vessel.turnover_s, 0.0
+        passed, slack = self.meter.take()
+        metered = math.nan if self.meter.is_wrong else vessel.charging_rise * passed
+        for probe in self.checks.faults:
+            tracker.distrust(probe)
+        risen = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
+        followed = risen == risen
+        if not followed:
+            risen = tracker.gain * metered if metered == metered else 0.0
+        self.profile.update(elapsed, risen, tracker.front, np.array(readings))
+        view = self._describe(readings, True, places, working, ends)
+        gained, self.charge = view.store.charge - self.charge, view.store.charge
+        if gained == gained:
+            self.meter.audit(passed * (ends[1] - ends[0]), gained, elapsed)
+            if _USE and followed and not isinstance(view.thermocline, str):
+                gained = vessel.charging_rise * tracker.speed * elapsed * (working[-1] - working[0])
+            self.trend.add(gained, elapsed)
+        if view.front and not isinstance(view.thermocline, str):
+            self.width = view.front.width
+        return view._replace(duty=self._duty(ends))
+
+    def _describe(
+        self, readings: list[float], is_new: bool, places: list[float], working: list[float], ends: tuple[float, float]
+    ) -> View:
+        vessel, front, warmths = self._vessel, self.tracker.front, self.profile.warmths
+        return View(
+            readings,
+            is_new,
+            front,
+            measure(front, places, vessel, self._cutoff),
+            warmths[LAYERS:],
+            take_stock(warmths[:LAYERS].tolist(), vessel),
+            charge_sigma(front, places, working, vessel),
+            ends,
+            self._duty(ends),
+        )
+
+    def _lags(self, snapshot: Snapshot) -> list[float]:
+        """By how many turnovers each reading is older than the newest."""
+        stamps_s, vessel = snapshot.stamps_s["probes"], self._vessel
+        newest_s = max(stamps_s)
+        if min(stamps_s) == newest_s:
+            return []
+        return [min((newest_s - stamps_s[entry]) / vessel.turnover_s, _LONGEST_GAP) for entry in vessel.entries]
+
+    def _ends(self, snapshot: Snapshot, working: list[float]) -> tuple[float, float]:
+        """A pipe's temperature means something only while water is known to flow through it."""
+        cold_c, warm_c = snapshot.values["cold_pipe_temperature"], snapshot.values["warm_pipe_temperature"]
+        flowing = abs(self.meter.rate) > 0 or bool(self.trend.power())
+        return (
+            self._vessel.warmth(cold_c) if flowing and cold_c == cold_c else working[0],
+            self._vessel.warmth(warm_c) if flowing and warm_c == warm_c else working[-1],
+        )
+
+    def _duty(self, ends: tuple[float, float]) -> Duty | None:
+        meter, difference = self.meter, ends[1] - ends[0]
+        if meter.rate == meter.rate and not meter.is_wrong:
+            return duty(meter.rate * difference, meter.smoothed * self.tracker.gain, meter.rate)
+        if (power := self.trend.power()) is None:
+            return None
+        power /= self._vessel.turnover_s
+        return duty(power, power / difference if difference > _SMALLEST_DIFFERENCE else math.nan, power)
+
+
+_USE = True

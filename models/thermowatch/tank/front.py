@@ -32,6 +32,8 @@ FAINTEST_STEP = 0.1  # of the design span
 _NOISE_K, _OFFSET_K = 0.05, 0.1
 _NEW_FRAME_CHANGE = 0.12  # of the step, at any probe
 _BEATS_PER_SPACING = 9
+_KNOWN_WIDTH_SIGMA, _UNKNOWN_WIDTH_SIGMA = 0.15, 0.8
+_ROUGH, _RMIN, _RMAX = 2.0, 0.01, 0.08
 _MAX_MISFIT = 12.0
 _NEAREST_PROBES = 0.045  # closer ones would make a steep slope out of a small error
 _WINDOW_SPACINGS = 2.5
@@ -43,9 +45,9 @@ _GAIN_MEMORY_TURNOVERS = 1.0
 _PRIORS = {  # mean, sigma, lowest, highest
     "under": (0.0, 0.3, -math.inf, math.inf),
     "over": (1.0, 0.3, -math.inf, math.inf),
-    "log width": (0.0, 0.8, math.log(0.005), math.log(1.5)),
-    "skew": (0.0, 0.12, -0.4, 0.4),
-    "tails": (0.03, 0.05, -0.1, 0.3),
+    "log width": (0.0, _UNKNOWN_WIDTH_SIGMA, math.log(0.005), math.log(1.5)),
+    "skew": (0.0, 0.12, -0.3, 0.3),
+    "tails": (0.04, 0.05, -0.02, 0.3),
     "growth": (0.5, 1.0, -3.0, 5.0),
     "gain": (1.0, 0.15, 0.3, 3.0),
 }
@@ -116,7 +118,18 @@ def _foot(slopes: list[float], peak: int, way: int) -> int:
 class Tracker(Stateful):
     """The last frame is always the latest profile. It is kept, and another begun, once it shows something new."""
 
-    saved = ("frames", "count", "fitted", "priors", "gain_travel", "keeps_last", "spacing", "speed")
+    saved = (
+        "frames",
+        "count",
+        "fitted",
+        "priors",
+        "gain_travel",
+        "keeps_last",
+        "spacing",
+        "speed",
+        "roughness",
+        "latest",
+    )
 
     def __init__(self, vessel: Vessel) -> None:
         self._places = vessel.probe_places
@@ -124,13 +137,16 @@ class Tracker(Stateful):
         self._readings = slice(READINGS, READINGS + len(self._places))
         self._noise, self._offset = max(_NOISE_K / vessel.span_k, 0.003), max(_OFFSET_K / vessel.span_k, 0.005)
         self._spreading = _SPREADING_M2_S * vessel.turnover_s / vessel.height_m**2
+        self._no_lags = [0.0] * len(self._places)
         self._normal = np.zeros((CENTRES + MAX_FRAMES + 1,) * 2)
         self._work = np.zeros((3, CENTRES + MAX_FRAMES + 1))
         self.frames = np.zeros((MAX_FRAMES, READINGS + 2 * len(self._places)))
         self.count = 0
+        self.latest: list[float] = []
         self.fitted = np.zeros(CENTRES + MAX_FRAMES)
         self.priors = np.array(list(_PRIORS.values())).T.copy()
         self.gain_travel = 0.0  # how far the front has been followed with a meter
+        self.roughness = 0.01**2
         self.keeps_last = True
         self.spacing = 1.0  # of the working probes around the front
         self.speed = 0.0  # of the front, upwards, in turnovers of the typical speed
@@ -140,33 +156,43 @@ class Tracker(Stateful):
         """How far the water moves for each unit that the meter claims."""
         return float(self.priors[MEAN, GAIN])
 
+    @property
+    def knows_gain(self) -> bool:
+        return self.gain_travel > _GAIN_MEMORY_TURNOVERS / 2
+
+    @property
+    def front(self) -> Front | None:
+        return Front(*self.latest) if self.count else None
+
     def forget(self) -> None:
         self.count, self.speed = 0, 0.0
+        self.priors[SIGMA, LOG_WIDTH] = _UNKNOWN_WIDTH_SIGMA
 
     def distrust(self, probe: int) -> None:
         self.frames[:, READINGS + probe] = math.nan
 
-    def update(
-        self, elapsed: float, readings: list[float], lags: list[float], metered: float, slack: float
-    ) -> tuple[Front | None, float]:
-        """The front, if there is one, and how far it has risen since the last update (NaN if it is a new one).
+    def update(self, elapsed: float, readings: list[float], lags: list[float], metered: float, slack: float) -> float:
+        """How far the front has risen since the last update; NaN if there is none, or it is a new one.
 
-        `elapsed` and `lags`, the ages of the readings, are in turnovers. A reading that is missing is NaN.
+        `elapsed` and `lags`, the ages of the readings, are in turnovers; no lags means none is old. A reading that is missing is NaN.
         """
         if self.count:
             before = float(self.fitted[CENTRES + self.count - 1])
             self._advance(elapsed, readings, lags, metered, slack)
             if (front := self._refit(readings)) is not None:
-                return front, front.centre - before
-        self.forget()
+                return front.centre - before
+        self.count, self.speed = 0, 0.0
+        self.priors[SIGMA, LOG_WIDTH] *= 2
         if (step := main_step(self._place_list, readings)) is None:
-            return None, math.nan
+            self.forget()
+            return math.nan
         self.count, self.keeps_last = 1, True
-        self.frames[0] = [0.0, math.nan, 0.0, 0.0, *readings, *[0.0] * len(lags)]
+        self.frames[0] = [0.0, math.nan, 0.0, 0.0, *readings, *self._no_lags]
         self.fitted[:CENTRES] = self.priors[MEAN]
         self.fitted[[UNDER, OVER, LOG_WIDTH, CENTRES]] = step.under, step.over, math.log(step.width), step.centre
         self._settle_on(step, readings)
-        return self._fit()[0], math.nan
+        self._fit()
+        return math.nan
 
     def _advance(self, elapsed: float, readings: list[float], lags: list[float], metered: float, slack: float) -> None:
         time, metered_sum, slack_sum, wear = self.frames[self.count - 1, :READINGS].tolist()
@@ -177,12 +203,11 @@ class Tracker(Stateful):
             self.count += 1
             metered_sum = slack_sum = 0.0
         moved = self.gain * metered if metered == metered else self.speed * elapsed
-        wear += 0.5 * self._spreading * elapsed / width**2 + _WEAR_PER_WIDTH_MOVED * abs(moved) / width
-        if any(lags):
-            speed = abs(moved / elapsed)
-            lags = [lag * speed for lag in lags]
+        worn = 0.5 * self._spreading * elapsed / width**2 + _WEAR_PER_WIDTH_MOVED * abs(moved) / width
+        self.priors[SIGMA, LOG_WIDTH] += worn
+        lags = [lag * abs(moved) / elapsed for lag in lags] or self._no_lags
         last = self.count - 1
-        self.frames[last] = [time + elapsed, metered_sum + metered, slack_sum + slack, wear, *readings, *lags]
+        self.frames[last] = [time + elapsed, metered_sum + metered, slack_sum + slack, wear + worn, *readings, *lags]
         self.fitted[CENTRES + last] = self._between_probes(centre + moved, readings, (under + over) / 2)
         waited = time + elapsed - self.frames[last - 1, TIME]
         self.keeps_last = bool(waited * _BEATS_PER_SPACING > self.spacing) or self._differs(last)
@@ -246,6 +271,9 @@ class Tracker(Stateful):
             front, misfit = self._fit()
         if front is None or misfit > _MAX_MISFIT:
             return None
+        if self.keeps_last and 2 * front.width_sigma < self.priors[SIGMA, LOG_WIDTH]:
+            # Frames from one probe alone cannot tell a thin, slow front from a thick, fast one. Memory can.
+            self.priors[:2, LOG_WIDTH] = math.log(front.width), max(2 * front.width_sigma, _KNOWN_WIDTH_SIGMA)
         last = self.count - 1
         times = self.frames[: self.count, TIME].tolist()
         back = last - 1 if last < 2 or self.keeps_last else last - 2
@@ -257,17 +285,18 @@ class Tracker(Stateful):
         at = bisect_right(places, step.centre, 1, len(places) - 1)
         near = places[max(at - 2, 0) : at + 2]
         self.spacing = max(places[at] - places[at - 1], (near[-1] - near[0]) / (len(near) - 1), _NEAREST_PROBES)
-        self.priors[MEAN, :SKEW] = step.under, step.over, math.log(0.8 * step.width)
+        self.priors[MEAN, :LOG_WIDTH] = step.under, step.over
+        if self.priors[SIGMA, LOG_WIDTH] >= _UNKNOWN_WIDTH_SIGMA:
+            self.priors[:2, LOG_WIDTH] = math.log(0.8 * step.width), _UNKNOWN_WIDTH_SIGMA
 
     def _fit(self) -> tuple[Front | None, float]:
-        width_sigma, centre_sigma, misfit = sigmoid.fit(
+        width_sigma, centre_sigma, misfit, strays = sigmoid.fit(
             self._places,
             self.frames[: self.count],
             self.fitted,
             self.priors,
             self.spacing,
-            self._noise,
-            self._offset,
+            (self._noise, self._offset, min(max(_ROUGH * math.sqrt(self.roughness), _RMIN), _RMAX)),
             self._normal,
             self._work,
         )
@@ -276,4 +305,7 @@ class Tracker(Stateful):
         if not (over - under > FAINTEST_STEP / 2 and math.isfinite(centre + width_sigma + centre_sigma)):
             self.count = 0
             return None, 0.0
-        return Front(under, over, centre, math.exp(log_width), skew, tails, width_sigma, centre_sigma), misfit
+        if self.keeps_last:
+            self.roughness += 0.1 * (min(max(strays, 0.0), 0.01) - self.roughness)
+        self.latest = [under, over, centre, math.exp(log_width), skew, tails, width_sigma, centre_sigma]
+        return self.front, misfit

@@ -1,6 +1,7 @@
 """The declaration of the tank."""
 
 from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
+from thermowatch.tank.doubts import doubts
 from thermowatch.tank.model import Tank, warm_up
 from thermowatch.tank.settings import TankSettings
 from thermowatch.tank.thermocline import THICKNESS_CLASSES
@@ -140,5 +141,6 @@ KIND = Kind(
         Chart("Power", ("power_watts",)),
         Chart("Mode", ("mode",)),
     ),
+    doubts=doubts,
     warm_up=warm_up,
 )

@@ -15,14 +15,15 @@ from thermowatch.tank.front import Front
 from thermowatch.tank.sigmoid import rise
 
 _MIN_CELLS, _MAX_CELLS = 48, 72
-_SHORT, _LONG = 0.06, 0.3  # the sizes of the changes that the water undergoes, in places
+_SHORT, _LONG = 0.15, 0.5  # the sizes of the changes that the water undergoes, in places
 _START_VARIANCE = 0.1**2
 _CHANGE_PER_TRAVEL = 0.06**2  # variance of warmth, for each turnover of travel
 _CHANGE_PER_TIME = 0.01**2
-_MEMORY_TRAVEL = 1.0
+_MEMORY_TRAVEL = 0.4
 _END_ZONE, _END_FACTOR = 0.08, 3.0  # water enters and mixes at the ends
 _FRONT_FACTOR = 1.0
 _READING_VARIANCE = 0.005**2
+_BLUR = 3.5
 _REVISION_KEPT = 0.5
 
 
@@ -145,7 +146,7 @@ def _read(
 
 
 class Profile(Stateful):
-    saved = ("cells", "covariance", "phase")
+    saved = ("cells", "covariance", "phase", "warmths")
 
     def __init__(self, probe_places: np.ndarray, wanted_places: np.ndarray) -> None:
         size = min(max(2 * len(probe_places), _MIN_CELLS), _MAX_CELLS)
@@ -153,18 +154,19 @@ class Profile(Stateful):
         self._correlations = _correlations(size)
         self.cells = np.zeros((5, size), np.float32)
         self.covariance = np.zeros((size, size), np.float32)
+        self.warmths = np.zeros(len(wanted_places))
         self.phase = math.nan  # how far the cells have risen, as a share of one; NaN before the first profile
 
     def forget(self) -> None:
         self.phase = math.nan
 
-    def update(self, elapsed: float, risen: float, front: Front | None, readings: np.ndarray) -> np.ndarray:
-        """The warmth at the wanted places."""
+    def update(self, elapsed: float, risen: float, front: Front | None, readings: np.ndarray) -> None:
         if front is None:
             mean = float(np.nanmean(readings))
             shape = (mean, mean, 0.5, 1.0, 0.0, 0.0)
         else:
-            shape = front[:6]
+            width = math.hypot(front.width, _BLUR * front.centre_sigma)
+            shape = (front.under, front.over, front.centre, width, front.skew, front.tails)
         size = len(self.covariance)
         if self.phase != self.phase or not abs(risen) < 1:
             self.phase, variance, keep = 0.0, _START_VARIANCE, 0.0
@@ -180,6 +182,4 @@ class Profile(Stateful):
         _filter(
             self.cells, self.covariance, self._correlations, self.phase, shape, variance, keep, self._places, readings
         )
-        warmths = np.empty(len(self._wanted))
-        _read(self.cells[0], self.phase, shape, self._places, readings, self._wanted, warmths)
-        return warmths
+        _read(self.cells[0], self.phase, shape, self._places, readings, self._wanted, self.warmths)

@@ -20,9 +20,10 @@ MEAN, SIGMA, LOWEST, HIGHEST = range(4)
 
 LOGIT_90 = math.log(9.0)
 _SHAPE_ERROR = 0.008  # of the step, in the middle of the front
-_PLATEAU_ERROR = 0.02  # of the step, for each width away from the front: it is the nearby water that counts
 _WEAR_ERROR = 0.1
 _REACH = 4.0
+_TAIL = 0.5
+_NEAR = 0.6
 _METER_ERROR = 0.03
 _SPEED_CHANGE = 0.5  # of the speed, over a whole turnover
 _TRUSTED_POINTS = 6.0  # the assumed errors weigh as much as this many residuals
@@ -51,28 +52,28 @@ def _add_probes(
     frames: np.ndarray,
     p: np.ndarray,
     spacing: float,
-    noise: float,
-    offset: float,
+    errors: tuple[float, float, float],
     normal: np.ndarray,
     work: np.ndarray,
-) -> float:
+) -> tuple[float, float]:
     """Put the readings into the normal equations. Returns their squared misfit over what was assumed.
 
     Each probe has an unknown offset, the same in every frame, so a front that stands still teaches nothing new.
     """
+    noise, offset, roughness = errors
     count, size = len(frames), CENTRES + len(frames)
-    step, scale = p[OVER] - p[UNDER], max(math.exp(p[LOG_WIDTH]), spacing)
+    step, scale = p[OVER] - p[UNDER], max(math.exp(p[LOG_WIDTH]), 0.5 * spacing)
     row, total, per_place = work[0], work[1], work[2]
     for i in range(count):
         per_place[i] = 2.0 * math.exp(p[GROWTH] * (frames[count - 1, WEAR] - frames[i, WEAR]) - p[LOG_WIDTH])
-    squares, points = 0.0, 0.0
+    squares, points, strays, distances = 0.0, 0.0, 0.0, 1e-9
     for j in range(len(places)):
         weights, nearest = 0.0, _REACH
         for k in range(size + 1):
             total[k] = 0.0
         for i in range(count):
             distance = places[j] - p[CENTRES + i]
-            away = max(abs(distance) / scale - 0.7, 0.0)
+            away = max(abs(distance) / scale - _NEAR, 0.0)
             reading, lag = frames[i, READINGS + j], frames[i, READINGS + len(places) + j]
             if reading != reading or away > _REACH:
                 continue
@@ -81,10 +82,13 @@ def _add_probes(
             by_centre = -step * by_offset * per_place[i]
             row[UNDER], row[OVER], row[LOG_WIDTH] = 1.0 - share, share, by_centre * distance
             row[SKEW], row[TAILS], row[GROWTH] = step * by_skew, step * by_tails, -wear * by_centre * distance
-            shape, plateau, worn = 4 * _SHAPE_ERROR * share * (1 - share), _PLATEAU_ERROR * away, _WEAR_ERROR * wear
+            shape, plateau, worn = 4 * _SHAPE_ERROR * share * (1 - share), roughness * away, _WEAR_ERROR * wear
             near = noise * noise + step * step * shape * shape
             weight = 1.0 / (near + step * step * (plateau * plateau + worn * worn) + by_centre * by_centre * lag * lag)
             residual = reading - p[UNDER] - step * share
+            if away > 0.2:
+                strays += (residual * residual - noise * noise - offset * offset) / (1.0 + away * away)
+                distances += step * step * away * away / (1.0 + away * away)
             for a in range(GAIN):
                 weighted = weight * row[a]
                 for b in range(a + 1):
@@ -99,45 +103,47 @@ def _add_probes(
             squares += weight * residual * residual
             weights, points, nearest = weights + weight, points + weight * near, min(nearest, away)
         if weights > 0.0:
-            plateau = step * _PLATEAU_ERROR * nearest
+            plateau = step * roughness * nearest
             shared = 1.0 / (weights + 1.0 / (offset * offset + plateau * plateau))
             for a in range(size + 1):
                 weighted = shared * total[a]
                 for b in range(a + 1):
                     normal[a, b] -= weighted * total[b]
             squares -= shared * total[size] * total[size]
-    return (squares + _TRUSTED_POINTS) / (max(points - 0.5 * count - 3.0, 0.0) + _TRUSTED_POINTS)
+    misfit = (squares + _TRUSTED_POINTS) / (max(points - 0.5 * count - 3.0, 0.0) + _TRUSTED_POINTS)
+    return misfit, strays / distances
 
 
 @njit(cache=True, error_model="numpy")
-def _add_motion(frames: np.ndarray, p: np.ndarray, spacing: float, misfit: float, normal: np.ndarray) -> None:
+def _add_motion(
+    frames: np.ndarray, p: np.ndarray, spacing: float, misfit: float, normal: np.ndarray, row: np.ndarray
+) -> None:
     """Tie each centre to those before it. The ties have heavy tails: pumps start and stop, and meters stick."""
     size = CENTRES + len(frames)
     for i in range(1, len(frames)):
         at, elapsed = CENTRES + i, frames[i, TIME] - frames[i - 1, TIME]
         moved, metered = p[at] - p[at - 1], frames[i, METERED]
+        for a in range(size):
+            row[a] = 0.0
+        row[at], row[at - 1] = 1.0, -1.0
+        miss, sigma = moved, 3.0 * elapsed
         if metered == metered:
-            third, by_third, by_previous = GAIN + 0 * i, -metered, -1.0
             miss, sigma = moved - p[GAIN] * metered, _METER_ERROR * abs(metered) + frames[i, SLACK]
+            row[GAIN] = -metered
         elif i > 1:
             before = frames[i - 1, TIME] - frames[i - 2, TIME]
-            third, by_third, by_previous = at - 2, elapsed / before, -1.0 - elapsed / before
-            expected = by_third * (p[at - 1] - p[at - 2])
+            expected = elapsed / before * (p[at - 1] - p[at - 2])
             usual = 0.5 * (abs(moved) + abs(expected)) + 0.1 * elapsed
             miss, sigma = moved - expected, _SPEED_CHANGE * usual * math.sqrt(0.5 * (elapsed + before))
-        else:
-            third, by_third, by_previous, miss, sigma = GAIN + 0 * i, 0.0, -1.0, moved, 3.0 * elapsed
+            row[at - 1], row[at - 2] = -1.0 - elapsed / before, elapsed / before
+            row[LOG_WIDTH] = -miss  # a miss counts in widths, or a thin and slow front would always seem the steadier
+        row[size] = -miss
         sigma += 0.001 * spacing
-        weight = misfit / (sigma * sigma + 0.5 * miss * miss)
-        normal[at, at] += weight
-        normal[at, at - 1] += weight * by_previous
-        normal[at, third] += weight * by_third
-        normal[at - 1, at - 1] += weight * by_previous * by_previous
-        normal[at - 1, third] += weight * by_previous * by_third
-        normal[third, third] += weight * by_third * by_third
-        normal[size, at] -= weight * miss
-        normal[size, at - 1] -= weight * by_previous * miss
-        normal[size, third] -= weight * by_third * miss
+        weight = misfit / (sigma * sigma + _TAIL * miss * miss)
+        for a in range(size + 1):
+            if row[a] != 0.0:
+                for b in range(a + 1):
+                    normal[a, b] += weight * row[a] * row[b]
 
 
 @njit(cache=True, error_model="numpy")
@@ -175,22 +181,21 @@ def fit(
     p: np.ndarray,
     priors: np.ndarray,
     spacing: float,
-    noise: float,
-    offset: float,
+    errors: tuple[float, float, float],
     normal: np.ndarray,
     work: np.ndarray,
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, float]:
     """Improve `p` in place by Gauss-Newton steps. Times are in turnovers; `normal` and `work` are scratch space.
 
     Returns the standard deviations of the log width and of the latest centre, and the misfit.
     """
-    size, change, misfit = CENTRES + len(frames), work[0], 1.0
+    size, change, misfit, strays = CENTRES + len(frames), work[0], 1.0, 0.0
     for iteration in range(_MAX_ITERATIONS):
         for a in range(size + 1):
             for b in range(a + 1):
                 normal[a, b] = 0.0
-        misfit = _add_probes(places, frames, p, spacing, noise, offset, normal, work)
-        _add_motion(frames, p, spacing, misfit, normal)
+        misfit, strays = _add_probes(places, frames, p, spacing, errors, normal, work)
+        _add_motion(frames, p, spacing, misfit, normal, work[0])
         width = math.exp(p[LOG_WIDTH])
         for a in range(CENTRES):
             weight = misfit / (priors[SIGMA, a] * priors[SIGMA, a])
@@ -212,4 +217,4 @@ def fit(
         if stride < 0.03:
             break
     width_variance = _variance(normal, size, LOG_WIDTH + 0 * size, change)
-    return math.sqrt(misfit * width_variance), math.sqrt(misfit) / normal[size - 1, size - 1], misfit
+    return math.sqrt(misfit * width_variance), math.sqrt(misfit) / normal[size - 1, size - 1], misfit, strays

@@ -20,6 +20,16 @@ class Thermocline(NamedTuple):
     height_m: float
     height_sigma_m: float
 
+    @property
+    def is_confident(self) -> bool:
+        """Good enough to teach the learners."""
+        return self.sigma < 0.1
+
+    @property
+    def is_fair(self) -> bool:
+        """Good enough to be averaged over a pass."""
+        return self.sigma < 0.25
+
 
 def thickness_class(thickness_m: float) -> str:
     return THICKNESS_CLASSES[min(int(thickness_m), len(THICKNESS_CLASSES) - 1)]

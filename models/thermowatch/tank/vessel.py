@@ -1,7 +1,8 @@
 """The tank's shape and duty, in the terms that the estimators work in.
 
 A *place* is the share of the volume that lies under a height, so that plug flow moves all the water alike whatever
-the shape. *Warmth* is 0 at the design's cold temperature and 1 at its warm one.
+the shape. *Warmth* is 0 at the design's cold temperature and 1 at its warm one. A *turnover* is the time
+that water takes to pass through the tank at a typical speed.
 """
 
 from bisect import bisect_right
@@ -14,6 +15,8 @@ from thermowatch.tank.settings import TankSettings
 
 # Diffusers are sized so that water rises at about a metre an hour, in a household cylinder as in a district's tank.
 _TYPICAL_M_S = 3e-4
+LAYERS = 50  # of equal volume
+LAYER_PLACES = (np.arange(LAYERS) + 0.5) / LAYERS
 
 
 class Vessel:
@@ -33,6 +36,7 @@ class Vessel:
         self.entries = sorted(range(len(settings.probes)), key=lambda entry: settings.probes[entry].height_m)
         self.probe_heights_m = np.array([settings.probes[entry].height_m for entry in self.entries])
         self.probe_places = self.places(self.probe_heights_m)
+        self.layer_heights_m = [self.height_at_m(place) for place in LAYER_PLACES.tolist()]
 
     def warmth(self, temperature_c: float) -> float:
         return (temperature_c - self.cold_c) / self.span_k

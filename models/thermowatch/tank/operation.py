@@ -1,0 +1,98 @@
+"""Which way the water flows and how fast, from the meter or from the profile."""
+
+import math
+from typing import Literal, NamedTuple
+
+from thermowatch.learning.state import Stateful
+from thermowatch.tank.vessel import Vessel
+
+Mode = Literal["charging", "discharging", "idle"]
+# Times are in turnovers and rates in shares of the typical speed (see `vessel.py`).
+_QUICK, _SLOW = 0.02, 0.15
+_CLEAR_QUICKLY, _CLEAR_SLOWLY = 0.12, 0.03
+_JUDGE_AFTER = 0.12  # of the capacity
+_TALLY_MEMORY = 2.0
+_WORST_RATIO = 3.0
+
+
+class Duty(NamedTuple):
+    mode: Mode
+    power: float  # in design capacities a second, positive when charging
+    rate: float  # in volumes a second, smoothed, of the same sign
+
+
+def duty(power: float, rate: float, direction: float) -> Duty:
+    return Duty("charging" if direction > 0 else "discharging", power, rate) if direction else Duty("idle", 0.0, 0.0)
+
+
+class Trend(Stateful):
+    """The power that the profile shows. Slow flows stand out from the noise only over a longer time."""
+
+    saved = ("quick", "slow", "watched")
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self.quick = self.slow = self.watched = 0.0
+
+    def add(self, gained: float, elapsed: float) -> None:
+        self.watched += elapsed
+        # Until the memory has filled, this is the plain mean.
+        share = math.expm1(-elapsed / _QUICK) / math.expm1(-self.watched / _QUICK)
+        self.quick += share * (gained / elapsed - self.quick)
+        self.slow -= math.expm1(-elapsed / _SLOW) * (gained / elapsed - self.slow)
+        if abs(self.quick) > _CLEAR_QUICKLY:
+            self.slow = 0.0
+
+    def power(self) -> float | None:
+        """In design capacities for each turnover; None until the profile has been watched for long enough."""
+        if self.watched < _QUICK / 2:
+            return None
+        if abs(self.quick) > _CLEAR_QUICKLY:
+            return self.quick
+        return self.slow if abs(self.slow) > _CLEAR_SLOWLY else 0.0
+
+
+class Meter(Stateful):
+    """The flow meter's volume between profiles, and whether the profile bears it out."""
+
+    saved = ("rate", "smoothed", "passed", "slack", "metered", "seen", "strikes")
+
+    def __init__(self, vessel: Vessel) -> None:
+        self._turnover_s = vessel.turnover_s
+        self.strikes = 0
+        self.forget()
+
+    def forget(self) -> None:
+        self.rate = self.smoothed = self.passed = math.nan  # volumes, positive when charging
+        self.slack = self.metered = self.seen = 0.0
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.strikes >= 2
+
+    def read(self, rate: float, elapsed_s: float) -> None:
+        self.passed += (rate + self.rate) / 2 * elapsed_s
+        self.slack += 0.3 * abs(rate - self.rate) * elapsed_s  # the change may have come at any time in between
+        if rate * self.smoothed > 0 and 0.7 < rate / self.smoothed < 1.4:
+            self.smoothed -= math.expm1(-elapsed_s / self._turnover_s / _QUICK) * (rate - self.smoothed)
+        else:
+            self.smoothed = rate
+        self.rate = rate
+
+    def take(self) -> tuple[float, float]:
+        """The volumes that have passed since the last call, and their error."""
+        taken, self.passed, self.slack = (self.passed, self.slack), 0.0, 0.0
+        return taken
+
+    def audit(self, metered: float, seen: float, elapsed: float) -> None:
+        """Weigh the charge that the meter claims against what the profile gained. It catches gross faults only."""
+        if metered != metered:
+            return
+        keep = math.exp(-elapsed / _TALLY_MEMORY)
+        self.metered, self.seen = keep * self.metered + metered, keep * self.seen + seen
+        if max(abs(self.metered), abs(self.seen)) > _JUDGE_AFTER:
+            agree = self.seen * self.metered > 0 and 1 / _WORST_RATIO < self.metered / self.seen < _WORST_RATIO
+            self.strikes = max(self.strikes - 1, 0) if agree else min(self.strikes + 1, 3)
+            self.metered = self.seen = 0.0
