@@ -7,7 +7,7 @@ import numpy as np
 
 from thermowatch.contract import Label
 from thermowatch.exchanger import conductances, mixture
-from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DEW_POINT_C, HEAT_W, WATER_C, WATER_W_K
+from thermowatch.exchanger.columns import AIR_KG_S, HEAT_W, WATER_W_K
 from thermowatch.exchanger.conductances import Conductances
 from thermowatch.learning.late import AwaitingLabels
 from thermowatch.learning.state import Stateful
@@ -17,7 +17,7 @@ OBSERVATIONS = (*FORMS, "dry")
 
 _KEPT_POINTS, _KEEP_EVERY_S = 300, 600.0
 _MAX_LABELS = 100
-_SCALES = np.array([0.4, 0.7, 0.15, 0.2])  # logarithms of the flows, dew point position, and heat rate
+_SCALES = np.array([0.4, 0.7, 0.15, 0.2])  # logarithms of the flows, dew point position, and effectiveness
 _NEIGHBOURS, _LEAST_LABELS, _REACH, _AGREEMENT = 5, 3, 2.0, 0.8
 _LEAST_POINTS, _LEAST_SHARE, _LEAST_SWITCHES = 40, 0.1, 4
 _CLEAR_SIGMAS, _CLEAR_GAP = 5.0, 0.04
@@ -30,7 +30,7 @@ class Split(NamedTuple):
     dropwise: float
 
 
-def find_split(misses: np.ndarray) -> Split | None:
+def find_split(misses: np.ndarray, least_switches: int = _LEAST_SWITCHES) -> Split | None:
     """Two groups in a row of misses, if they lie well apart and take turns. A change for good is fouling."""
     if len(misses) < _LEAST_POINTS:
         return None
@@ -40,7 +40,7 @@ def find_split(misses: np.ndarray) -> Split | None:
     low, high = sorted(found.means[:, 0].tolist())
     clear = high - low > max(_CLEAR_SIGMAS * math.sqrt(found.covariances.max()), _CLEAR_GAP)
     switches = np.count_nonzero(np.diff(found.assign(misses[:, None])))
-    return Split(low, high) if clear and switches >= _LEAST_SWITCHES else None
+    return Split(low, high) if clear and switches >= least_switches else None
 
 
 def split_wet_points(points: np.ndarray) -> list[float]:
@@ -64,11 +64,10 @@ class Condensation(Stateful):
         self.labelled = np.zeros((0, _SCALES.size + 1))  # a place, and then its form's index
         self.split: list[float] = []
 
-    def tell(self, time_s: float, point: np.ndarray, effectiveness: float, steady: bool) -> tuple[str | None, str]:
+    def tell(self, time_s: float, point: np.ndarray, features: np.ndarray, steady: bool) -> tuple[str | None, str]:
         """The form on a wet coil, or else why it is not known."""
-        position = max(float((point[DEW_POINT_C] - point[WATER_C]) / (point[AIR_C] - point[WATER_C])), 0.0)
-        raw = [math.log(point[AIR_KG_S]), math.log(point[WATER_W_K]), position, effectiveness]
-        place = raw / _SCALES
+        _, position, _, effectiveness = features
+        place = [math.log(point[AIR_KG_S]), math.log(point[WATER_W_K]), position, effectiveness] / _SCALES
         if abs(time_s - self.kept_s) >= _KEEP_EVERY_S:
             self.kept.keep(time_s, place)
             self.kept_s = time_s

@@ -1,30 +1,26 @@
 """Operating groups online: a pre-trained mixture that moves towards this coil's points and keeps its names."""
 
 import math
+from bisect import bisect
 
 import numpy as np
 
 from thermowatch.exchanger import braun
 from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DEW_POINT_C, WATER_C
 from thermowatch.exchanger.mixture import Mixture
+from thermowatch.exchanger.point import most_heat_w
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
 
-NAMES = ("heating", "sensible_cooling", "light_condensing", "heavy_condensing")
+NAMES = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
 FEATURES = ("direction", "dew point position", "latent share", "effectiveness")
 SCALES = np.array([1.0, 0.4, 0.15, 0.5])  # a tenth of each is the finest detail that a group can have
-_LIGHT_SHARE, _HEAVY_SHARE = 0.05, 0.3
+_LATENT_SHARES = (0.05, 0.5)  # which part the three kinds of cooling
 _DRIEST_POSITION = -0.5
-_ENDLESS_W_K = 1e9
 _FAR_DISTANCE2 = 28.5  # χ² with four degrees of freedom passes it once in 100,000
 _ANCHOR_S = 6 * 3600.0  # what a pre-trained group counts for, against this coil's points
 _MEMORY_S = 24 * 3600.0  # of each group, so that the anchor always keeps a fifth of the weight
 _REFRESH_S = 3600.0
-
-
-def most_heat_w(point: np.ndarray) -> float:
-    """What a coil of endless area would pass."""
-    return braun.solve(point, _ENDLESS_W_K, _ENDLESS_W_K)[0]
 
 
 def features(point: np.ndarray, heat_w: float, drying: float) -> np.ndarray:
@@ -37,7 +33,7 @@ def features(point: np.ndarray, heat_w: float, drying: float) -> np.ndarray:
 
 def name_of(mean: np.ndarray) -> str:
     direction, _, latent_share, _ = mean
-    return NAMES[0 if direction < 0 else 1 if latent_share < _LIGHT_SHARE else 2 if latent_share < _HEAVY_SHARE else 3]
+    return NAMES[0 if direction < 0 else 1 + bisect(_LATENT_SHARES, latent_share)]
 
 
 def shipped() -> Mixture:

@@ -1,4 +1,4 @@
-"""A coil's health: its two sides against each other, and each against a frozen baseline."""
+"""A coil's health: each side's heat rate against a frozen baseline."""
 
 import math
 from collections import deque
@@ -8,15 +8,11 @@ import numpy as np
 
 from thermowatch.exchanger import conductances
 from thermowatch.exchanger.braun import LATENT_J_KG
-from thermowatch.exchanger.columns import AIR_HEAT_W, AIR_KG_S, HEAT_W, SECONDS, WATER_HEAT_W, WATER_W_K
+from thermowatch.exchanger.columns import AIR_HEAT_W, AIR_KG_S, HEAT_W, SECONDS, WATER_W_K
 from thermowatch.exchanger.conductances import Conductances
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning.baseline import Baseline
 from thermowatch.learning.state import Stateful
-
-MAX_MISMATCH = 0.2  # between the sides, as a share of the larger
-_BALANCE_MEMORY_S = 3600.0
-_LEAST_RISE_K = 1.0  # under it, the offset between two thermometers swamps the water side
 
 _CONDITIONS = {"log of air flow in kg/s": 0.35, "log of water flow × heat capacity in W/K": 0.6, "latent share": 0.25}
 _MAX_WAITING_BLOCKS = 300
@@ -27,42 +23,21 @@ _STILL_HEALTHY = 0.96
 _TRIAL_RATIO = 0.85  # of conductance, at which its effect on the heat rate is worked out
 _LEAST_SIGMA = 0.005
 _SIGMAS_90 = 1.645
+_LEAST_LEVERAGE = 0.01
+_LOG_LIMIT = 5.0
 
 
-class Balance(Stateful):
-    """Air side over water side, by energy over the last steady hour."""
-
-    saved = ("air_j", "water_j")
-
-    def __init__(self) -> None:
-        self.air_j = self.water_j = 0.0
-
-    @staticmethod
-    def can_judge(point: np.ndarray) -> bool:
-        """Whether either side shows enough heat to warm the water measurably."""
-        air_w, water_w = abs(point[AIR_HEAT_W]), abs(point[WATER_HEAT_W])
-        return math.isfinite(air_w + water_w) and max(air_w, water_w) >= _LEAST_RISE_K * point[WATER_W_K]
-
-    def add(self, point: np.ndarray, seconds: float) -> None:
-        kept = math.exp(-seconds / _BALANCE_MEMORY_S)
-        signed_s = math.copysign(seconds, point[AIR_HEAT_W])  # so that heating does not cancel cooling
-        self.air_j = kept * self.air_j + signed_s * float(point[AIR_HEAT_W])
-        self.water_j = kept * self.water_j + signed_s * float(point[WATER_HEAT_W])
-
-    @property
-    def mismatch(self) -> float:
-        return mismatch(self.air_j, self.water_j)
-
-
-def mismatch(air: float, water: float) -> float:
-    return abs(air - water) / (max(abs(air), abs(water)) or 1.0)
+Ranged = tuple[float, tuple[float, float]]  # a value and its 90% interval
 
 
 class Verdict(NamedTuple):
-    capacity: float
-    capacity_margin: float
-    conductance: float
-    conductance_margin: float
+    capacity: Ranged
+    conductance: Ranged
+
+
+def _ranged(log_ratio: float, log_sigma: float) -> Ranged:
+    low, middle, high = (math.exp(min(log_ratio + side * _SIGMAS_90 * log_sigma, _LOG_LIMIT)) for side in (-1, 0, 1))
+    return middle, (low, high)
 
 
 class Side(Stateful):
@@ -88,10 +63,9 @@ class Side(Stateful):
         seconds, miss, sigma, leverage2, levered_miss, levered_sigma = self.sums.tolist()
         if seconds < _LEAST_EVIDENCE_S:
             return None
-        leverage2 = max(leverage2, 1e-4 * seconds)
-        conductance = math.exp(min(levered_miss / leverage2, 5.0))
+        leverage2 = max(leverage2, _LEAST_LEVERAGE**2 * seconds)
         return Verdict(
-            math.exp(miss / seconds), _SIGMAS_90 * sigma / seconds, conductance, _SIGMAS_90 * levered_sigma / leverage2
+            _ranged(miss / seconds, sigma / seconds), _ranged(levered_miss / leverage2, levered_sigma / leverage2)
         )
 
 
@@ -109,6 +83,10 @@ class Health(Stateful):
         self.waiting: deque[list] = deque(maxlen=_MAX_WAITING_BLOCKS)  # of [block, time_s, judged_s]
         self.judged_s = 0.0
 
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.main.verdict()
+
     def why_not(self, point: np.ndarray) -> str | None:
         """Why the coil cannot be judged at this point."""
         baseline = self.main.baseline
@@ -118,8 +96,8 @@ class Health(Stateful):
 
     def describe(self) -> dict[str, str | float]:
         facts = self.main.baseline.describe()
-        if verdict := self.main.verdict():
-            facts |= {"capacity ratio lately": verdict.capacity, "conductance ratio lately": verdict.conductance}
+        if verdict := self.verdict:
+            facts |= {"capacity ratio lately": verdict.capacity[0], "conductance ratio lately": verdict.conductance[0]}
         return facts
 
     def take(self, time_s: float, block: np.ndarray) -> None:
@@ -137,15 +115,13 @@ class Health(Stateful):
         self.judged_s += seconds * judged
         while self.waiting and self.judged_s - self.waiting[0][2] >= _PROOF_S:
             earlier, earlier_s, _ = self.waiting.popleft()
-            if (verdict := self.main.verdict()) and verdict.conductance + verdict.conductance_margin > _STILL_HEALTHY:
+            if (verdict := self.verdict) and verdict.conductance[1][1] > _STILL_HEALTHY:
                 self._admit(earlier_s, earlier)
 
     def most_conductance(self, by_both_sides: bool) -> float:
         """The highest share of its healthy conductance that the coil may still have, by either side's account."""
-        verdicts = [self.main.verdict(), self.air.verdict() if by_both_sides else None]
-        return max(
-            verdict.conductance * math.exp(min(verdict.conductance_margin, 5.0)) for verdict in verdicts if verdict
-        )
+        verdicts = [self.verdict, self.air.verdict() if by_both_sides else None]
+        return max(verdict.conductance[1][1] for verdict in verdicts if verdict)
 
     def _gather(self, time_s: float, block: np.ndarray) -> None:
         # Until there is a reference to compare with, the baseline only keeps the count.

@@ -1,11 +1,12 @@
 """The declaration of the exchanger kind."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
-from thermowatch.exchanger import braun, groups
+from thermowatch.contract import Alarm, Chart, Kind, Runs, Signal, Value
+from thermowatch.exchanger import braun, groups, paper
+from thermowatch.exchanger.balance import MAX_MISMATCH
 from thermowatch.exchanger.condensation import FORMS, OBSERVATIONS
-from thermowatch.exchanger.health import MAX_MISMATCH
 from thermowatch.exchanger.model import Exchanger
 from thermowatch.exchanger.settings import ExchangerSettings
+from thermowatch.exchanger.training import train
 
 _HOUR_S = 3600.0
 _AIR_C, _USUAL_AIR_C = (-60.0, 150.0), (-30.0, 50.0)
@@ -148,5 +149,7 @@ KIND = Kind(
         Chart("Health", ("capacity_ratio", "conductance_ratio", "balance_ratio")),
         Chart("Group", ("group",)),
     ),
+    train=train,
+    runs=Runs(paper.RUN_COLUMNS, (paper.LABEL_COLUMN,), paper.fit_runs),
     warm_up=braun.warm_up,
 )

@@ -37,7 +37,7 @@ _OLD_WEIGHT = 0.1
 
 # The distances over which the correction changes: two logarithms of flows, and three temperatures.
 _SCALES = np.array([0.4, 0.7, 5.0, 5.0, 5.0])
-_SAME_PLACE = 0.3
+_SAME_PLACE = 0.15
 _NO_CONDENSATION_K = 2.0  # a dew point further under the water's temperature makes no difference
 # Standard deviations, as shares of the heat rate.
 _CONSTANT, _LOCAL, _WANDERING, _NOISE = 0.2, 0.1, 0.05, 0.04

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.exchanger import conductances
+from thermowatch.exchanger.balance import LEAST_RISE_K
 from thermowatch.exchanger.braun import DRY_AIR_J_KG_K, LATENT_J_KG
 from thermowatch.exchanger.columns import (
     AIR_C,
@@ -17,7 +18,6 @@ from thermowatch.exchanger.columns import (
     WATER_HEAT_W,
     WATER_W_K,
 )
-from thermowatch.exchanger.point import knows_humidity
 
 WET_DRYING = 5e-4  # a smaller fall in humidity ratio is within what two sensors differ by
 _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, and a larger one is some other fault
@@ -25,17 +25,20 @@ _ONSETS = np.arange(0.0, 2.5e-3, 5e-5)
 _ONSET_PULL = 20.0  # of balanced accuracy for each kg/kg away from the default
 _FEW_POINTS = 2.0
 _HIGHEST_DEW_POINT_C = 30.0  # of any air that a coil takes in
-_WEAK_COIL, _STRONG_COIL = 0.3, 3.0  # times a typical one
+_COIL_SIZES = (0.3, 1.0, 3.0)  # times a typical one
 _DRY_SHARE, _WET_SHARE = 0.9, 0.8  # of the water's heat, that the air's change of temperature accounts for
-_LEAST_RISE_K = 1.0
 
 
 class Surface(NamedTuple):
     regime: str | None  # None if it cannot be told
-    drying: float = 0.0
+    drying: float  # NaN if it cannot be told; a coil that counts as dry may have a little
+
+    @property
+    def condensed(self) -> float:
+        return 0.0 if self.regime == "dry" else self.drying
 
 
-DRY, UNTOLD = Surface("dry"), Surface(None)
+_DRY, _UNTOLD = Surface("dry", 0.0), Surface(None, math.nan)
 
 
 def believed_offset(drying_offset: float) -> float:
@@ -52,31 +55,30 @@ def calibrate_onset(modelled: np.ndarray, measured: np.ndarray, drying_offset: f
     return float(_ONSETS[np.argmax(hits / 2 - _ONSET_PULL * np.abs(_ONSETS - WET_DRYING))])
 
 
-def judge(point: np.ndarray, modelled_drying: float | None, onset: float, drying_offset: float) -> Surface:
-    """The surface of a coil that is running."""
-    dew_c = point[DEW_POINT_C] if knows_humidity(point) else min(point[AIR_C], _HIGHEST_DEW_POINT_C)
-    if point[WATER_C] >= dew_c:
-        return DRY
-    if not knows_humidity(point):
-        return _by_balance(point)
+def with_humidity(point: np.ndarray, modelled_drying: float | None, onset: float, drying_offset: float) -> Surface:
+    if point[WATER_C] >= point[DEW_POINT_C]:
+        return _DRY
     if not math.isnan(drying := float(point[DRYING]) - believed_offset(drying_offset)):
-        return Surface("wet", drying) if drying > WET_DRYING else DRY
+        if drying > WET_DRYING:
+            return Surface("wet", drying)
+        return Surface("dry", max(min(drying, modelled_drying or 0.0), 0.0))
     if modelled_drying is not None:
-        return Surface("wet", modelled_drying) if modelled_drying > onset else DRY
+        return Surface("wet" if modelled_drying > onset else "dry", modelled_drying)
     coil = conductances.typical(point[AIR_KG_S], point[WATER_W_K])
-    if coil.solve(point, _WEAK_COIL)[2] > WET_DRYING:
-        return Surface("wet", math.nan)
-    return UNTOLD if coil.solve(point, _STRONG_COIL)[2] > WET_DRYING else DRY
+    wet = [coil.solve(point, scale)[2] > WET_DRYING for scale in _COIL_SIZES]
+    return Surface("wet", math.nan) if all(wet) else _UNTOLD if any(wet) else _DRY
 
 
-def _by_balance(point: np.ndarray) -> Surface:
-    """Heat that the water takes, and that the air's temperature does not show, is latent."""
+def without_humidity(point: np.ndarray, settled: bool) -> Surface:
+    """Heat that the water takes, and that the air's temperature does not show, is latent; or else the metal's."""
+    if point[WATER_C] >= min(point[AIR_C], _HIGHEST_DEW_POINT_C):
+        return _DRY
     water_w, air_kg_s = float(point[WATER_HEAT_W]), float(point[AIR_KG_S])
     sensible_w = air_kg_s * DRY_AIR_J_KG_K * float(point[AIR_C] - point[AIR_OUT_C])
-    if not water_w > _LEAST_RISE_K * point[WATER_W_K] or math.isnan(sensible_w):
-        return UNTOLD
+    if not water_w > LEAST_RISE_K * point[WATER_W_K]:
+        return _UNTOLD
     if sensible_w > _DRY_SHARE * water_w:
-        return DRY
-    if 0 < sensible_w < _WET_SHARE * water_w:
+        return _DRY
+    if settled and 0 < sensible_w < _WET_SHARE * water_w:
         return Surface("wet", (water_w - sensible_w) / (air_kg_s * LATENT_J_KG))
-    return UNTOLD
+    return _UNTOLD

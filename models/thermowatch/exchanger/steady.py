@@ -8,7 +8,7 @@ from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, SECONDS, WATER_C, WAT
 from thermowatch.learning.state import Stateful
 
 BLOCK_S = 600.0
-_SHORTEST_BLOCK_S = 30.0
+SHORTEST_BLOCK_S = 30.0
 _NOISE_SHARE = 0.1  # of the settling time: what is quicker is noise
 _AIR_FLOW_BAND, _WATER_FLOW_BAND = 0.06, 0.08
 _TEMPERATURE_BAND = 0.03  # of the difference between the inlets
@@ -77,4 +77,4 @@ class Blocks(Stateful):
         seconds = self.sums[SECONDS]
         block, self.sums, self.start = self.sums / seconds, np.zeros(WIDTH), []
         block[SECONDS] = seconds
-        return [block] if seconds >= _SHORTEST_BLOCK_S else []
+        return [block] if seconds >= SHORTEST_BLOCK_S else []

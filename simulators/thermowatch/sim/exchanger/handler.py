@@ -1,4 +1,4 @@
-"""An air handler: mixed air that follows the weather, a fan that follows the load, and a valve that holds a set point."""
+"""An air handler: mixed air that follows the weather, a fan that follows the load, a valve with a set point."""
 
 import math
 from collections.abc import Mapping
@@ -117,7 +117,7 @@ class AirHandler(Simulator):
 
     def _sense(self, inlet: Inlet, outlet: Outlet, water_kg_s: float) -> dict[str, float | Flow]:
         pressure_pa = inlet.pressure_pa
-        temperatures_c = (inlet.air_c, outlet.air_c, inlet.water_c, outlet.water_c) + self._offsets_k
+        temperatures_c = self._offsets_k + np.array([inlet.air_c, outlet.air_c, inlet.water_c, outlet.water_c])
         names = ("air_in_temperature", "air_out_temperature", "water_in_temperature", "water_out_temperature")
         signals: dict[str, float | Flow] = {
             name: self._read(value, 0.04, 0.01) for name, value in zip(names, temperatures_c.tolist(), strict=True)

@@ -1,0 +1,30 @@
+"""Whether a coil is running, though meters seldom read zero and its size is not given."""
+
+import numpy as np
+
+from thermowatch.exchanger.braun import DRY_AIR_J_KG_K
+from thermowatch.exchanger.columns import AIR_KG_S, WATER_W_K
+from thermowatch.exchanger.learner import Learner
+
+# A flow is none under a share of the highest learned, or under a floor that holds for nearly any coil.
+_AIR_OFF_SHARE, _WATER_OFF_SHARE = 0.05, 0.03
+_AIR_FLOOR_KG_S, _WATER_FLOOR_W_K = 0.007, 60.0
+_SMALL_COIL_SHARE = 0.2  # the floor gives way to a coil that has been seen to work near it
+_LOPSIDED = (0.04, 100.0)  # until a coil is learned, water over air capacity rates past these mean off
+
+
+def least_flows(point: np.ndarray, learner: Learner) -> tuple[float, float]:
+    """The least air in kg/s, and the least water in W/K, that count as flowing."""
+    if learner.coil is None:
+        return (
+            max(_AIR_FLOOR_KG_S, point[WATER_W_K] / (_LOPSIDED[1] * DRY_AIR_J_KG_K)),
+            max(_WATER_FLOOR_W_K, point[AIR_KG_S] * _LOPSIDED[0] * DRY_AIR_J_KG_K),
+        )
+    return (
+        _least(learner.highest_air_kg_s, _AIR_OFF_SHARE, _AIR_FLOOR_KG_S),
+        _least(learner.highest_water_w_k, _WATER_OFF_SHARE, _WATER_FLOOR_W_K),
+    )
+
+
+def _least(highest: float, share: float, floor: float) -> float:
+    return max(share * highest, min(floor, _SMALL_COIL_SHARE * highest))
