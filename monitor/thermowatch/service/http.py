@@ -1,6 +1,7 @@
 """The HTTP server. It only ever reads."""
 
 import logging
+import re
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -9,14 +10,20 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
 from typing import Any, NamedTuple
+from urllib.parse import parse_qs
 
+from thermowatch.page.live import LivePage
 from thermowatch.service.metrics import Metrics
 from thermowatch.service.service import Service
+from thermowatch.service.view import current_results
 
 log = logging.getLogger(__name__)
 MAX_CONNECTIONS = 32
 _TEXT = "text/plain; charset=utf-8"
 _METRICS = "text/plain; version=0.0.4; charset=utf-8"
+_HTML = "text/html; charset=utf-8"
+_JSON = "application/json"
+_STUCK = "the service's loop is stuck"
 
 
 class ListenError(RuntimeError):
@@ -27,6 +34,7 @@ class Response(NamedTuple):
     status: HTTPStatus
     content_type: str
     body: bytes
+    policy: str = "default-src 'none'"
 
 
 class _Server(ThreadingHTTPServer):
@@ -65,6 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(response.body)))
         self.send_header("Cache-Control", "no-store")
         self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Content-Security-Policy", response.policy)
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(response.body)
@@ -84,17 +93,36 @@ def _verdict(problem: str | None) -> Response:
     )
 
 
+def _asset_places(query: str) -> list[int]:
+    """The page asks for assets by their place in the plant file."""
+    return [int(place) for place in parse_qs(query).get("asset", ()) if re.fullmatch("[0-9]{1,9}", place)]
+
+
+def _status(service: Service, page: LivePage, query: str) -> bytes:
+    problem = service.not_ready() if service.is_healthy() else _STUCK
+    flowing = service.is_healthy() and service.link.connection is not None and not service.storage_problem
+    return page.status(current_results(service.engine, service.started_s), _asset_places(query), problem, flowing)
+
+
 @contextmanager
 def serving(service: Service, listen: str) -> Iterator[str]:
     """Serve in the background, and give the address that was bound."""
-    metrics = Metrics(service)
+    metrics, page = Metrics(service), LivePage(service.engine, service.started_s)
+    service.listeners.append(page.add)
 
     def respond(target: str) -> Response:
-        match target.partition("?")[0]:
+        path, _, query = target.partition("?")
+        match path:
+            case "/":
+                return Response(HTTPStatus.OK, _HTML, *page.document)
+            case "/status.json":
+                return Response(HTTPStatus.OK, _JSON, _status(service, page, query))
+            case "/history.json" if (places := _asset_places(query)) and (history := page.history(places[0])):
+                return Response(HTTPStatus.OK, _JSON, history)
             case "/metrics":
                 return Response(HTTPStatus.OK, _METRICS, metrics.render())
             case "/healthz":
-                return _verdict(None if service.is_healthy() else "the service's loop is stuck")
+                return _verdict(None if service.is_healthy() else _STUCK)
             case "/readyz":
                 return _verdict(service.not_ready())
         return Response(HTTPStatus.NOT_FOUND, _TEXT, b"not found\n")

@@ -1,0 +1,1 @@
+"""The status page and the replay report: one document, drawn from what each kind declares."""

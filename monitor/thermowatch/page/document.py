@@ -1,0 +1,45 @@
+"""The page as one HTML document, with its scripts and styles inside it and nothing else allowed to run."""
+
+import base64
+import hashlib
+import re
+from importlib.resources import files
+from string import Template
+from typing import Any, NamedTuple
+
+import orjson
+
+# Each after those that it imports. They are joined into one script, so their top-level names must differ.
+_MODULES = ("plant", "dom", "format", "plot", "lines", "strip", "profile", "estimates", "card", "alarms", "board")
+_IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
+
+
+class Document(NamedTuple):
+    html: bytes
+    policy: str  # its Content-Security-Policy
+
+
+def as_json(content: Any) -> bytes:
+    return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def document(main_module: str, data: dict[str, Any], connect_to: str = "'none'") -> Document:
+    style = _read("vendor/uPlot.min.css") + _read("page.css")
+    script = _read("vendor/uPlot.iife.min.js") + "".join(
+        _IMPORT.sub("", _read(f"{module}.js")) for module in (*_MODULES, main_module)
+    )
+    policy = (
+        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; connect-src {connect_to}; "
+        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    inert = as_json(data).decode().replace("<", "\\u003c")  # so that no name can end its element
+    html = Template(_read("page.html")).substitute(policy=policy, style=style, script=script, data=inert)
+    return Document(html.encode(), policy)
+
+
+def _read(name: str) -> str:
+    return files("thermowatch.page").joinpath(f"web/{name}").read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
