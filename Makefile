@@ -21,7 +21,7 @@ models: .venv/ready
 evaluate: .venv/ready
 	OMP_NUM_THREADS=1 $(BIN)/python -m tests.evaluation $(ARGS)
 
-benchmark: .venv/ready
+benchmark: .venv/ready .venv/peer
 	OMP_NUM_THREADS=1 $(BIN)/python -m tests.benchmark $(ARGS)
 
 reference: .venv/ready
@@ -31,3 +31,8 @@ reference: .venv/ready
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# The benchmark's peer pins other versions of our libraries, so it lives apart.
+.venv/peer: | .venv/ready
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check mqtt-exporter==1.12.1

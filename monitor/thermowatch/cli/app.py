@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from thermowatch.cli import baseline, state
+from thermowatch.cli.check import check
 from thermowatch.cli.common import UsageError
 from thermowatch.cli.demo import demo
 from thermowatch.cli.feed import play, record, simulate
@@ -25,7 +26,7 @@ FAILURES = (BrokerError, StoreError, ListenError, OSError)
 
 # Typer's own tracebacks can show local variables, and one of those is the password.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, init, run, replay, record, play, simulate, train):
+for command in (demo, init, check, run, replay, record, play, simulate, train):
     app.command()(command)
 app.add_typer(baseline.app, name="baseline")
 app.add_typer(state.app, name="state")

@@ -4,33 +4,40 @@ import dataclasses
 import math
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from rich import box
 from rich.live import Live
 from rich.table import Table
+from rich.text import Text
 
 from thermowatch.cli.common import duration_s, stop_on_signal
 from thermowatch.cli.feed import Duration
 from thermowatch.cli.output import cell, console
 from thermowatch.cli.run import Listen, checked_address
+from thermowatch.contract import Value
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.plant import Plant, parse_plant
 from thermowatch.engine.result import Result
 from thermowatch.engine.schema import Http
 from thermowatch.formats.times import iso_time
+from thermowatch.page.units import in_si
 from thermowatch.service.http import serving
 from thermowatch.service.service import Service
 from thermowatch.service.view import current_results
 from thermowatch.sim import player
 from thermowatch.sim.faults import parse_fault
-from thermowatch.sim.plant import simulate
+from thermowatch.sim.plant import Moment, simulate
 
 SPEED = 1500.0
 STORY = ("tank:dead,field=T07,start=14h,lasts=3d", "exchanger:fouling,start=24h,size=0.3")
 _DAY_S = 86_400
+_MAX_LEAD_S = 3 * 3600.0  # of the simulator over the service; more than the player can have in hand
+_VALUES_WIDTH = 62
+_ALARM_STYLE = "bold yellow"
 _REDRAW_S = 0.5
 _REPRINT_S = 5.0
 
@@ -61,9 +68,9 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
             )
             jobs = [pool.submit(service.run, stopped)]
             try:
-                while service.not_ready() and not jobs[0].done():
+                while service.not_ready() and not (jobs[0].done() or stopped()):
                     time.sleep(0.1)
-                jobs.append(pool.submit(_feed, plant, stopped))
+                jobs.append(pool.submit(_feed, service, stopped))
                 until_s = time.monotonic() + length_s
                 _show(service, lambda: stopped() or time.monotonic() > until_s or any(job.done() for job in jobs))
             finally:
@@ -72,19 +79,35 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
                 job.result()
 
 
-def _feed(plant: Plant, stopped: Callable[[], bool]) -> None:
-    start_s = (time.time() // _DAY_S - 2) * _DAY_S
+def _feed(service: Service, stopped: Callable[[], bool]) -> None:
+    plant, start_s = service.plant, (time.time() // _DAY_S - 2) * _DAY_S
     moments = simulate(plant, start_s, math.inf, faults=[parse_fault(fault) for fault in STORY])
-    player.play(plant, player.moments_as_messages(plant, moments), SPEED, stopped)
+    player.play(plant, player.moments_as_messages(plant, _held_back(service, moments, stopped)), SPEED, stopped)
+
+
+def _held_back(service: Service, moments: Iterable[Moment], stopped: Callable[[], bool]) -> Iterator[Moment]:
+    """A slow machine gets a slower demo, and not a broker whose queue grows for ever."""
+    monitors = service.engine.monitors.values()
+    for moment in moments:
+        while not stopped() and _MAX_LEAD_S < moment.time_s - max(m.timeline.newest_s for m in monitors) < math.inf:
+            time.sleep(0.02)
+        yield moment
 
 
 def _show(service: Service, done: Callable[[], bool]) -> None:
     """On a terminal the table is redrawn in place; in a log it is printed now and then, and at the end."""
     out, printed_s = console(), time.monotonic()
+    told: set[tuple[str, str]] = set()
     with Live(console=out, auto_refresh=False) as live:
         while not done():
             time.sleep(_REDRAW_S)
-            table = _table(service.plant, current_results(service.engine, service.started_s))
+            results = current_results(service.engine, service.started_s)
+            raised = {(result.asset, alarm["name"]): alarm for result in results for alarm in result.alarms}
+            for (asset, name), alarm in raised.items():
+                if (asset, name) not in told:
+                    out.print(f"{alarm['since']} {asset}, {name}: {alarm['message']}", style=_ALARM_STYLE)
+            told = set(raised)
+            table = _table(service.plant, results)
             live.update(table, refresh=True)
             if not out.is_terminal and time.monotonic() - printed_s > _REPRINT_S:
                 out.print(table)
@@ -92,20 +115,27 @@ def _show(service: Service, done: Callable[[], bool]) -> None:
 
 
 def _table(plant: Plant, results: list[Result]) -> Table:
-    table = Table("Asset", "Status", "Values", "Alarms", title=iso_time(int(results[0].time_s)), show_lines=True)
+    """Two values to a line, so that it fits a terminal of 80 by 24."""
+    table = Table("Asset", title=f"Simulated time {iso_time(int(results[0].time_s))}", box=box.HORIZONTALS)
+    table.add_column("Values", no_wrap=True, width=_VALUES_WIDTH)
+    table.show_header, table.show_lines = False, True
     for result in results:
-        headlines = [value.name for value in plant.assets[result.asset].kind.values if value.headline]
-        table.add_row(
-            result.asset,
-            "\n".join([result.status, *(f"{field}: {why}" for field, why in list(result.bad_signals.items())[:2])]),
-            "\n".join(f"{name} = {_shown(result, name)}" for name in headlines),
-            "\n".join(alarm["name"] for alarm in result.alarms),
-        )
+        shown = [_shown(result, value) for value in plant.assets[result.asset].kind.values if value.headline]
+        lines = [
+            Text("".join(text.ljust(_VALUES_WIDTH // 2) for text in shown[at : at + 2]))
+            for at in range(0, len(shown), 2)
+        ]
+        troubles = [f"{field} {why}" for field, why in list(result.bad_signals.items())[:2]]
+        troubles += [f"ALARM {alarm['name']}" for alarm in result.alarms]
+        if troubles:
+            lines.append(Text(", ".join(troubles), _ALARM_STYLE))
+        table.add_row(f"{result.asset}\n{result.status}", Text("\n").join(lines))
     return table
 
 
-def _shown(result: Result, name: str) -> str:
-    value = result.values[name]
-    if value is None:
-        return f"unknown ({result.unknown[name]})"
-    return cell(value)
+def _shown(result: Result, value: Value) -> str:
+    given = result.values[value.name]
+    if given is None or isinstance(given, str):
+        return f"{value.title}: {given or 'unknown'}"
+    number, unit = in_si(value.name, given)
+    return f"{value.title}: {cell(number)} {unit}"

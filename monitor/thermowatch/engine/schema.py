@@ -3,10 +3,10 @@
 import difflib
 import re
 from collections.abc import Iterable
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
 
 from thermowatch.contract import Duration, Strict
 from thermowatch.contract.estimate import Severity
@@ -21,8 +21,21 @@ class PlantError(ValueError):
         super().__init__(f"{place}: {cause}" if place else cause)
 
 
+def _checked_url(url: str) -> str:
+    # The messages leave the URL out, since it may hold a password.
+    if "@" in url:
+        raise ValueError("keep the login out of the URL; use `username`, and `password_file` or `password_env`")
+    if not re.fullmatch(r"mqtts?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?/?", url) or urlsplit(url).port == 0:
+        raise ValueError("write it as mqtt://HOST:PORT or mqtts://HOST:PORT")
+    return url
+
+
+BrokerUrl = Annotated[str, AfterValidator(_checked_url)]
+
+
 class Mqtt(Strict):
-    url: str = Field("mqtt://127.0.0.1:1883", description="`mqtt://` or, for TLS, `mqtts://`.")
+    url: BrokerUrl = Field("mqtt://127.0.0.1:1883", description="`mqtt://` or, for TLS, `mqtts://`.")
+    fallback_urls: tuple[BrokerUrl, ...] = Field((), description="Other nodes of the same cluster, tried in turn.")
     version: Literal["3.1.1", "5"] | None = Field(None, description="Default: 5, or 3.1.1 if the broker refuses it.")
     client_id: str | None = Field(None, description="Default: a name made once and kept with the state.")
     prefix: str = Field("thermowatch", pattern=r"^[^+#$\x00][^+#\x00]*$", description="Start of the result topics.")
@@ -33,20 +46,12 @@ class Mqtt(Strict):
     cert_file: str | None = Field(None, description="Client certificate.")
     key_file: str | None = Field(None, description="Its key, unless `cert_file` holds it.")
 
-    @field_validator("url")
-    @classmethod
-    def _is_broker(cls, url: str) -> str:
-        # The messages leave the URL out, since it may hold a password.
-        if "@" in url:
-            raise ValueError("keep the login out of the URL; use `username`, and `password_file` or `password_env`")
-        if not re.fullmatch(r"mqtts?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?/?", url) or urlsplit(url).port == 0:
-            raise ValueError("write it as mqtt://HOST:PORT or mqtts://HOST:PORT")
-        return url
-
     @model_validator(mode="after")
-    def _tls_is_on(self) -> Self:
+    def _is_consistent(self) -> Self:
         if (self.ca_file or self.cert_file or self.key_file) and not self.url.startswith("mqtts"):
             raise ValueError("certificates are given, but `url` does not start with mqtts://")
+        if any(urlsplit(url).scheme != urlsplit(self.url).scheme for url in self.fallback_urls):
+            raise ValueError("`fallback_urls` must use TLS if `url` does, and not otherwise")
         if self.key_file and not self.cert_file:
             raise ValueError("`key_file` needs `cert_file`")
         if self.password_file and not self.username:

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import paho.mqtt.client as paho
 from paho.mqtt.enums import CallbackAPIVersion
@@ -44,7 +44,7 @@ class Delivery(NamedTuple):
 class Access:
     """Where the broker is, and how to get in."""
 
-    url: str
+    urls: tuple[str, ...]
     version: str | None
     username: str | None
     password: str | None
@@ -73,13 +73,13 @@ def access_for(plant: Plant) -> Access:
                 tls.load_cert_chain(folder / mqtt.cert_file, folder / (mqtt.key_file or mqtt.cert_file), password="")
     except (OSError, UnicodeDecodeError) as error:
         raise PlantError(f"mqtt.{key}", f"cannot be used: {getattr(error, 'strerror', 'not UTF-8 text')}") from None
-    return Access(mqtt.url, mqtt.version, mqtt.username, password, tls)
+    return Access((mqtt.url, *mqtt.fallback_urls), mqtt.version, mqtt.username, password, tls)
 
 
 class Connection:
     """Callbacks only take notes. Nothing outlives the connection, so an old packet id is never acknowledged."""
 
-    def __init__(self, access: Access, version: str, session: Session | None) -> None:
+    def __init__(self, access: Access, url: str, version: str, session: Session | None) -> None:
         self.accepted = False
         self.session_present = False
         self.refusal: str | None = None
@@ -93,7 +93,7 @@ class Connection:
         self._subscribing: dict[int, list[str]] = {}
         self._arrival_s = 0.0
         self._v5 = version == "5"
-        self._wire = self._open(access, session)
+        self._wire = self._open(access, urlsplit(url), session)
 
     @property
     def subscribed(self) -> bool:
@@ -153,7 +153,7 @@ class Connection:
         else:
             self._wire.disconnect()
 
-    def _open(self, access: Access, session: Session | None) -> Wire:
+    def _open(self, access: Access, url: SplitResult, session: Session | None) -> Wire:
         wire = Wire(
             CallbackAPIVersion.VERSION2,
             client_id=session.client_id if session else f"thermowatch{os.urandom(6).hex()}",
@@ -177,7 +177,6 @@ class Connection:
             properties.ReceiveMaximum = RECEIVE_WINDOW
             properties.SessionExpiryInterval = SESSION_EXPIRY_S if session else 0
             options = {"clean_start": session is None, "properties": properties}
-        url = urlsplit(access.url)
         wire.connect(url.hostname or "", url.port or (8883 if access.tls else 1883), KEEPALIVE_S, **options)
         return wire
 
@@ -196,6 +195,8 @@ class Connection:
         for topic_filter, reason in zip(self._subscribing.pop(packet_id, ()), reasons, strict=False):
             if reason.is_failure:
                 self.refused_filters[topic_filter] = str(reason)
+            else:
+                self.refused_filters.pop(topic_filter, None)
 
     def _on_publish(self, _wire: Any, _data: Any, packet_id: int, reason: Any, _properties: Any) -> None:
         self.confirmations.append((packet_id, str(reason) if reason.is_failure else None))

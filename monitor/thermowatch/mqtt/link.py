@@ -2,20 +2,23 @@
 
 import logging
 import time
+from itertools import cycle
 
-from thermowatch.mqtt.client import KEEPALIVE_S, Access, Connection, Session
+from thermowatch.mqtt.client import Access, BrokerError, Connection, Session
 
 log = logging.getLogger(__name__)
 _FIRST_WAIT_S = 0.1
 _LONGEST_WAIT_S = 4.0
 _ANSWER_WITHIN_S = 10.0
+_STEADY_AFTER_S = 2.0  # a connection that ends sooner does not reset the wait
 
 
 class Link:
     def __init__(self, access: Access, session: Session | None = None) -> None:
-        self.url = access.url
+        self._urls = cycle(access.urls)
+        self.url = next(self._urls)
         self.problem: str | None = None  # why the last attempt or connection ended
-        self.connections = 0
+        self.connections = self._failures = 0
         self._access, self._session = access, session
         self._connection: Connection | None = None
         self._live: Connection | None = None
@@ -26,6 +29,11 @@ class Link:
     def connection(self) -> Connection | None:
         """The connection, once the broker has accepted it."""
         return self._live
+
+    def require_first_connection(self) -> None:
+        """For commands, which should fail at once where the service would wait."""
+        if not self.connections and self._failures >= len(self._access.urls):
+            raise BrokerError(f"{', '.join(self._access.urls)}: {self.problem}")
 
     def poll(self, timeout_s: float) -> bool:
         """Do the network's work for up to this long, and say whether a new connection has just been accepted."""
@@ -54,11 +62,13 @@ class Link:
             if shut_out and self._version == "5" and self._access.version is None:
                 self._version = "3.1.1"
                 return
-            if time.monotonic() - connection.opened_s > KEEPALIVE_S / 10 and connection.accepted:
+            if time.monotonic() - connection.opened_s > _STEADY_AFTER_S and connection.accepted:
                 self._wait_s = _FIRST_WAIT_S
         if why != self.problem and self._session:
             log.error("%s: %s; trying again", self.url, why)
         self.problem, self._version = why, self._access.version or "5"
+        self._failures += 1
+        self.url = next(self._urls)
         self._retry_at_s = time.monotonic() + self._wait_s
         self._wait_s = min(2 * self._wait_s, _LONGEST_WAIT_S)
 
@@ -72,6 +82,6 @@ class Link:
             time.sleep(min(wait_s, timeout_s))
             return
         try:
-            self._connection = Connection(self._access, self._version, self._session)
+            self._connection = Connection(self._access, self.url, self._version, self._session)
         except (OSError, UnicodeError) as error:
             self.drop(f"cannot connect: {getattr(error, 'strerror', None) or error}")

@@ -23,8 +23,7 @@ def listen(plant: Plant, duration_s: float = math.inf, stopped: Callable[[], boo
     try:
         while time.monotonic() < until_s and not stopped():
             is_new = link.poll(0.1)
-            if link.problem and not link.connections:
-                raise BrokerError(f"{link.url}: {link.problem}")
+            link.require_first_connection()
             if (connection := link.connection) is None:
                 continue
             if is_new:

@@ -28,6 +28,7 @@ _POLL_S = 0.1
 _GATHER_S = 0.04  # a sync to disk costs as much as several messages, so a trickle is gathered into batches
 _FULL_BATCH = 15  # near the 20 at which an MQTT 3.1.1 broker stops and waits for us
 _CHORES_EVERY_S = 1.0
+_RESUBSCRIBE_EVERY_S = 10.0
 _STUCK_AFTER_S = 120.0
 _LAST_WORDS_S = 3.0
 _ROOM_FOR_CHECKPOINT_S = 2.0
@@ -54,7 +55,7 @@ class Service:
         self._session_lost: list[Record] = []
         self._commands: dict[Path, Command] = {}
         self._said: set[str] = set()
-        self._beat_s = self._batch_s = self._chores_s = time.monotonic()
+        self._beat_s = self._batch_s = self._chores_s = self._resubscribe_s = time.monotonic()
 
     def is_healthy(self) -> bool:
         return time.monotonic() - self._beat_s < _STUCK_AFTER_S
@@ -62,11 +63,11 @@ class Service:
     def not_ready(self) -> str | None:
         """Why the service cannot take data now."""
         connection = self.link.connection
-        if connection is None or not connection.subscribed:
-            return self.link.problem or "not subscribed yet"
+        if connection is None:
+            return self.link.problem or "not connected yet"
         for topic_filter, reason in list(connection.refused_filters.items()):
             return f"the broker refused the subscription to {topic_filter}: {reason}"
-        return self.storage_problem
+        return self.storage_problem if connection.subscribed else "not subscribed yet"
 
     def run(self, stopped: Callable[[], bool]) -> None:
         try:
@@ -172,7 +173,10 @@ class Service:
             if self._old_filters != self.engine.topic_filters:
                 self._store.put("filters", self.engine.topic_filters)
                 self._old_filters = self.engine.topic_filters
-            self._say_once("subscription", connection.refused_filters and self.not_ready())
+            if connection.refused_filters and self._beat_s > self._resubscribe_s:
+                self._say_once("subscription", self.not_ready())
+                connection.subscribe(list(connection.refused_filters), [])  # a cluster refuses while it elects
+                self._resubscribe_s = self._beat_s + _RESUBSCRIBE_EVERY_S
         self._say_once("publish", self.durable.outbox.last_refusal)
         for name, feed in self.engine.feeds.items():
             for topic, payload in feed.format.take_requests():

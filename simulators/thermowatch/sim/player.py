@@ -65,7 +65,8 @@ def play(
             outbox.send(link.connection)
         if outbox.confirmed != progress[0] or not outbox:
             progress[:] = outbox.confirmed, time.monotonic()
-        if (link.problem and not link.connections) or time.monotonic() - progress[1] > _GIVE_UP_AFTER_S:
+        link.require_first_connection()
+        if time.monotonic() - progress[1] > _GIVE_UP_AFTER_S:
             raise BrokerError(f"{link.url}: {link.problem or 'the broker confirms nothing'}")
         if outbox.last_refusal:
             raise BrokerError(outbox.last_refusal)
