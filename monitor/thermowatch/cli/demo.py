@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 from rich import box
@@ -34,7 +35,6 @@ from thermowatch.sim.plant import Moment, simulate
 
 SPEED = 1500.0
 STORY = ("tank:dead,field=T07,start=14h,lasts=3d", "exchanger:fouling,start=24h,size=0.3")
-_DAY_S = 86_400
 _MAX_LEAD_S = 3 * 3600.0  # of the simulator over the service; more than the player can have in hand
 _VALUES_WIDTH = 62
 _ALARM_STYLE = "bold yellow"
@@ -80,7 +80,8 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
 
 
 def _feed(service: Service, stopped: Callable[[], bool]) -> None:
-    plant, start_s = service.plant, (time.time() // _DAY_S - 2) * _DAY_S
+    plant = service.plant
+    start_s = datetime(datetime.now(UTC).year - 1, 7, 1, tzinfo=UTC).timestamp()  # in summer, when the coil runs wet
     moments = simulate(plant, start_s, math.inf, faults=[parse_fault(fault) for fault in STORY])
     player.play(plant, player.moments_as_messages(plant, _held_back(service, moments, stopped)), SPEED, stopped)
 

@@ -9,6 +9,9 @@ export function showAlarms(alarms, notListed, whenNone) {
   fill(byId("alarms"), rows.length ? rows : [element("p.none", whenNone)]);
 }
 
+/** Advice has its commands between backticks. */
+const advice = (text) => element("span.advice", ...text.split("`").map((part, at) => (at % 2 ? element("code", part) : part)));
+
 function alarmRow(alarm) {
   const asset = plant.assets[alarm.asset];
   const end = alarm.until ? moment(alarm.until) : "the end";
@@ -16,7 +19,7 @@ function alarmRow(alarm) {
     `div.alarm.${alarm.severity}`,
     element(`span.pill.${alarm.severity}`, alarm.severity),
     element("b", `${asset.name}: ${words(alarm.name)}`),
-    element("span.message", alarm.message, " ", element("span.advice", plant.kinds[asset.kind].advice[alarm.name])),
+    element("span.message", alarm.message, " ", advice(plant.kinds[asset.kind].advice[alarm.name])),
     element("time", plant.run ? `${moment(alarm.since)} to ${end}` : `since ${moment(alarm.since)}`),
   );
 }

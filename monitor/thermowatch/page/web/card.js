@@ -58,7 +58,7 @@ export class Card {
     this.node.className = condition;
     fill(this.head, [
       element("h2", this.asset.name),
-      element("span.kind", words(this.asset.kind)),
+      element("span.kind", this.asset.name !== this.asset.kind && words(this.asset.kind)),
       element("time", result ? `${plant.run ? "last result " : ""}${moment(result.time)}` : "no data"),
       element(`span.pill.${condition}`, condition),
     ]);
@@ -84,7 +84,7 @@ export class Card {
 function tile(value, result) {
   const { figure, unit, note, known } = reading(value, result);
   return element(
-    known ? "div.tile" : "div.tile.unknown",
+    `div.tile.${!known ? "unknown" : value.classes.length || value.text ? "word" : "number"}`,
     titled(element("span", value.title), value.help),
     element("div.figure", element("b", figure), unit && element("span.unit", unit)),
     titled(element("small", note), known && note ? "90% interval" : note),

@@ -15,9 +15,9 @@ function lonePoints(plot, series) {
 export function lineChart(asset, title, values, { legend }) {
   const banded = values.filter((value) => value.headline);
   const colour = (value) => seriesColour(values.indexOf(value));
-  const line = (value, at) => ({
+  const line = (value) => ({
     stroke: colour(value),
-    width: at ? 1.25 : 2,
+    width: value === values[0] ? 1.75 : 1.25,
     points: { show: false, filter: lonePoints, size: 3, fill: colour(value) },
   });
   const edge = { auto: false, width: 0, stroke: "transparent", points: { show: false } };
@@ -26,9 +26,10 @@ export function lineChart(asset, title, values, { legend }) {
 
   const describe = (at) =>
     values.map((value, place) => `${value.title}: ${columns[place][at] === null ? "unknown" : scale.text(columns[place][at])}`);
+  // Drawn last to first, so that the first lies on top.
   const figure = timeFigure("lines", title, asset, describe, {
-    series: [{}, ...values.map(line), ...banded.flatMap(() => [{ ...edge }, { ...edge }])],
-    bands: banded.map((value, at) => ({ series: [firstEdge + 2 * at + 1, firstEdge + 2 * at], fill: `${colour(value)}30` })),
+    series: [{}, ...values.toReversed().map(line), ...banded.flatMap(() => [{ ...edge }, { ...edge }])],
+    bands: banded.map((value, at) => ({ series: [firstEdge + 2 * at + 1, firstEdge + 2 * at], fill: `${colour(value)}24` })),
   });
   if (legend && values.length > 1) fill(figure.legend, values.map((value) => swatch(colour(value), value.title)));
 
@@ -38,7 +39,7 @@ export function lineChart(asset, title, values, { legend }) {
     scale = scaleFor(values[0].unit, instead ? 0 : Math.max(...extent(columns).map(Math.abs)));
     figure.unit.textContent = scale.label;
     const edges = banded.flatMap((value) => history.intervals[value.name]);
-    figure.show([history.times, ...[...columns, ...edges].map((column) => column.map(scale.convert))], instead);
+    figure.show([history.times, ...[...columns.toReversed(), ...edges].map((column) => column.map(scale.convert))], instead);
   }
   return { figure, draw };
 }
