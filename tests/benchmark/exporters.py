@@ -3,11 +3,13 @@
 import os
 import sys
 import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from tests.benchmark._tanks import PROBES, cpu_s, live_feed, tanks
-from tests.support.servers import Mosquitto, Process, free_port, get, program, service, wait_for
+from tests.support.servers import Mosquitto, Process, free_port, get, program, service
 from thermowatch.contract import Table
 
 TANKS = 100
@@ -45,16 +47,21 @@ def microseconds_per_message(period_s):
         peers = [mqtt_exporter(folder, broker, ports[0]), mqtt2prometheus(folder, broker, ports[1])]
         for peer, port in zip(peers, ports, strict=True):
             stack.enter_context(peer).wait_until(lambda port=port: get(f"http://127.0.0.1:{port}/metrics")[0] == 200)
-        sent = live_feed(TANKS, period_s / 10, 5, broker.url)  # so that each has made its series
+        pool = stack.enter_context(ProcessPoolExecutor(1))
+        feeding = pool.submit(live_feed, TANKS, period_s / 10, DURATION_S + 2 * period_s + 15, broker.url)
+        while not ours.metric("thermowatch_tank_thermocline_thickness_meters"):
+            assert not feeding.done(), feeding.result()
+            time.sleep(1)
 
+        before = ours.metric("thermowatch_messages_total", outcome="accepted")
         before_s = [cpu_s(running) for running in (ours, *peers)]
-        measured = live_feed(TANKS, period_s / 10, DURATION_S, broker.url)
+        time.sleep(DURATION_S)
         used_s = [cpu_s(running) - then_s for running, then_s in zip((ours, *peers), before_s, strict=True)]
+        measured = ours.metric("thermowatch_messages_total", outcome="accepted") - before
 
-        ours.wait_for_metric("thermowatch_messages_total", sent + measured, outcome="accepted")
-        assert ours.metric("thermowatch_tank_thermocline_thickness_meters")
+        ours.wait_for_metric("thermowatch_messages_total", feeding.result(), outcome="accepted")
         for port in ports:
-            wait_for(lambda port=port: f"tank{TANKS}" in get(f"http://127.0.0.1:{port}/metrics")[1])
+            assert f"tank{TANKS}" in get(f"http://127.0.0.1:{port}/metrics")[1]
     return [1e6 * each_s / measured for each_s in used_s]
 
 

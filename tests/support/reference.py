@@ -1,0 +1,115 @@
+"""Writes docs/reference.md from the declarations."""
+
+import sys
+from typing import Literal, get_args, get_origin
+
+from thermowatch.engine.alarms import COMMON_ALARMS
+from thermowatch.engine.kinds import KIND_NAMES, load_kind
+from thermowatch.engine.schema import AlarmTuning, AssetTable, Http, Mqtt, PlantFile, Storage
+from thermowatch.formats.source import Source
+from thermowatch.sim.plant import simulator_class
+from thermowatch.sim.sensors import SENSOR_FAULTS
+
+HEAD = """# Reference
+
+Every key, signal, value, alarm and simulated fault. `make reference` writes this page from the code's declarations.
+[The plant file](plant-file.md) explains how they go together.
+"""
+
+
+def table(columns, rows):
+    lines = [f"| {' | '.join(cells)} |" for cells in (columns, ["---"] * len(columns), *rows)]
+    return "\n" + "\n".join(lines) + "\n" if rows else ""
+
+
+def duration(seconds):
+    size, unit = next(pair for pair in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if seconds % pair[0] == 0)
+    return f"{seconds / size:g}{unit}" if seconds else "0s"
+
+
+def default(field):
+    if field.is_required():
+        return "required"
+    if field.default in (None, ()):
+        return ""
+    is_duration = any("parse_duration_s" in repr(item) for item in field.metadata)
+    return f"`{duration(field.default) if is_duration else field.default}`".replace("False", "false")
+
+
+def words(choices):
+    return f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
+
+
+def choices_of(annotation):
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return [choice for part in get_args(annotation) for choice in choices_of(part)]
+
+
+def keys(model):
+    rows = [
+        (f"`{name}`", default(field), field.description + words(choices_of(field.annotation)))
+        for name, field in model.model_fields.items()
+        if field.description
+    ]
+    return table(("Key", "Default", "Meaning"), rows)
+
+
+def alarms(declared):
+    rows = [
+        (
+            f"`{alarm.name}`",
+            alarm.severity,
+            alarm.level,
+            f"{alarm.raise_at:g}, {alarm.clear_at:g}",
+            f"{duration(alarm.delay_s)}, {duration(alarm.clear_delay_s)}",
+            alarm.advice,
+        )
+        for alarm in declared
+    ]
+    return table(("Alarm", "Severity", "Level", "Raise, clear at", "Delay, to clear", "What to do"), rows)
+
+
+def signal_row(signal):
+    traits = {"required": signal.required, "list": signal.many, "label": signal.label}
+    if signal.min_max_age_s:
+        traits[f"holds {duration(signal.min_max_age_s)}"] = True
+    quantity = "word" if signal.classes else signal.quantity
+    described = ", ".join([quantity, *(trait for trait, has in traits.items() if has)])
+    return f"`{signal.name}`", described, signal.help + words(signal.classes)
+
+
+def kind_section(name):
+    kind = load_kind(name)
+    faults = [(f"`{n}`", f"{f.default_size:g}", f.help) for n, f in simulator_class(name).faults.items()]
+    return (
+        f"\n## Kind `{name}`\n\n{kind.help.rstrip('.')}: see [{name}.md]({name}.md).\n"
+        + keys(kind.settings)
+        + table(("Signal", "Type", "Meaning"), [signal_row(signal) for signal in kind.signals])
+        + table(("Value", "Meaning"), [(f"`{v.name}`", v.help + words(v.classes)) for v in kind.values])
+        + alarms(kind.alarms)
+        + table(("Simulated fault", "Default size", "Meaning"), faults)
+    )
+
+
+def page():
+    tables = {
+        "Top level": PlantFile,
+        "`[mqtt]`": Mqtt,
+        "`[http]`": Http,
+        "`[storage]`": Storage,
+        "`[sources.NAME]`": Source,
+        "`[assets.NAME]`": AssetTable,
+        "`[assets.NAME.alarms.ALARM]`": AlarmTuning,
+    }
+    sensor_faults = [(f"`{name}`", meaning) for name, meaning in SENSOR_FAULTS.items()]
+    return (
+        HEAD
+        + "".join(f"\n## {title}\n{keys(model)}" for title, model in tables.items())
+        + f"\n## Every kind\n{alarms(COMMON_ALARMS)}{table(('Simulated fault', 'Meaning'), sensor_faults)}"
+        + "".join(map(kind_section, KIND_NAMES))
+    )
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(page().encode())
