@@ -28,7 +28,9 @@ _DRYING_OFFSET = (0.0, 5e-4)
 _USUAL_WATER_OVER_AIR_RATE = 2.5
 
 # How far a steady point may stray from a right model.
-_HEAT_SHARE, _WATER_RISE_K, _AIR_OUT_SHARE, _DRYING = 0.04, 0.1, 0.05, 5e-4
+_HEAT_SHARE, _WATER_RISE_K = 0.04, 0.1
+_AIR_OUT_SHARE, _AIR_OUT_K = 0.05, 0.5
+_DRYING = 5e-4
 _OUTLIER_SIGMAS = 2.0
 _NUDGE = 0.05
 _LARGEST_STEP = 0.7
@@ -106,7 +108,7 @@ def fit(points: np.ndarray, weights: np.ndarray, start: Conductances | None = No
     sigmas = np.column_stack(
         [
             np.hypot(_HEAT_SHARE * points[:, HEAT_W], _WATER_RISE_K * points[:, WATER_W_K]),
-            _AIR_OUT_SHARE * np.abs(points[:, AIR_C] - points[:, WATER_C]),
+            np.hypot(_AIR_OUT_SHARE * (points[:, AIR_C] - points[:, WATER_C]), _AIR_OUT_K),
             np.full(len(points), _DRYING),
         ]
     )

@@ -14,7 +14,7 @@ from thermowatch.learning.state import State, Stateful
 
 NAMES = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
 FEATURES = ("direction", "dew point position", "latent share", "effectiveness")
-SCALES = np.array([1.0, 0.4, 0.15, 0.5])  # a tenth of each is the finest detail that a group can have
+SCALES = np.array([0.6, 0.24, 0.09, 0.3])  # a sixth of each is the finest detail that a group can have
 _LATENT_SHARES = (0.05, 0.5)  # which part the three kinds of cooling
 _DRIEST_POSITION = -0.5
 _FAR_DISTANCE2 = 28.5  # χ² with four degrees of freedom passes it once in 100,000

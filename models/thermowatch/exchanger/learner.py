@@ -16,7 +16,6 @@ from thermowatch.exchanger.columns import (
     AIR_C,
     AIR_KG_S,
     DEW_POINT_C,
-    DRYING,
     HEAT_W,
     SECONDS,
     WATER_C,
@@ -24,23 +23,25 @@ from thermowatch.exchanger.columns import (
     WIDTH,
 )
 from thermowatch.exchanger.conductances import Conductances
-from thermowatch.exchanger.regime import WET_DRYING, calibrate_onset
+from thermowatch.exchanger.regime import believed_offset
 from thermowatch.learning.state import State, Stateful
 
 MAX_POINTS = 160
 _LEARNED_AT_S = WIDTH  # one more column: the steady running time at which the point was last seen
 _REFIT_BLOCKS = 8
-_POINT_MEMORY_S = 3600.0
-_AMPLE_S = 600.0  # a point seen this long has half the weight that any can have
+_POINT_MEMORY_S = 4 * 3600.0  # the most that a point counts for when it is merged
+_AMPLE_S = 2400.0  # a point seen this long has half the weight that any can have
 _FIT_MEMORY_S = 30 * 86_400.0
 _OLD_WEIGHT = 0.1
 
 # The distances over which the correction changes: two logarithms of flows, and three temperatures.
 _SCALES = np.array([0.4, 0.7, 5.0, 5.0, 5.0])
-_SAME_PLACE = 0.15
 _NO_CONDENSATION_K = 2.0  # a dew point further under the water's temperature makes no difference
 # Standard deviations, as shares of the heat rate.
-_CONSTANT, _LOCAL, _WANDERING, _NOISE = 0.2, 0.1, 0.05, 0.04
+_CONSTANT, _WANDERING, _NOISE = 0.2, 0.02, 0.025
+_FIRST_MISFIT = 0.05
+# And as multiples of the misfit of Braun's model, so that a coil which obeys it is hardly corrected.
+_LOCAL, _BROAD, _BROAD_SCALE = 2.0, 4.0, 4.0
 _WANDER_S = 30 * 86_400.0
 _WATER_RISE_K = 0.1
 _CORRECTIONS = (-0.8, 2.0)
@@ -59,15 +60,20 @@ def _places(points: np.ndarray) -> np.ndarray:
     return places / _SCALES
 
 
+def _likeness(distances2: np.ndarray) -> np.ndarray:
+    """The covariance of the correction at two places: a local term, and a broad one that carries trends outwards."""
+    return _LOCAL**2 * np.exp(-0.5 * distances2) + _BROAD**2 * np.exp(-0.5 / _BROAD_SCALE**2 * distances2)
+
+
 class Learner(Stateful):
-    saved = ("points", "learned_s", "unfitted", "fitted", "onset", "anchors")
+    saved = ("points", "learned_s", "unfitted", "fitted", "drying_offset", "anchors")
 
     def __init__(self) -> None:
         self.points = np.zeros((0, WIDTH + 1))
         self.learned_s = 0.0
         self.unfitted = 0  # blocks since the last fit
         self.fitted: list[float] = []
-        self.onset = WET_DRYING  # the modelled drying at which the outlet sensors start to show the coil wet
+        self.drying_offset = 0.0  # to take from the measured drying
         self.anchors = np.zeros((0, _SCALES.size + 3))  # the points at the last fit: place, age, noise and miss
         self._derive()
 
@@ -76,28 +82,20 @@ class Learner(Stateful):
             return None
         heat_w, _, drying = self.coil.solve(point)
         offsets = self._anchor_places - _places(point)
-        likeness = self._shared + _LOCAL**2 * np.exp(-0.5 * np.einsum("ij,ij->i", offsets, offsets))
+        likeness = self._shared + self._misfit2 * _likeness(np.einsum("ij,ij->i", offsets, offsets))
         correction = min(max(float(likeness @ self._pull), _CORRECTIONS[0]), _CORRECTIONS[1])
         explained = self._whiten @ likeness
-        variance = _CONSTANT**2 + _LOCAL**2 + _WANDERING**2 - float(explained @ explained)
+        variance = _CONSTANT**2 + self._misfit2 * (_BROAD**2 + _LOCAL**2) + _WANDERING**2 - float(explained @ explained)
         limit_w = abs(float(point[WATER_W_K] * (point[AIR_C] - point[WATER_C])))
         heat_w = min(max(heat_w * (1 + correction), -limit_w), limit_w)
         return Expectation(heat_w, math.sqrt(1 + max(variance, 0.0) / _NOISE**2), drying)
 
     def learn(self, block: np.ndarray) -> None:
         self.learned_s += float(block[SECONDS])
-        new = np.append(block, self.learned_s)
         distances = np.linalg.norm(_places(self.points) - _places(block), axis=1)
-        if len(distances) and distances.min() < _SAME_PLACE:
-            old = self.points[distances.argmin()]
-            held_s = min(old[SECONDS], _POINT_MEMORY_S) * math.exp((old[_LEARNED_AT_S] - self.learned_s) / _WANDER_S)
-            mean = old + (new - old) * block[SECONDS] / (held_s + block[SECONDS])
-            old[:] = np.where(np.isnan(old), new, mean)
-            old[SECONDS] = held_s + block[SECONDS]
-        else:
-            self.points = np.vstack([self.points, new])
+        self.points = np.vstack([self.points, np.append(block, self.learned_s)])
         self.unfitted += 1
-        if self.unfitted > min(len(self.points) // 10, _REFIT_BLOCKS - 1) or self._is_new(distances):
+        if self.unfitted > min(len(distances) // 10, _REFIT_BLOCKS - 1) or distances.min() > 1:
             self.refit()
 
     def refit(self) -> None:
@@ -107,11 +105,11 @@ class Learner(Stateful):
         trust = points[:, SECONDS] / (points[:, SECONDS] + _AMPLE_S)
         weights = trust * np.maximum(np.exp(-ages_s / _FIT_MEMORY_S), _OLD_WEIGHT)
         coil = conductances.fit(points, weights, self.coil, steps=20 if self.coil is None else 3)
-        heat_w, drying = coil.solve_each(points).T
+        heat_w = coil.solve_each(points)[:, 0]
         noise = (_NOISE**2 + (_WATER_RISE_K * points[:, WATER_W_K] / heat_w) ** 2) / (2 * trust)
         misses = np.clip(points[:, HEAT_W] / heat_w - 1, *_CORRECTIONS)
         self.fitted = list(coil)
-        self.onset = calibrate_onset(drying, points[:, DRYING], coil.drying_offset, weights)
+        self.drying_offset = believed_offset(coil.drying_offset, points)
         self.anchors = np.column_stack([_places(points), ages_s, noise, misses])
         self._derive()
 
@@ -119,23 +117,24 @@ class Learner(Stateful):
         super().restore(state | {"points": state["points"].copy()})
         self._derive()
 
-    @staticmethod
-    def _is_new(distances: np.ndarray) -> bool:
-        return bool(distances.min() > 1)
-
     def _thin(self) -> None:
-        """Drop the older of the two nearest points, so that a rare season outlasts a common one."""
+        """Merge the pairs that cost least (Ward's rule), so that a rare season outlasts a common one."""
         if (surplus := len(self.points) - MAX_POINTS) <= 0:
             return
-        places = _places(self.points)
-        distances = cdist(places, places, "sqeuclidean")
-        np.fill_diagonal(distances, np.inf)
-        dropped = []
+        points, places = self.points, _places(self.points)
+        held_s = np.minimum(points[:, SECONDS], _POINT_MEMORY_S)
+        costs = cdist(places, places, "sqeuclidean") / np.add.outer(1 / held_s, 1 / held_s)
+        np.fill_diagonal(costs, np.inf)
+        merged = []
         for _ in range(surplus):
-            pair = divmod(int(distances.argmin()), len(places))
-            dropped.append(older := min(pair, key=lambda at: self.points[at, _LEARNED_AT_S]))
-            distances[older, :] = distances[:, older] = np.inf
-        self.points = np.delete(self.points, dropped, axis=0)
+            old, new = sorted(divmod(int(costs.argmin()), len(points)), key=lambda at: points[at, _LEARNED_AT_S])
+            old_s = held_s[old] * math.exp((points[old, _LEARNED_AT_S] - points[new, _LEARNED_AT_S]) / _WANDER_S)
+            mean = points[new] + (points[old] - points[new]) * old_s / (old_s + held_s[new])
+            points[new] = np.where(np.isnan(mean), points[new], mean)
+            points[new, SECONDS] = held_s[new] = old_s + held_s[new]
+            costs[old, :] = costs[:, old] = np.inf
+            merged.append(old)
+        self.points = np.delete(points, merged, axis=0)
 
     def _derive(self) -> None:
         self.coil = Conductances(*self.fitted) if self.fitted else None
@@ -146,7 +145,10 @@ class Learner(Stateful):
         self.highest_air_kg_s, self.highest_water_w_k = np.exp(self._anchor_places.max(axis=0) * _SCALES)[:2].tolist()
         recency = np.exp(-np.minimum(ages_s / _WANDER_S, 50.0))
         self._shared = _CONSTANT**2 + _WANDERING**2 * recency
-        likeness = _LOCAL**2 * np.exp(-0.5 * cdist(self._anchor_places, self._anchor_places, "sqeuclidean"))
+        weights = _NOISE**2 / noise
+        scatter = weights @ (misses - np.average(misses, weights=weights)) ** 2
+        self._misfit2 = float((scatter + _FIRST_MISFIT**2) / (weights.sum() + 1))
+        likeness = self._misfit2 * _likeness(cdist(self._anchor_places, self._anchor_places, "sqeuclidean"))
         likeness += _CONSTANT**2 + _WANDERING**2 * np.minimum.outer(recency, recency) / np.maximum.outer(
             recency, recency
         )

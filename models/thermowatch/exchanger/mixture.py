@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_GROUPS = 20
-_VARIANCE_FLOOR = 0.01  # of each standardised column
+_VARIANCE_FLOOR = 0.03  # of each standardised column; it keeps a group from shrinking onto one fin spacing
 
 
 class Mixture(NamedTuple):

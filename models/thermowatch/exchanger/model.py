@@ -9,7 +9,7 @@ import numpy as np
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.exchanger import conductances, groups, regime
 from thermowatch.exchanger.balance import Balance, can_be_balanced, is_closed
-from thermowatch.exchanger.columns import AIR_KG_S, HEAT_W, SECONDS, WATER_C, WATER_HEAT_W, WATER_W_K
+from thermowatch.exchanger.columns import AIR_KG_S, DRYING, HEAT_W, SECONDS, WATER_C, WATER_HEAT_W, WATER_W_K
 from thermowatch.exchanger.condensation import Condensation
 from thermowatch.exchanger.health import Health
 from thermowatch.exchanger.learner import Expectation, Learner
@@ -51,7 +51,7 @@ class _Moment(NamedTuple):
 class Exchanger(Model):
     saved = (
         *("settling", "blocks", "unlearned_s", "learner", "spread", "score"),
-        *("groups", "condensation", "balance", "health"),
+        *("onset", "groups", "condensation", "balance", "health"),
     )
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
@@ -61,7 +61,7 @@ class Exchanger(Model):
         self.settling, self.blocks = Settling(settings.settling_time), Blocks()
         self.unlearned_s = 0.0  # steady time since the last fresh outlet reading
         self.learner, self.spread, self.score = Learner(), Spread(), Score()
-        self.groups, self.condensation = groups.Groups(), Condensation(wiring.period_s)
+        self.onset, self.groups, self.condensation = regime.Onset(), groups.Groups(), Condensation(wiring.period_s)
         self.balance, self.health = Balance(), Health(settings)
 
     def step(self, snapshot: Snapshot) -> Estimate:
@@ -95,6 +95,7 @@ class Exchanger(Model):
         """The baseline stays: history does not say when the coil was healthy."""
         self.learner.restore(trained["learner"])
         self.spread.restore(trained["spread"])
+        self.onset.restore(trained["onset"])
         self.score = Score()
         self.groups = groups.Groups(Mixture(*trained["mixture"]))
         self.condensation.split = trained["split"]
@@ -108,6 +109,8 @@ class Exchanger(Model):
         self.blocks, self.health = Blocks(), Health(self._settings)
 
     def learn_block(self, time_s: float, block: np.ndarray, surface: Surface) -> None:
+        if self.learner.coil and not math.isnan(block[DRYING]):
+            self.onset.learn(self.learner.coil.solve(block)[2], surface.regime == "wet", float(block[SECONDS]))
         self.learner.learn(block)
         self.groups.learn(groups.features(block, block[HEAT_W], surface.condensed), float(block[SECONDS]))
         if _can_be_judged(block, surface) and not (has_both_sides(block) and self.balance.disagrees):
@@ -159,8 +162,8 @@ class Exchanger(Model):
     def _surface(self, point: np.ndarray, expected: Expectation | None, settled: bool) -> Surface:
         if not knows_humidity(point):
             return regime.without_humidity(point, settled)
-        offset = self.learner.coil.drying_offset if self.learner.coil else 0.0
-        return regime.with_humidity(point, expected.drying if expected else None, self.learner.onset, offset)
+        modelled = expected.drying if expected else None
+        return regime.with_humidity(point, modelled, self.onset.drying, self.learner.drying_offset)
 
     def _give_expectation(self, now: _Moment, estimate: Estimate) -> None:
         if now.expected:

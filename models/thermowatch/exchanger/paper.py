@@ -19,6 +19,7 @@ _STARTS = 2
 _LEAST_FOR_A_NETWORK = 10
 _MOST_LABELS = 12
 _FOLDS = 3
+_POWER_LAWS = [0, 1, 5]  # Reynolds number, fin spacing and heat rate
 _AIR_RANGE_C = (-60.0, 90.0)
 
 
@@ -83,20 +84,27 @@ def network_table(
     return Table("The groups cross-validated by a network for each", columns, rows, note)
 
 
+def cluster_runs(runs: np.ndarray) -> tuple[mixture.Search, np.ndarray]:
+    """The search, and each run's group. On their raw values, the power laws bend one regime into several groups."""
+    places = runs.copy()
+    places[:, _POWER_LAWS] = np.log(runs[:, _POWER_LAWS])
+    found = mixture.search(places)
+    return found, found.best.assign(places)
+
+
 def fit_runs(
     _settings: ExchangerSettings, _wiring: Wiring, table: Mapping[str, Sequence[float | str | None]]
 ) -> Training:
     """Runs of many coils with no water flow say nothing of this asset, so there is a report and nothing to adopt."""
     runs, labels, left_out = _read_runs(table)
     inputs, heat_w = runs[:, :-1], runs[:, -1]
-    found = mixture.search(runs)
-    groups = found.best.assign(runs)
+    found, groups = cluster_runs(runs)
     can_condense = np.array([water_c < _dew_point_c(dry_c, wet_c) for _, _, dry_c, wet_c, water_c in inputs.tolist()])
     names, rows = [], []
-    for group, mean in enumerate(found.best.means.tolist()):
+    for group in range(len(found.best.weights)):
         own = groups == group
         names.append(f"{group + 1} {'wet' if 2 * can_condense[own].sum() > own.sum() else 'dry'}")
-        rows.append((names[-1], int(own.sum()), *mean))
+        rows.append((names[-1], int(own.sum()), *(runs[own].sum(axis=0) / max(own.sum(), 1)).tolist()))
     note = (
         f"A group is wet if the water is under the air's dew point in most of its runs. {_reading(runs[can_condense])}"
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.exchanger import conductances
-from thermowatch.exchanger.balance import LEAST_RISE_K
+from thermowatch.exchanger.balance import LEAST_RISE_K, MAX_MISMATCH
 from thermowatch.exchanger.braun import DRY_AIR_J_KG_K, LATENT_J_KG
 from thermowatch.exchanger.columns import (
     AIR_C,
@@ -14,16 +14,18 @@ from thermowatch.exchanger.columns import (
     AIR_OUT_C,
     DEW_POINT_C,
     DRYING,
+    HEAT_W,
     WATER_C,
     WATER_HEAT_W,
     WATER_W_K,
 )
+from thermowatch.learning.state import Stateful
 
 WET_DRYING = 5e-4  # a smaller fall in humidity ratio is within what two sensors differ by
 _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, and a larger one is some other fault
 _ONSETS = np.arange(0.0, 2.5e-3, 5e-5)
 _ONSET_PULL = 20.0  # of balanced accuracy for each kg/kg away from the default
-_FEW_POINTS = 2.0
+_FEW_S, _ONSET_MEMORY_S = 1800.0, 7 * 86_400.0
 _HIGHEST_DEW_POINT_C = 30.0  # of any air that a coil takes in
 _COIL_SIZES = (0.3, 1.0, 3.0)  # times a typical one
 _DRY_SHARE, _WET_SHARE = 0.9, 0.8  # of the water's heat, that the air's change of temperature accounts for
@@ -41,24 +43,41 @@ class Surface(NamedTuple):
 _DRY, _UNTOLD = Surface("dry", 0.0), Surface(None, math.nan)
 
 
-def believed_offset(drying_offset: float) -> float:
-    """An outlet humidity sensor in warmer air downstream shows drying that the heat balance does not."""
-    return drying_offset if _BELIEVED_OFFSETS[0] < drying_offset < _BELIEVED_OFFSETS[1] else 0.0
+def believed_offset(drying_offset: float, points: np.ndarray) -> float:
+    """An outlet humidity sensor in warmer air downstream shows drying that the heat balance does not.
+
+    The balance is no witness if the air's temperature alone shows more heat than the water does.
+    """
+    if not _BELIEVED_OFFSETS[0] < drying_offset < _BELIEVED_OFFSETS[1]:
+        return 0.0
+    sensible_w = points[:, AIR_KG_S] * DRY_AIR_J_KG_K * (points[:, AIR_C] - points[:, AIR_OUT_C])
+    excess = np.nansum(np.abs(sensible_w) - np.abs(points[:, HEAT_W]) / (1 - MAX_MISMATCH))
+    return drying_offset if excess < 0 else 0.0
 
 
-def calibrate_onset(modelled: np.ndarray, measured: np.ndarray, drying_offset: float, weights: np.ndarray) -> float:
-    """The modelled drying that best parts the points that were measured wet from those that were measured dry."""
-    limit = WET_DRYING + believed_offset(drying_offset)
-    wet, dry = weights * (measured > limit), weights * (measured <= limit)
-    called_wet = modelled > _ONSETS[:, None]
-    hits = called_wet @ wet / (wet.sum() + _FEW_POINTS) + ~called_wet @ dry / (dry.sum() + _FEW_POINTS)
-    return float(_ONSETS[np.argmax(hits / 2 - _ONSET_PULL * np.abs(_ONSETS - WET_DRYING))])
+class Onset(Stateful):
+    """The modelled drying that best parts the times when the outlets showed the coil wet from those when dry."""
+
+    saved = ("seconds", "drying")
+
+    def __init__(self) -> None:
+        self.seconds = np.zeros((2, len(_ONSETS)))  # dry and wet, by modelled drying
+        self.drying = WET_DRYING
+
+    def learn(self, modelled_drying: float, wet: bool, seconds: float) -> None:
+        counts = self.seconds.copy()
+        counts[int(wet)] *= math.exp(-seconds / _ONSET_MEMORY_S)
+        counts[int(wet), min(np.searchsorted(_ONSETS, modelled_drying), len(_ONSETS) - 1)] += seconds
+        dry_under, wet_under = counts.cumsum(axis=1) / (counts.sum(axis=1, keepdims=True) + _FEW_S)
+        # Dry and wet count alike, however rare one of them is.
+        merits = (dry_under - wet_under) / 2 - _ONSET_PULL * np.abs(_ONSETS - WET_DRYING)
+        self.seconds, self.drying = counts, float(_ONSETS[merits.argmax()])
 
 
 def with_humidity(point: np.ndarray, modelled_drying: float | None, onset: float, drying_offset: float) -> Surface:
     if point[WATER_C] >= point[DEW_POINT_C]:
         return _DRY
-    if not math.isnan(drying := float(point[DRYING]) - believed_offset(drying_offset)):
+    if not math.isnan(drying := float(point[DRYING]) - drying_offset):
         if drying > WET_DRYING:
             return Surface("wet", drying)
         return Surface("dry", max(min(drying, modelled_drying or 0.0), 0.0))

@@ -10,6 +10,7 @@ from thermowatch.learning.state import Stateful
 BLOCK_S = 600.0
 SHORTEST_BLOCK_S = 30.0
 _NOISE_SHARE = 0.1  # of the settling time: what is quicker is noise
+_FORGOTTEN_STEPS = 5.0  # so many settling times on, the last sample says nothing of this one
 _AIR_FLOW_BAND, _WATER_FLOW_BAND = 0.06, 0.08
 _TEMPERATURE_BAND = 0.03  # of the difference between the inlets
 _LEAST_BAND_K = 0.3
@@ -45,7 +46,7 @@ class Settling(Stateful):
         before = self.quick or now
         fresh = -math.expm1(-step_s / (_NOISE_SHARE * self._settling_s))
         self.quick = [old + fresh * (new - old) for old, new in zip(before, now, strict=True)]
-        # The exact lag behind a ramp, so that rows an hour apart are each steady, however they differ.
+        # The exact lag behind a ramp from the last sample to this one.
         steps = step_s / self._settling_s
         kept, behind = math.exp(-steps), -math.expm1(-steps) / steps
         self.lagging = [
@@ -53,6 +54,8 @@ class Settling(Stateful):
             for old, new, lag in zip(before, self.quick, self.lagging or now, strict=True)
         ]
         self.running_s += step_s
+        if steps >= _FORGOTTEN_STEPS:
+            return True
         return self.running_s > 2 * self._settling_s and _bands_apart(self.quick, self.lagging) <= 1
 
 

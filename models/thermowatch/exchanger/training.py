@@ -69,6 +69,7 @@ def train(settings: ExchangerSettings, wiring: Wiring, snapshots: Sequence[Snaps
     trained = {
         "learner": model.learner.state(),
         "spread": model.spread.state(),
+        "onset": model.onset.state(),
         "mixture": list(anchor),
         "labelled": model.condensation.labelled,
         "split": split_wet_points(_spread(points[regimes == "wet"], _MOST_CLUSTERED)),
