@@ -1,5 +1,6 @@
 """What came in and what became of it, as `replay` and `check` tell it."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -56,12 +57,14 @@ def _instead(feed: Feed, field: str, other_names: Sequence[str]) -> str:
 def why_nothing_matched(engine: Engine, left_out: Counter[str]) -> str | None:
     """None if any wanted field came in a message or row that was taken."""
     feeds = list(engine.feeds.values())
-    if any(feed.has_matched() and feed.outcomes.keys() & {"accepted", "late", "gap"} for feed in feeds):
+    if any(feed.has_matched() and feed.outcomes["accepted"] for feed in feeds):
+        return None
+    if any(track.good_s > -math.inf for monitor in engine.monitors.values() for track in monitor.inputs.tracks):
         return None
     for feed in feeds:
         for outcome, _ in feed.outcomes.most_common(1):
-            if outcome == "unmatched" or (outcome in _MEANINGS.keys() | {"accepted"} and not feed.has_matched()):
-                field = min(feed.unseen, default="")
+            if feed.unseen and not feed.has_matched() and outcome not in feed.last_refusals:
+                field = min(feed.unseen, key=lambda field: (not near_matches(field, feed.others), field), default="")
                 return f"source {feed.name!r} wants {field!r}, which never came; {_instead(feed, field, ())}"
             return f"source {feed.name!r}: {outcome}: {feed.last_refusals.get(outcome) or _MEANINGS.get(outcome)}"
     if engine.strays:

@@ -49,11 +49,12 @@ def check(
     print_report([*tables, *arrival_tables(engine, left_out, other_names)])
     for doubt in doubts:
         console().print(f"Doubt: {doubt}")
-    if cause := why_nothing_matched(engine, left_out):
+    if not any(feed.has_matched() for feed in engine.feeds.values()):
+        cause = why_nothing_matched(engine, left_out)
         if files:
             raise UsageError(f"{files[0]}: nothing matched: {cause}")
         advice = "Look at each source's `topic`, or listen for longer, as with --duration 5m."
-        console(stderr=True).print(f"Nothing was taken: {cause}. {advice}")
+        console(stderr=True).print(f"Nothing matched: {cause}. {advice}")
         raise typer.Exit(1)
 
 

@@ -45,9 +45,9 @@ class Layout:
 
     def rows(self) -> Rows:
         """The rows under the header. After a later header, cells are put back in the first one's order."""
-        mark, moves = self.header[self.time_at or 0] or self.header[-1], None
+        mark, moves = self.header[self.time_at or 0] or max(self.header, key=len), None
         for line, cells in self.sheet.rows(self.line):
-            if mark in cells and all(self.header[at] in cells for at in (self.time_at, self.value_at) if at):
+            if mark in cells and not any(_is_datum(cell_text(cell)) for cell in cells if cell not in self.header):
                 moves = [cells.index(name) if name in cells else len(cells) for name in self.header]
                 moves = None if cells[: len(moves)] == self.header else moves
             elif cells[1:3] == ["error", "reference"]:
@@ -58,12 +58,18 @@ class Layout:
                 yield line, cells
 
 
+def _is_datum(cell: str) -> bool:
+    return is_number(cell) or bool(_DATE_LIKE.match(cell))
+
+
 def _word(name: str) -> str:
     return re.sub(r"[ /<>#-]", "", folded(split_unit(name)[0]))
 
 
 def _find(names: Sequence[str], stated: str | None, words: set[str] | frozenset[str] = frozenset()) -> list[int]:
-    """The columns with the stated name, else those with a usual one."""
+    """The columns with the stated name, else those with a usual one. An empty name states that there is none."""
+    if stated == "":
+        return []
     if stated:
         key = folded(stated)
         found = [at for at, name in enumerate(names) if key in (folded(name), folded(split_unit(name)[0]))]
@@ -73,14 +79,14 @@ def _find(names: Sequence[str], stated: str | None, words: set[str] | frozenset[
 
 
 def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted) -> list[Layout]:
-    """One layout for each time column, under the row that looks most like a header. None if the sheet is empty."""
+    """One layout for each time column, under the row that looks most like a header. None for an empty sheet."""
     best: tuple[tuple[int, int, int], Sheet, list[str]] | None = None
     for sheet in ways:
         for line, cells in sheet.head():
             if best and best[0][0] == _SURE and line > -best[0][1]:
                 break
             names = [cell_text(cell) for cell in cells]
-            if any(names):
+            if any(names) and len(names) > 1:
                 score = (_rank(names, source, wanted), -line, len(names))
                 best = max(best or (score, sheet, names), (score, sheet, names), key=lambda entry: entry[0])
     return list(_layouts(best[1], -best[0][1], best[2], source, wanted)) if best else []
@@ -88,16 +94,14 @@ def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted) -> list[
 
 def _rank(names: list[str], source: Source, wanted: Wanted) -> int:
     filled = [name for name in names if name]
-    if len(names) < 2:
-        return 0
     has_time = _find(filled, source.time, _TIME_WORDS | _ELAPSED_WORDS | {"date"})
-    if not has_time and any(is_number(name) or _DATE_LIKE.match(name) for name in filled[:20]):
+    if not has_time and any(map(_is_datum, filled[:20])):
         return 0
     if any(map(wanted.look_up, filled)):
         return _SURE if has_time else 3
     if _find(filled, source.value_field, _VALUE_WORDS) or (has_time and "Point_1" in filled):
         return _SURE if has_time and len(filled) > 2 else 2
-    return 1 + bool(has_time) if not any(map(is_number, filled[:20])) else 0
+    return 1 + bool(has_time) if not any(map(_is_datum, filled[:20])) else 0
 
 
 def _layouts(sheet: Sheet, line: int, header: list[str], source: Source, wanted: Wanted) -> Iterator[Layout]:
@@ -107,7 +111,7 @@ def _layouts(sheet: Sheet, line: int, header: list[str], source: Source, wanted:
     names = [points.get(name, name) for name in header]
     history = [cells[0].removeprefix("history:").lstrip("/") for cells in above if cells[0].startswith("history:")]
     titles = [*history, *(title.partition("/")[2] for title in history), *sheet.titles]
-    first = next((cells for at, cells in head if at > line and any(map(is_number, cells))), [])
+    first = next((cells for at, cells in head if at > line and any(map(_is_datum, cells))), [])
     first = [*first, *[""] * len(names)][: len(names)]
 
     time_ats, date_at = _time_columns(names, first, source)

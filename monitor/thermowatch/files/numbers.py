@@ -11,10 +11,11 @@ from thermowatch.files.sheets import Cells, Sheet
 
 _MAX_NUMBER_LENGTH = 80
 _ROWS_FOR_A_POINT = 1000
-_NUMBER_AND_REST = re.compile(r"'?([-+]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)?)\s*(\D.*)?")
+_NUMBER_AND_REST = re.compile(r"'?([-+]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)?)\s*((?!.*\d\d)[^\d:].*)?")
+_LEDGER_NEGATIVE = re.compile(r"\(([\d.,' ]+)\)|([\d.,' ]+)-")
 _GROUPING = {".": ",' ", ",": ".' "}
 _SPELLINGS = {
-    mark: re.compile(rf"[-+]?(\d*|[1-9]\d\d?(?:[{groups}]\d{{3}})+|[1-9](?:[{groups}]\d{{3}})+)([{mark}]\d*)?([eE].+)?")
+    mark: re.compile(rf"[-+]?(\d*([{mark}]\d*)?([eE].+)?|[1-9]\d{{0,2}}([{groups}]\d{{3}})+([{mark}]\d*)?)")
     for mark, groups in _GROUPING.items()
 }
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -23,7 +24,11 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 def split_number(cell: str) -> tuple[dict[str, float], str]:
     """The cell's value under each decimal mark that fits it, and the text after it."""
     text = unicodedata.normalize("NFKC", cell.replace("º", "°")).replace("−", "-").replace("’", "'").strip()
-    if len(text) > _MAX_NUMBER_LENGTH or not (parts := _NUMBER_AND_REST.fullmatch(text)):
+    if len(text) > _MAX_NUMBER_LENGTH:
+        return {}, ""
+    if negative := _LEDGER_NEGATIVE.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
+    if not (parts := _NUMBER_AND_REST.fullmatch(text)):
         return {}, ""
     values = {
         mark: float(re.sub(f"[{_GROUPING[mark]}]", "", parts[1]).replace(",", "."))
@@ -56,7 +61,7 @@ class Numbers:
                     if len(values) == 1:
                         self._told_by = line
                         return next(iter(values))
-                    if values and not favours_point:
+                    if len(set(values.values())) > 1 and not favours_point:
                         doubt = doubt or self._in_doubt(cell, values, line)
         if doubt:
             raise doubt

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message, Row
@@ -12,6 +13,7 @@ from thermowatch.files.captures import Capture, message_parser
 from thermowatch.files.errors import FileError
 from thermowatch.files.table import Table
 from thermowatch.files.tables import TableFinder
+from thermowatch.formats.base import Reading
 from thermowatch.formats.times import iso_time
 
 # A few values that differ at one time are a logger's hiccups. More mean that two things are being taken for one.
@@ -20,6 +22,14 @@ _FEW_CLASHES_EARLY = 500
 _FEW_CLASHES_SHARE = 0.2
 
 _Entry = tuple[float, Message | Row | None, Capture | Table]
+
+
+class _Waiting(NamedTuple):
+    """A source's row of the present time, which others may yet add to."""
+
+    row: Row
+    path: Path
+    by_field: dict[str, Reading]  # filled when one does
 
 
 class Records:
@@ -62,37 +72,41 @@ class Records:
         for table in self._tables:
             table.survey()
         _refuse_shared_start(self._tables)
-        waiting: dict[str, tuple[Row, Capture | Table]] = {}  # the rows of the present time, by source
+        waiting: dict[str, _Waiting] = {}
         now_s = None
         for time_s, record, part in heapq.merge(*map(_entries, self._parts), key=itemgetter(0)):
             if waiting and time_s != now_s:
-                for row, _ in waiting.values():
-                    yield row
+                for held in waiting.values():
+                    yield held.row
                 waiting.clear()
             now_s = time_s
             if isinstance(record, Row):
                 self._rows += 1
                 if record.source in waiting:
-                    self._join(*waiting[record.source], record, part)
+                    self._join(waiting[record.source], record, part.path)
                 else:
-                    waiting[record.source] = record, part
+                    waiting[record.source] = _Waiting(record, part.path, {})
             elif record is not None:
                 yield record
         self._refuse_many_clashes(_FEW_CLASHES)
-        yield from (row for row, _ in waiting.values())
+        yield from (held.row for held in waiting.values())
 
-    def _join(self, row: Row, first: Capture | Table, later: Row, part: Capture | Table) -> None:
-        """Add a row to another of the same source and time. The first value of a field stands."""
-        known = {one[0]: one for one in row.readings}
-        row.readings.extend(one for one in later.readings if one[0] not in known)
+    def _join(self, held: _Waiting, later: Row, path: Path) -> None:
+        """The first value of a field stands."""
+        row, known = held.row, held.by_field
+        if not known:
+            known.update((one[0], one) for one in row.readings)
         again = [one for one in later.readings if one[0] in known]
+        new = {one[0]: one for one in later.readings if one[0] not in known}
+        known.update(new)
+        row.readings.extend(new.values())
         if differing := [one for one in again if one != known[one[0]]]:
             self._clashes += 1
-            self._left_out[f"{part.path.name}: rows with other values for a time that has some"] += 1
-            self._first_clash = self._first_clash or _clash(differing[0][0], row.time_s, first.path, part.path)
+            self._left_out[f"{path.name}: rows with other values for a time that has some"] += 1
+            self._first_clash = self._first_clash or _clash(differing[0][0], row.time_s, held.path, path)
             self._refuse_many_clashes(_FEW_CLASHES_EARLY)
         elif again:
-            self._left_out[f"{part.path.name}: rows that repeat another"] += 1
+            self._left_out[f"{path.name}: rows that repeat another"] += 1
 
     def _refuse_many_clashes(self, few: int) -> None:
         if self._first_clash and self._clashes > max(few, _FEW_CLASHES_SHARE * self._rows):

@@ -19,6 +19,7 @@ from thermowatch.formats.source import Source
 
 MAX_KEYS = 20_000
 MAX_OTHER_KEYS = 2000
+_OWN_QUALITY = re.compile(r"(.+?)[ .:/(]+quality\)?")
 
 Key = tuple[object, ...]  # the cells that tell a row's series from those of other rows
 
@@ -28,6 +29,7 @@ class Series(NamedTuple):
     labels: tuple[str, ...]
     key: Key
     column: int
+    quality_at: int | None
     unit: str = ""
 
 
@@ -45,14 +47,18 @@ def list_series(layout: Layout, source: Source, wanted: Wanted) -> tuple[tuple[i
     label_ats = tuple(at for at in layout.label_ats if at != name_at)
     key_ats = label_ats if name_at is None else (*label_ats, name_at)
     series = []
+    marks = {parts[1]: at for at, name in enumerate(layout.names) if (parts := _OWN_QUALITY.fullmatch(folded(name)))}
+    named = [
+        (name, at, marks.get(folded(name), layout.quality_at)) for at in layout.columns if (name := layout.names[at])
+    ]
     for key in _keys(layout, key_ats, wanted if name_at is not None else None):
         labels = tuple(f"{layout.names[at]}={cell_text(cell)}" for at, cell in zip(label_ats, key, strict=False))
         if layout.value_at is None:
-            series += [Series(layout.names[at], labels, key, at) for at in layout.columns if layout.names[at]]
+            series += [Series(name, labels, key, at, quality_at) for name, at, quality_at in named]
             continue
         heading = layout.names[layout.value_at]
         names = [cell_text(key[-1])] if name_at is not None else [*filter(wanted.look_up, layout.titles), heading]
-        series.append(Series(names[0], labels, key, layout.value_at, split_unit(heading)[1]))
+        series.append(Series(names[0], labels, key, layout.value_at, layout.quality_at, split_unit(heading)[1]))
     return key_ats, series
 
 

@@ -94,7 +94,10 @@ def _worksheets(path: Path) -> list[Sheet]:
     try:
         _check_size(path)
         with CalamineWorkbook.from_path(path) as book:
-            return [_Worksheet(path, name, book.get_sheet_by_name(name)) for name in book.sheet_names]
+            return [
+                _Worksheet(path, name, book.get_sheet_by_name(name, load_merged_cells=False))
+                for name in book.sheet_names
+            ]
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise FileError(path, f"not a workbook that can be read ({error}); save it as CSV") from None
 
@@ -120,4 +123,4 @@ def _column_number(letters: bytes) -> int:
 
 
 def cell_text(cell: object) -> str:
-    return cell.strip() if isinstance(cell, str) else str(cell).removesuffix(".0")
+    return cell.strip().strip("\0") if isinstance(cell, str) else str(cell).removesuffix(".0")

@@ -21,7 +21,7 @@ from thermowatch.files.numbers import Numbers, is_number
 from thermowatch.files.series import Claims, Key
 from thermowatch.files.sheets import Cells, cell_text
 from thermowatch.files.stamps import Course, Stamps
-from thermowatch.files.wanted import Wanted, unit_fits, wrong_unit
+from thermowatch.files.wanted import Wanted, folded, unit_fits, wrong_unit
 from thermowatch.formats.quality import ZERO_IN_DOUBT, quality_fault
 from thermowatch.formats.readings import MAX_TEXT_LENGTH, NOT_A_NUMBER, Reading, Rejected, reading
 from thermowatch.formats.source import Source
@@ -40,6 +40,7 @@ class _Group(NamedTuple):
     source: str
     fields: list[str]
     columns: list[int]
+    quality_ats: list[int | None]
     bindings: list[Binding]
 
 
@@ -59,9 +60,10 @@ class Table:
             for field, (hit, series) in fields.items():
                 groups = self._plan.setdefault(series.key, [])
                 if not groups or groups[-1].source != name:
-                    groups.append(_Group(name, [], [], []))
+                    groups.append(_Group(name, [], [], [], []))
                 groups[-1].fields.append(field)
                 groups[-1].columns.append(series.column)
+                groups[-1].quality_ats.append(series.quality_at)
                 groups[-1].bindings.append(wanted.bindings[name, field])
                 self._fits(hit.unit or series.unit, wanted.bindings[name, field], layout.line)
         self._passes: dict[int, int] = {}
@@ -134,8 +136,8 @@ class Table:
         return False
 
     def _read(self) -> Iterator[Row]:
-        layout = self._layout
-        is_plain = self._numbers.mark != "," and layout.quality_at is None and layout.unit_at is None
+        marked = any(at is not None for groups in self._plan.values() for g in groups for at in g.quality_ats)
+        is_plain = self._numbers.mark != "," and not marked and self._layout.unit_at is None
         for line, cells, groups, length in self._rows():
             try:
                 instants_s = self._instants_s(line, cells, length)
@@ -153,22 +155,23 @@ class Table:
                         yield Row(group.source, time_s, readings)
 
     def _readings(self, line: int, time_s: float, cells: Cells, group: _Group) -> list[Reading]:
-        layout, fault = self._layout, None
-        if layout.quality_at is not None:
-            fault = quality_fault(cells[layout.quality_at], self._source.quality_codes)
-            if fault == ZERO_IN_DOUBT:
-                cause = "quality 0 is bad in OPC DA, and good in OPC UA and Ignition; set `quality_codes`"
-                raise FileError(self.place, cause, line)
-        readings = []
-        for at, binding in zip(group.columns, group.bindings, strict=True):
-            if layout.unit_at is not None:
-                self._fits(cell_text(cells[layout.unit_at]), binding, line)
-            if fault:
+        readings, unit_at = [], self._layout.unit_at
+        for at, quality_at, binding in zip(group.columns, group.quality_ats, group.bindings, strict=True):
+            if unit_at is not None:
+                self._fits(cell_text(cells[unit_at]), binding, line)
+            if fault := quality_at is not None and self._fault(line, cells[quality_at]):
                 self._count(f"values of {fault}")
                 readings.append(reading(binding.field, time_s, None, fault))
             elif text := cell_text(cells[at]):
                 readings.append(self._reading(line, time_s, cells[at], text, binding))
         return readings
+
+    def _fault(self, line: int, mark: object) -> str | None:
+        fault = quality_fault(folded(cell_text(mark)), self._source.quality_codes)
+        if fault == ZERO_IN_DOUBT:
+            cause = "quality 0 is bad in OPC DA, and good in OPC UA and Ignition; set `quality_codes`"
+            raise FileError(self.place, cause, line)
+        return fault
 
     def _reading(self, line: int, time_s: float, cell: str | float, text: str, binding: Binding) -> Reading:
         number, rest = self._numbers.read(cell, line)

@@ -25,14 +25,13 @@ class Moment(Protocol):
 
 def write_table(path: Path, plant: Plant, moments: Iterable[Moment]) -> None:
     """A column is named `source:field` where the field alone would not say whose it is."""
-    suffix = inner_name(path).suffix.lower()
-    if suffix in WORKBOOK_SUFFIXES:
-        raise FileError(path, "workbooks are not written; name a .csv file")
+    if inner_name(path).suffix.lower() in (".tsv", *WORKBOOK_SUFFIXES):
+        raise FileError(path, "tables are written as .csv")
     columns = [(name, field, plant.sources[name]) for name, field in Wanted(plant).bindings]
     uses = Counter(["time", *(folded(field) for _, field, _ in columns)])
     header = [f"{name}:{field}" if uses[folded(field)] > 1 or s.files else field for name, field, s in columns]
     with replacing(path, encoding_of(plant, path) or "utf-8") as stream:
-        writer = csv.writer(stream, delimiter="\t" if suffix == ".tsv" else ",")
+        writer = csv.writer(stream)
         writer.writerow(["time", *map(as_text_cell, header)])
         for moment in moments:
             cells = (_cell(moment.fields.get(name, {}).get(field, ""), s.decimal) for name, field, s in columns)

@@ -10,7 +10,7 @@ from thermowatch.files.names import listed, near_matches
 from thermowatch.files.series import claim, encoding_of, list_series, names_file, owners
 from thermowatch.files.sheets import Sheet, open_sheets
 from thermowatch.files.table import Table
-from thermowatch.files.wanted import Wanted
+from thermowatch.files.wanted import Wanted, folded
 from thermowatch.formats.source import Source
 
 _NOT_FOR_TABLES = {"topic", "format", "temperature_unit", "change_only", "heartbeat", "rebirth", "files", "encoding"}
@@ -56,6 +56,8 @@ class TableFinder:
             return f"its name fits no source's `files` ({listed([str(s.files) for s in sources.values()])})"
         if not names:
             return "it has no header with a wanted field, and no messages"
+        if all(folded(name) == "value" for name in names):
+            return "it has a column of values, but neither a column nor its own name says of which wanted field"
         fields = list(dict.fromkeys(field for _, field in self._wanted.bindings))
         near = next((f"; for {f!r}, did you mean {m[0]!r}?" for f in fields[:50] if (m := near_matches(f, names))), "")
         return f"it has none of the fields {listed(fields)}, but {listed(names)}{near}"

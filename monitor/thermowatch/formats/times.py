@@ -73,7 +73,7 @@ class Times:
                 return self._from_number(stamp)
             stamp = str(stamp).removesuffix(".0")
         text = stamp.strip()
-        if len(text) > _MAX_STAMP_LENGTH:
+        if not 0 < len(text) <= _MAX_STAMP_LENGTH:
             raise ValueError
         if pattern:
             with suppress(ValueError):

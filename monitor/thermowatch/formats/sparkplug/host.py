@@ -21,6 +21,7 @@ REBIRTH_INTERVAL_S = 300.0
 OFFLINE = "offline"
 MISSED = "a change may have been missed"
 
+_CLOCK_SLACK_S = 1.0
 _TOPIC = re.compile(r"spBv1\.0/([^/]+)/[ND](BIRTH|DATA|DEATH|CMD)/([^/]+)(?:/([^/]+))?")
 
 
@@ -186,10 +187,12 @@ class Sparkplug(Format):
         clock_set_back = in_order and post.sent_s < tag.own_s
         if own_s < tag.own_s and not (birth or clock_set_back):
             return field, min(time_s, tag.stamp_s), value, fault
-        if time_s > (post.sent_s if self.by_feed else post.arrival_s) + MAX_AHEAD_S:
+        now_s = post.sent_s if self.by_feed else post.arrival_s
+        if time_s > now_s + MAX_AHEAD_S:
             own_s, time_s, value, fault = tag.own_s, self._now_s(post), None, "clock ahead"
-        # On the feed's clock, one stamp far ahead must not drag the later ones after it.
-        if not (self.by_feed and tag.stamp_s > time_s + MAX_AHEAD_S):
+        elif post.sent_s < tag.stamp_s - _CLOCK_SLACK_S:  # the node's clock is behind what we have stamped
+            time_s = now_s
+        if tag.stamp_s <= now_s + MAX_AHEAD_S:  # one stamp far ahead must not drag the later ones after it
             time_s = max(time_s, tag.stamp_s + STEP_S)
         tag.own_s, tag.stamp_s, tag.holds, tag.since_gap = own_s, time_s, fault in (None, NOT_A_NUMBER), True
         return field, time_s, value, fault
