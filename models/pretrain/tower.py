@@ -18,7 +18,7 @@ from thermowatch.tower.scene import Scene
 from thermowatch.tower.settings import TowerSettings
 from thermowatch.tower.weather import Ambient
 
-TOWERS, POINTS_EACH = 900, 10
+TOWERS, POINTS_EACH = 4500, 2
 MAX_ROWS = 5000
 WIRING = Wiring(60.0, {})
 

@@ -28,6 +28,10 @@ class Power(NamedTuple):
         return self.watts > _CLEAR_SIGMAS * self.noise_w
 
     @property
+    def is_negative(self) -> bool:
+        return self.watts < -_CLEAR_SIGMAS * self.noise_w
+
+    @property
     def relative_sigma(self) -> float:
         return math.hypot(self.noise_w / self.watts, self.scale_sigma)
 

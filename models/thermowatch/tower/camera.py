@@ -35,7 +35,7 @@ def read_plume(
     alone = networks.log_factor("plume", inputs.row(None, sighting))
     if isinstance(air, str) or not air.is_clear:
         return Reading(power.watts, power.relative_sigma, alone, 0.0, 0.0)
-    shift = networks.log_factor("both", inputs.row(air, sighting)) - networks.log_factor("air", inputs.row(air, None))
+    shift = networks.plume_shift(inputs.row(air, sighting), inputs.row(air, None))
     return Reading(power.watts, power.relative_sigma, alone, shift, math.log(power.watts / air.watts))
 
 
@@ -93,7 +93,9 @@ class Camera(Stateful):
 
     def _aged(self, reading: Reading, age_s: float, scene: Scene | str) -> Reading | str:
         """The load drifts after a reading, and a change of fans suggests that it has moved."""
-        fans = self.fans if isinstance(scene, str) else scene.draft.relative_flow(self._settings)
+        if isinstance(scene, str):
+            return scene
+        fans = scene.draft.relative_flow(self._settings)
         change = abs(math.log(max(fans, 1e-3) / max(self.fans, 1e-3)))
         if change > _MAX_FAN_CHANGE:
             return "the fans have changed since the last plume_volume"

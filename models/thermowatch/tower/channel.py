@@ -13,7 +13,7 @@ from thermowatch.tower.scene import Scene
 from thermowatch.tower.width import Width
 
 # How large each feature's weight may be, in the order of `air_guess` and of `plume_guess`.
-AIR_PRIOR = (0.07, 0.12, 0.08, 0.015, 0.015, 0.01, 0.04, 0.04)
+AIR_PRIOR = (0.07, 0.12, 0.08, 0.015, 0.015, 0.01, 0.04, 0.08)
 PLUME_PRIOR = (0.08, 0.08, 0.04, 0.03, 0.03, 0.04, 0.08, 0.1, 0.35, 0.25, 0.1)
 _MEMORY_LABELS = 400
 _SHARED_ERROR_LABELS = 2.0  # the weather's error outlasts a label, so each counts for less than one
@@ -64,7 +64,7 @@ class Channel(Stateful):
 def air_guess(
     air: Power, log_factor: float, scene: Scene, inputs: Inputs, reading: Reading | None, settled: bool = True
 ) -> Guess:
-    shift, over_air = (reading.air_shift, reading.over_air) if reading else (0.0, 0.0)
+    shift, over_air = (reading.air_shift, (1 - _vagueness(reading)) * reading.over_air) if reading else (0.0, 0.0)
     idle, warmth, dryness, wind = _conditions(scene)
     speed, load = math.log(max(scene.draft.speed, 0.1)), math.log(air.watts / inputs.usual_w)
     noise = math.hypot(air.noise_w / air.watts, _AIR_FLOW_NOISE, scene.draft.doubt, 0 if settled else _TRANSIENT_NOISE)
@@ -76,11 +76,16 @@ def plume_guess(reading: Reading, scene: Scene, inputs: Inputs) -> Guess:
     """The vaguer a plume, the further labels may pull it towards the load that is usual with these fans."""
     log_watts = math.log(reading.watts) + reading.alone
     load, fans = log_watts - math.log(inputs.usual_w), math.log(max(scene.draft.share * scene.draft.speed, 0.05))
-    vague = reading.sigma**2 / (reading.sigma**2 + _USUAL_LOAD_SIGMA**2)
+    vague = _vagueness(reading)
     idle, warmth, dryness, wind = _conditions(scene)
     features = [1.0, idle, warmth, dryness, wind, inputs.across - 0.6, load]
     features += [vague, vague * load, vague * fans, vague * warmth]
     return Guess(log_watts, _PLUME_NOISE_SHARE * reading.sigma, features)
+
+
+def _vagueness(reading: Reading) -> float:
+    """From 0, for a plume that tells the load exactly, to 1."""
+    return reading.sigma**2 / (reading.sigma**2 + _USUAL_LOAD_SIGMA**2)
 
 
 def _conditions(scene: Scene) -> tuple[float, float, float, float]:

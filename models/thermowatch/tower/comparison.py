@@ -21,7 +21,9 @@ _WORTH_ADOPTING = 0.95  # of the corrected shipped network's error
 Predictor = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from rows to learn and rows to predict, ln(true/physics)
 
 
-def compare(mode: Mode, found: Sequence[Example], settings: TowerSettings) -> tuple[Network | None, Table]:
+def compare(
+    mode: Mode, found: Sequence[Example], settings: TowerSettings, may_win: bool
+) -> tuple[Network | None, Table]:
     """A network fitted to the site, if one is clearly best both by folds and in time order; and the comparison."""
     x, y = np.array([each.inputs for each in found]), np.array([each.target for each in found])
     physics_w, true_w = np.array([each.physics_w for each in found]), np.array([each.case.watts for each in found])
@@ -53,7 +55,7 @@ def compare(mode: Mode, found: Sequence[Example], settings: TowerSettings) -> tu
         for name, predict in predictors.items()
     }
     best = min(sizes, key=lambda name: scores[name][1])
-    wins = all(scores[best][mre] < _WORTH_ADOPTING * scores[_CORRECTED][mre] for mre in (1, 3))
+    wins = may_win and all(scores[best][mre] < _WORTH_ADOPTING * scores[_CORRECTED][mre] for mre in (1, 3))
     table = Table(
         f"Power from {MODES[mode]}",
         ("Model", f"{FOLDS}-fold R²", f"{FOLDS}-fold MRE %", "Last third R²", "Last third MRE %"),

@@ -9,31 +9,30 @@ from thermowatch.tower.draft import exhaust_at, why_no_air_flow
 from thermowatch.tower.merkel import merkel_number
 from thermowatch.tower.scene import NO_FAN, NO_WATER, Scene
 from thermowatch.tower.settings import TowerSettings
-from thermowatch.tower.weather import Ambient
+from thermowatch.tower.weather import DISAGREES, Ambient, Stations
 
 _THAW_C = 1.0
 _WORKING_RANGE_K = 0.5
 _MIN_DRIVE_K = 0.5
 
 
-def report_temperatures(snapshot: Snapshot, ambient: Ambient | str, estimate: Estimate) -> float:
-    """Give wet bulb, approach and range. Returns the wet bulb, or NaN."""
+def report_temperatures(snapshot: Snapshot, stations: Stations, estimate: Estimate) -> None:
+    """Give wet bulb, approach and range."""
     hot_c, cold_c = snapshot.values["water_in_temperature"], snapshot.values["water_out_temperature"]
     if why := snapshot.lacks("water_in_temperature", "water_out_temperature"):
         estimate.lack(why, "range_kelvin")
     else:
         estimate.give("range_kelvin", hot_c - cold_c)
-    if isinstance(ambient, str):
-        estimate.lack(ambient, "wet_bulb_celsius", "approach_kelvin")
-        return math.nan
-    wet_bulb_c, half_k = ambient.wet_bulb_c(), Z90 * ambient.wet_bulb_sigma_k
+    if stations.ambient is None:
+        estimate.lack(stations.why, "wet_bulb_celsius", "approach_kelvin")
+        return
+    wet_bulb_c, half_k = stations.wet_bulb_c, Z90 * stations.ambient.wet_bulb_sigma_k
     estimate.give("wet_bulb_celsius", wet_bulb_c, (wet_bulb_c - half_k, wet_bulb_c + half_k))
     if why := snapshot.lacks("water_out_temperature"):
         estimate.lack(why, "approach_kelvin")
     else:
         approach_k = cold_c - wet_bulb_c
         estimate.give("approach_kelvin", approach_k, (approach_k - half_k, approach_k + half_k))
-    return wet_bulb_c
 
 
 def observe_cold_water(
@@ -46,12 +45,23 @@ def observe_cold_water(
         estimate.observe("icing", math.inf)
     if not flowing or math.isnan(cold_c):
         return
-    if wet_bulb_c <= 0:
+    too_cold_k = wet_bulb_c - cold_c - Z90 * ambient.wet_bulb_sigma_k
+    if wet_bulb_c <= 0 and too_cold_k < 0:
         estimate.observe("icing", cold_c, wet_bulb=wet_bulb_c)
     # Water that comes in under the wet bulb, as after a cold night, rightly leaves under it.
     if not hot_c < wet_bulb_c:
-        level_k = wet_bulb_c - cold_c - Z90 * ambient.wet_bulb_sigma_k
-        estimate.observe("water_below_wet_bulb", level_k, water_out=cold_c, wet_bulb=wet_bulb_c)
+        estimate.observe("water_below_wet_bulb", too_cold_k, water_out=cold_c, wet_bulb=wet_bulb_c)
+
+
+def doubts(settings: TowerSettings, snapshot: Snapshot) -> list[str]:
+    values, found = snapshot.values, []
+    if values["water_out_temperature"] > values["water_in_temperature"] + _WORKING_RANGE_K:
+        found.append("water_out_temperature is over water_in_temperature: are they swapped? The hot water goes in")
+    if values["water_flow"] < 0:
+        found.append("water_flow is negative, and counts as none: if its meter runs backwards, give it `scale = -1`")
+    stations = Stations(snapshot, settings)
+    found += [f"{signal}[{at}] {DISAGREES}: check its field and unit" for signal, at in stations.outliers]
+    return found
 
 
 def flow_basis(settings: TowerSettings, wiring: Wiring) -> tuple[str, bool]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
 from thermowatch.contract.signal import Quantity
+from thermowatch.tower.cooling import doubts
 from thermowatch.tower.model import Tower, warm_up
 from thermowatch.tower.settings import MAX_CELLS, TowerSettings
 from thermowatch.tower.training import train
@@ -36,8 +37,8 @@ SIGNALS = (
         (0, 1e10),
         label=True,
     ),
-    Signal("water_in_temperature", "temperature", "Hot water entering the tower.", (-5, 90), usual=(8, 60)),
-    Signal("water_out_temperature", "temperature", "Cold water leaving the tower.", (-5, 90), usual=(3, 45)),
+    Signal("water_in_temperature", "temperature", "Hot water entering the tower.", (-20, 90), usual=(8, 60)),
+    Signal("water_out_temperature", "temperature", "Cold water leaving the tower.", (-20, 90), usual=(3, 45)),
     Signal("water_flow", "flow", "Water entering the tower.", (-100, 1e6)),
     Signal(
         "metered_power", "power", "The heat rejected, to learn from. It may come hours late.", (0, 1e11), label=True
@@ -82,8 +83,8 @@ ALARMS = (
         "The approach is {approach:.1f} K, where the healthy tower would reach {healthy:.1f} K.",
         level="K of approach over the baseline's at the same load, air and weather, less the baseline's own doubt",
         advice="Check the fill, nozzles, louvres and fan drives. After cleaning, run `thermowatch baseline reset`.",
-        raise_at=1.5,
-        clear_at=0.75,
+        raise_at=1.0,
+        clear_at=0.3,
         delay_s=7200.0,
         clear_delay_s=3600.0,
         against_baseline=True,
@@ -154,5 +155,6 @@ KIND = Kind(
     model=Tower,
     example=EXAMPLE,
     train=train,
+    doubts=doubts,
     warm_up=warm_up,
 )

@@ -16,7 +16,7 @@ from thermowatch.tower.plume_power import Entrainment, RowPlume
 from thermowatch.tower.power import Powers
 from thermowatch.tower.scene import NO_WATER, Scene, read_scene, water_flow_kg_s
 from thermowatch.tower.settings import TowerSettings
-from thermowatch.tower.weather import Ambient, Entry, Stations
+from thermowatch.tower.weather import DISAGREES, Ambient, Entry, Stations
 
 _MERKEL = "merkel_number"
 _WATER_SIGNALS = ("water_in_temperature", "water_out_temperature", "water_flow")
@@ -35,18 +35,21 @@ class Tower(Model):
         self.pace, self.powers = Pace(wiring.period_s), Powers(settings, wiring)
         self.performance = Performance(self._by_mass, wiring.period_s, settings.baseline_time)
         self.outlying: dict[str, float] = {}  # since when each station has been left out
+        self._stations: Stations | None = None
         self._shelved: State = {}  # performance that was learned with other flow signals, in case they come back
 
     def step(self, snapshot: Snapshot) -> Estimate:
         if snapshot.elapsed_s == math.inf:
             self._restart()
-        estimate, stations = Estimate(), Stations(snapshot, self._settings)
+        if self._stations is None or not self._stations.stand_for(snapshot):
+            self._stations = Stations(snapshot, self._settings)
+        estimate, stations, wet_bulb_c = Estimate(), self._stations, self._stations.wet_bulb_c
         self._name_outliers(snapshot.time_s, stations.outliers, estimate)
         scene = read_scene(snapshot, stations, self._settings, self._wiring)
         water_kg_s = water_flow_kg_s(snapshot, self._wiring)
         if self.performance.learner.is_trickle(water_kg_s):
             water_kg_s = 0.0
-        wet_bulb_c = cooling.report_temperatures(snapshot, stations.ambient or stations.why, estimate)
+        cooling.report_temperatures(snapshot, stations, estimate)
         if stations.ambient:
             cooling.observe_cold_water(snapshot, stations.ambient, wet_bulb_c, water_kg_s, estimate)
         if snapshot.fresh:
@@ -97,7 +100,7 @@ class Tower(Model):
         for entry in outliers:
             since_s = self.outlying[repr(entry)] = before.get(repr(entry), time_s)
             if time_s - since_s >= _OUTLIER_IS_FAULT_S:
-                estimate.bad_signals[entry] = "far from the other stations"
+                estimate.bad_signals[entry] = DISAGREES
 
     def _is_cut_off(self, snapshot: Snapshot) -> bool:
         """Weather holds for hours, and must not hide a plant that has gone silent."""

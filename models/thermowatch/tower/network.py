@@ -21,7 +21,7 @@ from thermowatch.tower.scene import Scene
 from thermowatch.tower.settings import TowerSettings
 
 Mode = Literal["both", "air", "plume"]
-MODES: Mapping[Mode, str] = {"both": "exhaust and plume", "air": "exhaust alone", "plume": "plume alone"}
+MODES: Mapping[Mode, str] = {"air": "exhaust alone", "both": "exhaust and plume", "plume": "plume alone"}
 NODE_COUNTS = (10, 47)
 _PLACES = 12  # along the row, whatever the number of cells
 _USUAL_EXHAUST_C, _USUAL_GAIN_J_KG = 35.0, 100e3
@@ -71,6 +71,11 @@ class Networks(Stateful):
 
     def log_factor(self, mode: Mode, row: list[float]) -> float:
         return float(held_in_range(self._own.get(mode) or _shipped(mode), np.array(row)))
+
+    def plume_shift(self, with_plume: list[float], without: list[float]) -> float:
+        """What the plume adds. Both networks come from the same towers, so that their biases cancel."""
+        both, air = (self._own[mode] if "both" in self._own else _shipped(mode) for mode in ("both", "air"))
+        return float(held_in_range(both, np.array(with_plume)) - held_in_range(air, np.array(without)))
 
     def state(self) -> State:
         return {"fitted": self._fitted}

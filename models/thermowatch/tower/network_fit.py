@@ -9,7 +9,7 @@ from thermowatch.learning.network import Network
 
 FOLDS = 5
 _ITERATIONS = 200
-_DECAY = 3.0
+_DECAY_PER_ROOT_ROW = 0.4
 _LEAST_SPAN = 1e-9
 
 
@@ -25,7 +25,7 @@ def fit(x: np.ndarray, y: np.ndarray, nodes: int) -> Network:
         hidden_layer_sizes=(nodes,),
         activation="tanh",
         solver="lbfgs",
-        alpha=_DECAY,
+        alpha=_DECAY_PER_ROOT_ROW * len(y) ** 0.5,
         max_iter=_ITERATIONS,
         random_state=0,
     )

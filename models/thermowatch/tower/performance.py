@@ -19,6 +19,7 @@ _FORGET_PER_POINT = 2e-4
 _MAX_EXPECTED_SIGMA_K = 2.5
 _MAX_BASELINE_SIGMA_K = 0.8
 _MIN_RANGE_K, _MIN_APPROACH_K = 1.0, 0.3
+_SEASON_SIGMA = 0.04  # of capability: wind, recirculation and all else that Merkel's theory leaves out
 _SMOOTHING_S = 3 * 3600.0
 _VERDICT_HOLDS_S = 3600.0
 _WATER_NUDGE, _HOT_NUDGE_K = 1.1, 1.0
@@ -108,7 +109,7 @@ class Performance(Stateful):
         # At the same load the healthy tower's hot water would be cooler too, which widens the gap.
         follows = (self.healthy.cold_c(duty._replace(hot_c=duty.hot_c + _HOT_NUDGE_K)) - healthy_c) / _HOT_NUDGE_K
         gain, miss_k = 1 / max(1 - follows, 0.2), cold_c - healthy_c
-        sigma_k = math.hypot(model_k, noise_k / 2)  # smoothing takes out about half of the noise
+        sigma_k = math.hypot(model_k, _SEASON_SIGMA / per_k, noise_k / 2)  # smoothing takes out about half of the noise
         now = [max(min(-miss_k * per_k, 2.0), -2.0), min(sigma_k * per_k, 2.0), miss_k * gain, sigma_k * gain]
         then_s, *before = self.verdict or [-math.inf, *now]
         keep = math.exp(-max(time_s - then_s, self._point_s) / _SMOOTHING_S)

@@ -42,10 +42,16 @@ class Powers(Stateful):
         for side, power in (("water", water), ("air", air), ("plume", plume)):
             _give(estimate, f"power_from_{side}_watts", power)
 
+        # Impossibly cold water is a wrong sensor, whether the water's or the weather's. The air side suffers less.
+        too_cold = estimate.intervals.get("approach_kelvin", (0.0, 0.0))[1] < 0
+        if too_cold and _clear(air):
+            water = "the cold water is under the wet bulb"
+        elif isinstance(water, Power) and water.is_negative:
+            water, expected_cold = "the water leaves warmer than it comes in", None
         measured = isinstance(water, Power)
         if not measured and expected_cold and water_kg_s > 0:
             water = water_power(water_kg_s, snapshot.values["water_in_temperature"], *expected_cold)
-        is_new = "water_out_temperature" in snapshot.fresh and estimate.values.get("approach_kelvin", 0.0) >= 0
+        is_new = "water_out_temperature" in snapshot.fresh and not too_cold
         guesses = self._guesses(scene, _clear(air), reading, pace.is_settled(snapshot.time_s))
         sources = Sources(_clear(water), measured, is_new, *guesses)
         beliefs = self.fusion.believe(sources)

@@ -36,7 +36,8 @@ class Scene(NamedTuple):
             return why
         if not self.draft.is_forced:
             return NO_FAN
-        return air_power(exhaust_at(self.exhaust_c, settings, self.draft, self.ambient), self.ambient)
+        power = air_power(exhaust_at(self.exhaust_c, settings, self.draft, self.ambient), self.ambient)
+        return "the exhaust is colder than the wet bulb" if power.is_negative else power
 
 
 def read_scene(snapshot: Snapshot, stations: Stations, settings: TowerSettings, wiring: Wiring) -> Scene | str:

@@ -35,7 +35,8 @@ def train(settings: TowerSettings, wiring: Wiring, snapshots: Sequence[Snapshot]
         cases = _spread(labelled_cases(snapshots, settings, wiring), _MAX_CASES) if mode == "air" else plumes
         found = list(examples(mode, cases, settings, wiring, entrainment))
         if len(found) >= MIN_CASES:
-            network, table = compare(mode, found, settings)
+            # The network with the plume is only ever used beside the one without it.
+            network, table = compare(mode, found, settings, may_win=mode != "both" or "air" in fitted)
             report.append(table)
             fitted |= {mode: network.arrays()} if network else {}
 

@@ -11,7 +11,10 @@ from thermowatch.tower import moist
 from thermowatch.tower.settings import HUMIDITY_SIGNALS, TowerSettings
 
 Entry = tuple[str, int]  # a signal, and a place in its list
-_HOUR_S = 3600.0
+DISAGREES = "disagrees with the other weather signals"
+_SIGNALS = ("dry_bulb", *HUMIDITY_SIGNALS, "pressure", "wind_speed", "wind_direction")
+_HOUR_S, _AGE_STEP_S, _MAX_AGE_S = 3600.0, 300.0, 10_800.0
+_MAX_OVERSHOOT_K = 5.0  # of a wet bulb or dew point over the dry bulb: more than sensors and ages explain
 _PRIOR_STATIONS = 2.0  # what the usual scatter counts for, beside the spread that is seen
 _SITE_SHARE = 0.5  # of a station's variance: the tower's own air differs from the region's, however many report
 _UNMEASURED_WIND_M_S, _UNMEASURED_WIND_SIGMA_M_S = 2.5, 1.8
@@ -63,9 +66,6 @@ class Ambient(NamedTuple):
         """The wet bulb lies about midway, and a station's two errors are partly shared."""
         return 0.4 * (self.dry_bulb_sigma_k + self.dew_point_sigma_k)
 
-    def wet_bulb_c(self) -> float:
-        return air.wet_bulb_c(self.dry_bulb_c, self.ratio, self.pressure_pa)
-
 
 class _Report(NamedTuple):
     value: float
@@ -81,7 +81,15 @@ class Stations:
         self._snapshot, self._settings = snapshot, settings
         self.outliers: list[Entry] = []
         self.why = ""
-        self.ambient = self._combine()
+        self._key = _key(snapshot)
+        self.ambient = ambient = self._combine()
+        self.wet_bulb_c = (
+            air.wet_bulb_c(ambient.dry_bulb_c, ambient.ratio, ambient.pressure_pa) if ambient else math.nan
+        )
+
+    def stand_for(self, snapshot: Snapshot) -> bool:
+        """Whether this snapshot would give the very same. Weather comes seldom, and combining it is not cheap."""
+        return _key(snapshot) == self._key
 
     def _combine(self) -> Ambient | None:
         dry_bulbs = self._agreeing(self._reports("dry_bulb"), _DRY_BULB)
@@ -142,7 +150,10 @@ class Stations:
             paired = len(lists[signal]) == len(lists["dry_bulb"])
             for value, age_h, weight, entry in self._reports(signal):
                 dry_bulb_c = own_c.get(entry[1], mean_dry_bulb_c) if paired else mean_dry_bulb_c
-                found.append(_Report(_as_dew_point_c(signal, value, dry_bulb_c, pressure_pa), age_h, weight, entry))
+                if signal != "humidity" and value > dry_bulb_c + _MAX_OVERSHOOT_K:
+                    self.outliers.append(entry)
+                else:
+                    found.append(_Report(_as_dew_point_c(signal, value, dry_bulb_c, pressure_pa), age_h, weight, entry))
         return found
 
     def _wind(self) -> tuple[float, float, float]:
@@ -170,8 +181,16 @@ class Stations:
 
 
 def _age_h(now_s: float, stamp_s: float) -> float:
-    """A source that reports only changes may vouch for a far older value, so age counts only up to a point."""
-    return min((now_s - stamp_s) / _HOUR_S, 3.0)
+    """In steps. A source that reports only changes may vouch for a far older value, so it counts only so far."""
+    return min(now_s - stamp_s, _MAX_AGE_S) // _AGE_STEP_S * _AGE_STEP_S / _HOUR_S
+
+
+def _key(snapshot: Snapshot) -> list[tuple[float, float] | None]:
+    return [
+        None if math.isnan(value) else (value, _age_h(snapshot.time_s, stamp_s))
+        for signal in _SIGNALS
+        for value, stamp_s in zip(snapshot.lists[signal], snapshot.stamps_s[signal], strict=True)
+    ]
 
 
 def _as_dew_point_c(signal: str, value: float, dry_bulb_c: float, pressure_pa: float) -> float:

@@ -35,16 +35,17 @@ class Cells:
         rated_m3_s = self._fan_m2 * (settings.exit_velocity_m_s or 7.0)
         self.design_w = _DESIGN_J_M3 * rated_m3_s * count
         self.design_water_kg_s = self.design_w / (WATER_J_KG_K * _DESIGN_RANGE_K)
-        self._fans_m3_s = (rated_m3_s * rng.normal(1, 0.05) * rng.normal(1, 0.03, count)).tolist()
+        self._fans_m3_s = (rated_m3_s * rng.normal(1.03, 0.05) * rng.normal(1, 0.03, count)).tolist()
         self._idle_m3_s = self._fan_m2 * rng.uniform(0.1, 0.4) * math.sqrt(settings.draft_height_m)
         self._transfer, self._exponent = rng.uniform(1.6, 2.2), rng.uniform(0.5, 0.75)
         self._exhaust_humidity, self._recirculation = rng.uniform(0.97, 1.0), rng.uniform(0.0, 0.03)
-        self._along, self._across = rng.uniform(0.09, 0.13), rng.uniform(0.6, 0.9)
+        self._along, self._across = rng.uniform(0.095, 0.145), rng.uniform(0.65, 1.05)
+        self._fan_law = rng.normal(1, 0.05)
         self._camera_gain = rng.lognormal(0, 0.15)
 
     def air_m3_s(self, running: Sequence[bool], speed: float, weather: Weather) -> float:
         """A crosswind starves the fans a little, and cold weather draws more through idle cells."""
-        forced = sum(flow for flow, runs in zip(self._fans_m3_s, running, strict=True) if runs) * speed**1.05
+        forced = sum(flow for flow, runs in zip(self._fans_m3_s, running, strict=True) if runs) * speed**self._fan_law
         idle = (self.count - sum(running)) * self._idle_m3_s * math.sqrt(max(38 - weather.dry_bulb_c, 3.0) / 25)
         return max(forced * (1 - 0.04 * math.tanh(weather.wind_m_s / 6)) + idle, 0.01 * self._fan_m2)
 

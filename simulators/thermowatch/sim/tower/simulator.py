@@ -25,7 +25,7 @@ class TowerSimulator(Simulator):
     faults: ClassVar = {
         "fouling": ProcessFault("the fill loses this share of its transfer, so the approach rises", 0.45),
         "freeze": ProcessFault("the load drops, all fans run, and the air cools to `size` K under freezing", 12.0),
-        "cold_makeup": ProcessFault("make-up water chills the cold water sensor to `size` K under the wet bulb", 4.0),
+        "false_cold": ProcessFault("the cold water reads `size` K under the wet bulb, as a chilled sensor would", 4.0),
     }
 
     def __init__(self, settings: TowerSettings, wiring: Wiring, rng: np.random.Generator) -> None:
@@ -64,7 +64,7 @@ class TowerSimulator(Simulator):
         hot_c = self._cold_c + power_w / (water_kg_s * WATER_J_KG_K)
         wet_bulb_c = air.wet_bulb_c(weather.dry_bulb_c, weather.humidity_ratio, weather.pressure_pa)
 
-        sensed_cold_c = wet_bulb_c - faults["cold_makeup"] if faults["cold_makeup"] else self._cold_c
+        sensed_cold_c = wet_bulb_c - faults["false_cold"] if faults["false_cold"] else self._cold_c
         signals = self._sense(hot_c, sensed_cold_c, water_kg_s, exhaust, uneven_k)
         reports = self._stations.report(weather, step_s)
         signals |= {name: [report.get(name) for report in reports] for name in _WEATHER_SIGNALS}
