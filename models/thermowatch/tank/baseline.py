@@ -14,12 +14,13 @@ _FEWEST_STRIDES = 6
 class Baseline(Stateful):
     """A pass is one run of the front through the middle of the tank. It is sampled by distance, so rests don't count."""
 
-    saved = ("healthy_m", "recent_m", "pass_m", "place", "rising")
+    saved = ("healthy_m", "recent_m", "pass_m", "place", "rising", "thicknesses_m")
 
     def __init__(self) -> None:
         self.healthy_m: list[float] = []
         self.recent_m: list[float] = []
         self.pass_m: list[float] = []
+        self.thicknesses_m: list[float] = []  # the baseline and the recent thickness, once the baseline is frozen
         self.place = -1.0
         self.rising = False
 
@@ -33,13 +34,11 @@ class Baseline(Stateful):
             self.pass_m.append(thickness_m)
         self.place, self.rising = place, rising
 
-    def thicknesses_m(self) -> tuple[float, float] | None:
-        """The baseline and the recent thickness, once the baseline is frozen."""
-        return (median(self.healthy_m), median(self.recent_m)) if len(self.healthy_m) == BASELINE_PASSES else None
-
     def _end_pass(self) -> None:
         if len(self.pass_m) >= _FEWEST_STRIDES:
             self.recent_m = [*self.recent_m, median(self.pass_m)][-_RECENT_PASSES:]
             if len(self.healthy_m) < BASELINE_PASSES:
                 self.healthy_m.append(self.recent_m[-1])
+            if len(self.healthy_m) == BASELINE_PASSES:
+                self.thicknesses_m = [median(self.healthy_m), median(self.recent_m)]
         self.pass_m = []

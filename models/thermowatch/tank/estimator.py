@@ -19,6 +19,8 @@ from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
 
 _IDLE_SPEED = 1 / 30  # of the typical one
 _LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
+_MIDDLE = (0.15, 0.85)  # here a front has to move with the flow; nearer an end it may be past the port
+_SWEPT_SHARE = 0.5
 _SMALLEST_DIFFERENCE = 0.15  # between the ends, for the power to tell the flow
 
 
@@ -29,7 +31,7 @@ class View(NamedTuple):
     is_new: bool  # False while the probes' values are only held
     front: Front | None
     thermocline: Thermocline | str
-    reported: np.ndarray  # the warmth at the heights to report
+    reported: list[float]  # the warmth at the heights to report
     store: Store
     charge_sigma: float
     ends: tuple[float, float]  # the water that enters or leaves at the bottom and at the top
@@ -37,7 +39,7 @@ class View(NamedTuple):
 
 
 class Estimator(Stateful):
-    saved = ("checks", "tracker", "profile", "meter", "trend", "since_s", "charge", "width")
+    saved = ("checks", "tracker", "profile", "meter", "trend", "since_s", "charge")
 
     def __init__(self, settings: TankSettings, wiring: Wiring, vessel: Vessel, heights_m: Sequence[float]) -> None:
         self._vessel, self._cutoff = vessel, settings.cutoff
@@ -50,7 +52,6 @@ class Estimator(Stateful):
         self.profile = Profile(vessel.probe_places, np.concatenate([LAYER_PLACES, vessel.places(heights_m)]))
         self.since_s = math.inf  # since the last profile
         self.charge = math.nan  # at the last profile
-        self.width = 0.0  # of the last whole thermocline
 
     def view(self, snapshot: Snapshot) -> View | None:
         """None if too few probes work."""
@@ -63,33 +64,39 @@ class Estimator(Stateful):
         rate = snapshot.values["flow"] * self._volumes_per_flow
         self.meter.read(0.0 if abs(rate) < self._idle_rate else rate, snapshot.elapsed_s)
         is_new = "probes" in snapshot.fresh or self.since_s == math.inf
-        readings = self.checks.check(readings, self.since_s, self.width) if is_new else self.checks.sift(readings)
+        readings = self.checks.check(readings, self.since_s) if is_new else self.checks.sift(readings)
         working = [reading for reading in readings if reading == reading]
         if len(working) < MIN_PROBES:
             if self.since_s > self._longest_gap_s:
                 self._forget()
             return None
-        places = self._places
-        if len(working) < len(places):
-            places = [place for place, reading in zip(places, readings, strict=True) if reading == reading]
-        ends = self._ends(snapshot, working)
-        if is_new:
-            return self._update(snapshot, readings, places, working, ends)
-        return self._describe(readings, False, places, working, ends)
+        places = self._places if len(working) == len(readings) else self._working_places(readings)
+        elapsed, passed, followed = self._follow(snapshot, readings) if is_new else (0.0, 0.0, False)
+        front, warmths, ends = self.tracker.front, self.profile.warmths.tolist(), self._ends(snapshot, working)
+        found, store = measure(front, places, vessel, self._cutoff), take_stock(warmths[:LAYERS], vessel)
+        gained, self.charge = store.charge - self.charge, store.charge
+        if is_new and gained == gained:
+            whole = front is not None and not isinstance(found, str)
+            if front and whole and _MIDDLE[0] < front.centre < _MIDDLE[1]:
+                self.meter.audit(passed * (ends[1] - ends[0]), gained, elapsed)
+            if whole and followed and self.trend.is_clear:
+                # Each jumps when the fit is revised, and they seldom jump together.
+                swept = vessel.charging_rise * self.tracker.speed * elapsed * (working[-1] - working[0])
+                gained += _SWEPT_SHARE * (swept - gained)
+            self.trend.add(gained, elapsed)
+        sigma = charge_sigma(front, places, working, vessel)
+        return View(readings, is_new, front, found, warmths[LAYERS:], store, sigma, ends, self._duty(ends))
 
     def _forget(self) -> None:
         for part in (self.tracker, self.profile, self.meter, self.trend):
             part.forget()
         self.since_s, self.charge = math.inf, math.nan
 
-    def _update(
-        self,
-        snapshot: Snapshot,
-        readings: list[float],
-        places: list[float],
-        working: list[float],
-        ends: tuple[float, float],
-    ) -> View:
+    def _working_places(self, readings: list[float]) -> list[float]:
+        return [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
+
+    def _follow(self, snapshot: Snapshot, readings: list[float]) -> tuple[float, float, bool]:
+        """Take in a profile. Returns the time and the metered volume since the last, and if the front is the same."""
         vessel, tracker = self._vessel, self.tracker
         elapsed, self.since_s = self.since_s / vessel.turnover_s, 0.0
         passed, slack = self.meter.take()
@@ -97,36 +104,10 @@ class Estimator(Stateful):
         for probe in self.checks.faults:
             tracker.distrust(probe)
         risen = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
-        followed = risen == risen
-        if not followed:
+        if not (followed := risen == risen):
             risen = tracker.gain * metered if metered == metered else 0.0
         self.profile.update(elapsed, risen, tracker.front, np.array(readings))
-        view = self._describe(readings, True, places, working, ends)
-        gained, self.charge = view.store.charge - self.charge, view.store.charge
-        if gained == gained:
-            self.meter.audit(passed * (ends[1] - ends[0]), gained, elapsed)
-            if _USE and followed and not isinstance(view.thermocline, str):
-                gained = vessel.charging_rise * tracker.speed * elapsed * (working[-1] - working[0])
-            self.trend.add(gained, elapsed)
-        if view.front and not isinstance(view.thermocline, str):
-            self.width = view.front.width
-        return view._replace(duty=self._duty(ends))
-
-    def _describe(
-        self, readings: list[float], is_new: bool, places: list[float], working: list[float], ends: tuple[float, float]
-    ) -> View:
-        vessel, front, warmths = self._vessel, self.tracker.front, self.profile.warmths
-        return View(
-            readings,
-            is_new,
-            front,
-            measure(front, places, vessel, self._cutoff),
-            warmths[LAYERS:],
-            take_stock(warmths[:LAYERS].tolist(), vessel),
-            charge_sigma(front, places, working, vessel),
-            ends,
-            self._duty(ends),
-        )
+        return elapsed, passed, followed
 
     def _lags(self, snapshot: Snapshot) -> list[float]:
         """By how many turnovers each reading is older than the newest."""
@@ -153,6 +134,3 @@ class Estimator(Stateful):
             return None
         power /= self._vessel.turnover_s
         return duty(power, power / difference if difference > _SMALLEST_DIFFERENCE else math.nan, power)
-
-
-_USE = True

@@ -16,7 +16,7 @@ from thermowatch.learning.network import Network
 from thermowatch.learning.score import Score
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
-from thermowatch.tank.front import main_step
+from thermowatch.tank.steps import main_step
 from thermowatch.tank.vessel import Vessel
 
 INPUTS, HIDDEN, NEIGHBOURS = 14, 10, 5
@@ -40,10 +40,11 @@ class Features(NamedTuple):
 
 def features(readings: list[float], vessel: Vessel) -> Features | None:
     """None if there is no step. A reading that is missing is NaN."""
-    places = (vessel.probe_heights_m / vessel.height_m).tolist()
+    places = [height_m / vessel.height_m for height_m in vessel.probe_heights_m]
     if (step := main_step(places, readings)) is None:
         return None
-    places, working = zip(*[pair for pair in zip(places, readings, strict=True) if pair[1] == pair[1]], strict=True)
+    places = [place for place, reading in zip(places, readings, strict=True) if reading == reading]
+    working = [reading for reading in readings if reading == reading]
     at = bisect_right(places, step.centre, 1, len(places) - 1)
     pitch = max(places[at] - places[at - 1], _FINEST_PITCH)
     inputs = np.interp(places[at - 1] + pitch * _GRID, places, working)

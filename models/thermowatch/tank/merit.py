@@ -10,7 +10,7 @@ _SMALLEST_DISCHARGE = 0.3  # of the design capacity
 class Merit(Stateful):
     """A discharge may pause. It ends when the supply passes its limit or charging begins."""
 
-    saved = ("latest", "start", "last", "inlet_sum", "weights", "spent")
+    saved = ("latest", "start", "last", "inlet_sum", "weights", "running", "spent")
 
     def __init__(self) -> None:
         self.latest: float | None = None
@@ -19,17 +19,18 @@ class Merit(Stateful):
     def forget(self) -> None:
         self.start: float | None = None  # the charge when this discharge began
         self.last = self.inlet_sum = self.weights = 0.0
-        self.spent = False
+        self.running = self.spent = False
 
     def update(self, mode: Mode, store: Store, inlet_charge: float, supply_is_usable: bool) -> None:
         """`inlet_charge` is that of the returning water: 0 at the design return, 1 at the design supply."""
-        if mode == "discharging" and supply_is_usable and not self.spent:
+        was_running, self.running = self.running, mode == "discharging" and supply_is_usable and not self.spent
+        if self.running:
             if self.start is None:
                 self.start = self.last = max(store.charge, self.last)
             delivered = self.last - store.charge
             self.inlet_sum += delivered * inlet_charge
             self.weights += delivered
-        elif self.start is not None and not self.spent:
+        elif self.start is not None and was_running:
             self._conclude(self.start, store)
             self.spent = mode == "discharging"
         if mode == "charging" and store.charge > self.last:

@@ -16,7 +16,7 @@ from thermowatch.tank.thermocline import Z_90, Thermocline, thickness_class, thi
 from thermowatch.tank.vessel import Vessel
 
 THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
-_LESSON_STRIDE = 0.09  # of the volume: a front that has not moved this far has nothing new to teach
+_LESSON_STRIDE = 0.13  # of the volume: a front that has not moved this far has nothing new to teach
 _VAGUEST_CHARGE_SIGMA = 0.1
 _ALL_CLEAR = -24.0  # under any limit that an alarm in hours or kelvin would be tuned to
 
@@ -61,7 +61,7 @@ class Tank(Model):
         self.learners.adopt(trained)
 
     def baseline(self) -> Mapping[str, str | float]:
-        if (both_m := self.passes.thicknesses_m()) is None:
+        if not (both_m := self.passes.thicknesses_m):
             return {"state": self._baseline_progress()}
         return {"state": "frozen", "thickness_m": both_m[0], "recent_thickness_m": both_m[1]}
 
@@ -85,7 +85,7 @@ class Tank(Model):
 
     def _report_store(self, view: View, estimate: Estimate) -> None:
         vessel, store, reach = self._vessel, view.store, Z_90 * view.charge_sigma
-        estimate.give("profile_celsius", (vessel.cold_c + vessel.span_k * view.reported).tolist())
+        estimate.give("profile_celsius", [vessel.cold_c + vessel.span_k * warmth for warmth in view.reported])
         if view.charge_sigma > _VAGUEST_CHARGE_SIGMA:
             reason = "too much of the tank lies beyond the working probes"
             estimate.lack(reason, "state_of_charge_ratio", "usable_energy_joules", "mix_number", "time_left_seconds")
@@ -143,7 +143,7 @@ class Tank(Model):
         share, lower, upper = self.estimator.checks.inversion(view.readings)
         heights_m, kelvin = self._vessel.probe_heights_m, share * self._vessel.span_k
         estimate.observe("inversion", share, kelvin=kelvin, lower_m=heights_m[lower], upper_m=heights_m[upper])
-        if (both_m := self.passes.thicknesses_m()) is None:
+        if not (both_m := self.passes.thicknesses_m):
             estimate.lack(self._baseline_progress(), "thickness_ratio")
         else:
             baseline_m, recent_m = both_m

@@ -8,9 +8,9 @@ from thermowatch.tank.vessel import Vessel
 
 Mode = Literal["charging", "discharging", "idle"]
 # Times are in turnovers and rates in shares of the typical speed (see `vessel.py`).
-_QUICK, _SLOW = 0.02, 0.15
+_QUICK, _SLOW = 0.015, 0.15
 _CLEAR_QUICKLY, _CLEAR_SLOWLY = 0.12, 0.03
-_JUDGE_AFTER = 0.12  # of the capacity
+_JUDGE_AFTER_SEEN, _JUDGE_AFTER_METERED = 0.1, 0.5  # of the capacity
 _TALLY_MEMORY = 2.0
 _WORST_RATIO = 3.0
 
@@ -36,20 +36,24 @@ class Trend(Stateful):
     def forget(self) -> None:
         self.quick = self.slow = self.watched = 0.0
 
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.quick) > _CLEAR_QUICKLY
+
     def add(self, gained: float, elapsed: float) -> None:
         self.watched += elapsed
         # Until the memory has filled, this is the plain mean.
         share = math.expm1(-elapsed / _QUICK) / math.expm1(-self.watched / _QUICK)
         self.quick += share * (gained / elapsed - self.quick)
         self.slow -= math.expm1(-elapsed / _SLOW) * (gained / elapsed - self.slow)
-        if abs(self.quick) > _CLEAR_QUICKLY:
+        if self.is_clear:
             self.slow = 0.0
 
     def power(self) -> float | None:
         """In design capacities for each turnover; None until the profile has been watched for long enough."""
         if self.watched < _QUICK / 2:
             return None
-        if abs(self.quick) > _CLEAR_QUICKLY:
+        if self.is_clear:
             return self.quick
         return self.slow if abs(self.slow) > _CLEAR_SLOWLY else 0.0
 
@@ -92,7 +96,7 @@ class Meter(Stateful):
             return
         keep = math.exp(-elapsed / _TALLY_MEMORY)
         self.metered, self.seen = keep * self.metered + metered, keep * self.seen + seen
-        if max(abs(self.metered), abs(self.seen)) > _JUDGE_AFTER:
+        if abs(self.seen) > _JUDGE_AFTER_SEEN or abs(self.metered) > _JUDGE_AFTER_METERED:
             agree = self.seen * self.metered > 0 and 1 / _WORST_RATIO < self.metered / self.seen < _WORST_RATIO
             self.strikes = max(self.strikes - 1, 0) if agree else min(self.strikes + 1, 3)
             self.metered = self.seen = 0.0

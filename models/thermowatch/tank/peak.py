@@ -1,6 +1,6 @@
 """The hours of the day that the tank has to last."""
 
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 _DEFAULT_HOURS = 12
@@ -11,12 +11,20 @@ class Peak:
         self._zone, self._ends = ZoneInfo(timezone), time.fromisoformat(ends)
         earlier = self._ends.replace(hour=(self._ends.hour - _DEFAULT_HOURS) % 24)
         self._starts = time.fromisoformat(starts) if starts else earlier
+        self._found_at_s = self._starts_s = self._ends_s = 0.0  # the peak that was on, or next, when last asked
 
     def remaining_s(self, time_s: float) -> float | None:
         """None outside the peak."""
-        now = datetime.fromtimestamp(time_s, self._zone)
-        clock, starts, ends = now.time(), self._starts, self._ends
-        if not (starts <= clock < ends if starts < ends else not ends <= clock < starts):
-            return None
-        day = now.date() + timedelta(days=clock >= ends)
-        return datetime.combine(day, ends, self._zone).timestamp() - time_s
+        if not self._found_at_s <= time_s < self._ends_s:
+            self._find(time_s)
+        return self._ends_s - time_s if time_s >= self._starts_s else None
+
+    def _find(self, time_s: float) -> None:
+        today = datetime.fromtimestamp(time_s, self._zone).date()
+        last_day = today + timedelta(days=time_s >= self._at_s(today, self._ends))
+        first_day = last_day - timedelta(days=self._starts > self._ends)
+        self._found_at_s = time_s
+        self._starts_s, self._ends_s = self._at_s(first_day, self._starts), self._at_s(last_day, self._ends)
+
+    def _at_s(self, day: date, clock: time) -> float:
+        return datetime.combine(day, clock, self._zone).timestamp()

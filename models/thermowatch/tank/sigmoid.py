@@ -46,6 +46,18 @@ def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float,
     return share, by_offset, by_offset + by_logit * bend, by_logit * bend * s
 
 
+def offset_of(share: float, skew: float, tails: float) -> float:
+    """The inverse of `rise`, by Newton's method."""
+    s = goal = math.log(share / (1 - share)) / LOGIT_90
+    while True:
+        damping = 1 / (1 + s * s / 4)
+        bend, lean = (s * s - 1) * damping, skew + tails * s
+        miss = s + bend * lean - goal
+        s -= miss / (1 + 2.5 * s * damping * damping * lean + bend * tails)
+        if abs(miss) < 0.05:
+            return s - skew
+
+
 @njit(cache=True, error_model="numpy")
 def _add_probes(
     places: np.ndarray,

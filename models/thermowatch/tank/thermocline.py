@@ -4,14 +4,14 @@ import math
 from typing import NamedTuple
 
 from thermowatch.tank.front import Front
+from thermowatch.tank.sigmoid import offset_of
 from thermowatch.tank.vessel import Vessel
 
 Z_90 = 1.645
 THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
 NO_THERMOCLINE = "no thermocline: the temperature has no step of a quarter of the design span"
 _SMALLEST_STEP = 0.25
-_WHOLE_STEP = 0.75
-_SHAPE_SIGMA = 0.01  # no sigmoid is the true shape
+_WHOLE_STEP, _NEAR_DESIGN = 0.65, 0.25
 
 
 class Thermocline(NamedTuple):
@@ -44,17 +44,13 @@ def measure(front: Front | None, places: list[float], vessel: Vessel, cutoff: fl
     """`places` are those of the working probes."""
     if front is None or front.over - front.under < _SMALLEST_STEP:
         return NO_THERMOCLINE
-    low, middle, high = front.place_of(cutoff), front.place_of(0.5), front.place_of(1 - cutoff)
-    # With one probe beyond it, only reaching the design temperature shows that a step has ended.
-    if low < places[0] or (middle < places[1] and min(1 - front.under, front.over - front.under + 0.1) < _WHOLE_STEP):
+    under, over, centre, width, skew, tails, width_sigma, centre_sigma = front
+    low, middle, high = [centre + width / 2 * offset_of(share, skew, tails) for share in (cutoff, 0.5, 1 - cutoff)]
+    # With one probe beyond it, only a whole step that reaches the design temperature is known to have ended.
+    is_whole = over - under > _WHOLE_STEP
+    if low < places[0] or (middle < places[1] and not (is_whole and under < _NEAR_DESIGN)):
         return "the thermocline reaches under the lowest working probe"
-    if high > places[-1] or (middle > places[-2] and min(front.over, front.over - front.under + 0.1) < _WHOLE_STEP):
+    if high > places[-1] or (middle > places[-2] and not (is_whole and over > 1 - _NEAR_DESIGN)):
         return "the thermocline reaches over the highest working probe"
     thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
-    height_sigma = math.hypot(front.centre_sigma, _SHAPE_SIGMA * front.width)
-    return Thermocline(
-        thickness_m,
-        math.hypot(front.width_sigma, _SHAPE_SIGMA),
-        vessel.height_at_m(middle),
-        height_sigma * thickness_m / (high - low),
-    )
+    return Thermocline(thickness_m, width_sigma, vessel.height_at_m(middle), centre_sigma * thickness_m / (high - low))

@@ -34,7 +34,7 @@ class Vessel:
         self.capacity_j = self.volume_m3 * self.density_kg_m3 * WATER.heat_capacity_j_kg_k(mean_c) * self.span_k
         # The estimators see the probes from the floor up. This is each one's entry in the plant file.
         self.entries = sorted(range(len(settings.probes)), key=lambda entry: settings.probes[entry].height_m)
-        self.probe_heights_m = np.array([settings.probes[entry].height_m for entry in self.entries])
+        self.probe_heights_m = [settings.probes[entry].height_m for entry in self.entries]
         self.probe_places = self.places(self.probe_heights_m)
         self.layer_heights_m = [self.height_at_m(place) for place in LAYER_PLACES.tolist()]
 
