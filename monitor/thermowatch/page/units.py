@@ -32,7 +32,7 @@ UNITS = {
     "cubic_meters": Unit((Scale("m³"),), (Scale("ft³", _FOOT_M**-3),)),
     "watts": Unit((Scale("kW", 1e-3), Scale("MW", 1e-6)), (Scale("tons", 1 / _TON_W),)),
     "joules": Unit((Scale("kWh", 1 / 3.6e6), Scale("MWh", 1 / 3.6e9)), (Scale("ton-h", 1 / _TON_W / 3600),)),
-    "kilograms_per_second": Unit((Scale("g/s", 1e3), Scale("kg/s")), (Scale("lb/h", 3600 / 0.45359237),)),
+    "kg_per_second": Unit((Scale("g/s", 1e3), Scale("kg/s")), (Scale("lb/h", 3600 / 0.45359237),)),
     "watts_per_m2_kelvin": Unit((Scale("W/m²K"),), (Scale("Btu/h·ft²·°F", 1 / 5.678263),)),
 }
 

@@ -1,0 +1,190 @@
+"""The dashboards: an overview, one for each kind, and the service's own health."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+from deploy.generate.alerts import DATA_SOURCE, HELD_ALARM, UP
+from deploy.generate.panels import Panel, Words, heat_map, laid_out, lines, stat, states, table
+from thermowatch.contract import Chart, Kind, Value
+from thermowatch.page.units import UNITS, unit_name
+from thermowatch.service.asset_metrics import interval_name, metric_name
+
+_GRAFANA_UNITS = {
+    "": "none",
+    "celsius": "celsius",
+    "joules": "watth",  # after a division, since nobody reads stored energy in joules
+    "kg_per_second": "suffix: kg/s",
+    "ratio": "percentunit",
+    "seconds": "s",
+    "watts": "watt",
+}
+_CLASS_COLOURS = ("blue", "purple", "green", "light-blue", "light-purple", "light-green", "dark-blue", "dark-purple")
+_ASSET = 'asset="$asset"'
+_NONE_IS_GOOD = {0: ("0", "green")}
+_MOST_LINES = 20
+_JOB = 'job="thermowatch"'
+
+
+def all_dashboards(kinds: Sequence[Kind]) -> dict[str, dict[str, Any]]:
+    return {"overview": _overview(kinds), **{kind.name: _of_kind(kind) for kind in kinds}, "service": _of_service()}
+
+
+def _dashboard(name: str, rows: Sequence[tuple[int, Sequence[Panel]]], variables: Sequence[Any] = ()) -> dict[str, Any]:
+    link = {"type": "dashboards", "title": "thermowatch", "tags": ["thermowatch"], "icon": "", "tooltip": ""}
+    return {
+        "uid": f"thermowatch-{name}",
+        "title": name.replace("_", " ").capitalize(),
+        "tags": ["thermowatch"],
+        "schemaVersion": 41,
+        "editable": False,
+        "graphTooltip": 1,
+        "refresh": "30s",
+        "time": {"from": "now-24h", "to": "now"},
+        "links": [link | {"asDropdown": False, "targetBlank": False, "includeVars": False, "keepTime": True}],
+        "annotations": {"list": []},
+        "templating": {"list": list(variables)},
+        "panels": laid_out(rows),
+    }
+
+
+def _unit(value: Value) -> str:
+    name = unit_name(value.name)
+    return _GRAFANA_UNITS.get(name, f"suffix: {UNITS[name].si[0].label}")
+
+
+def _number(metric: str, value: Value, labels: str, by: str = "asset") -> str:
+    """Without `instance`, so that an asset that moves to another shard stays one line."""
+    return f"max by ({by}) ({metric}{{{labels}}})" + " / 3600" * (unit_name(value.name) == "joules")
+
+
+def _class(kind: Kind, value: Value, labels: str) -> tuple[str, Words]:
+    """One series, whose number says which class holds, and the words for those numbers."""
+    numbered = list(enumerate(value.classes, 1))
+    terms = (f'{n} * {metric_name(kind.name, value)}{{class="{word}",{labels}}}' for n, word in numbered)
+    words = {n: (word.replace("_", " "), colour) for (n, word), colour in zip(numbered, cycle(_CLASS_COLOURS))}
+    return f"max by (asset) ({' or '.join(terms)})", words
+
+
+def _headline(kind: Kind, value: Value) -> Panel:
+    if value.classes:
+        query, words = _class(kind, value, _ASSET)
+        panel = stat(value.title, query, words=words)
+    else:
+        panel = stat(value.title, _number(metric_name(kind.name, value), value, _ASSET), _unit(value))
+    return panel | {"description": value.help}
+
+
+def _chart(kind: Kind, chart: Chart, values: Sequence[Value]) -> Panel:
+    first = values[0]
+    if first.classes:
+        query, words = _class(kind, first, _ASSET)
+        return states(chart.title, {first.title: query}, words)
+    if first.profile:
+        return heat_map(chart.title, _number(metric_name(kind.name, first), first, _ASSET, "height"), _unit(first))
+    queries = {value.title: _number(metric_name(kind.name, value), value, _ASSET) for value in values}
+    if len(values) == 1 and first.headline:
+        for bound in ("lower", "upper"):
+            end = _number(interval_name(kind.name, first), first, f'bound="{bound}",{_ASSET}')
+            queries[f"90% {bound}"] = f"{end} or {queries[first.title]}"  # a measured value has no interval
+    return lines(chart.title, queries, _unit(first))
+
+
+def _of_kind(kind: Kind) -> dict[str, Any]:
+    values = {value.name: value for value in kind.values}
+    charts = [_chart(kind, chart, [values[name] for name in chart.values]) for chart in kind.charts]
+    strips = [panel for panel in charts if panel["type"] == "state-timeline"]
+    plots = [panel for panel in charts if panel not in strips]
+    seen = {0: ("blind", "red"), 1: ("seen", "green")}
+    now = [
+        stat("Asset", f"max(thermowatch_asset_ok{{{_ASSET}}})", words=seen, colour="red"),
+        *(_headline(kind, value) for value in kind.values if value.headline and not (value.text or value.profile)),
+    ]
+    alarms = {"{{alarm}}": f"max by (alarm) ({HELD_ALARM}{{{_ASSET}}})"}
+    signals = {"{{signal}}": f"min by (signal) (thermowatch_signal_ok{{{_ASSET}}})"}
+    troubles = [
+        states("Alarms", alarms, {0: ("clear", "green"), 1: ("raised", "red")}),
+        states("Signals", signals, {0: ("bad", "orange"), 1: ("good", "green")}),
+    ]
+    asset = {
+        "type": "query",
+        "name": "asset",
+        "label": "Asset",
+        "datasource": DATA_SOURCE,
+        "query": f'label_values({{__name__=~"thermowatch_{kind.name}_.+"}}, asset)',
+        "refresh": 2,
+        "sort": 7,
+    }
+    rows = [(4, now), (10, plots[:1]), *((4, [strip]) for strip in strips)]
+    rows += [(8, plots[at : at + 2]) for at in range(1, len(plots), 2)]
+    return _dashboard(kind.name, [*rows, (14, troubles)], [asset])
+
+
+def _is_so(title: str, query: str, yes: str, no: str) -> Panel:
+    return stat(title, f"min({query})", words={0: (no, "red"), 1: (yes, "green")}, colour="red")
+
+
+def _service_now() -> list[Panel]:
+    # A shard that is down reports nothing, and must not be outvoted by those that are up.
+    return [
+        _is_so("Service", UP, "up", "down"),
+        _is_so("Broker", f"thermowatch_mqtt_connected or 0 * {UP}", "connected", "not connected"),
+    ]
+
+
+def _overview(kinds: Sequence[Kind]) -> dict[str, Any]:
+    while_all_up = f"and on () min({UP}) == 1"
+    now = [
+        *_service_now(),
+        stat("Alarms", f"sum({HELD_ALARM}) {while_all_up}", words=_NONE_IS_GOOD, colour="red"),
+        stat("Blind assets", f"sum(1 - thermowatch_asset_ok) {while_all_up}", words=_NONE_IS_GOOD, colour="red"),
+        stat("Bad signals", f"sum(1 - thermowatch_signal_ok) {while_all_up}", words=_NONE_IS_GOOD, colour="orange"),
+    ]
+    lists = [
+        table("Raised alarms", f"{HELD_ALARM} == 1", "None is known"),
+        table("Bad signals", "min by (asset, signal) (thermowatch_signal_ok) == 0", "None is known"),
+    ]
+    leads = []
+    for kind in kinds:
+        numbers = [
+            value for value in kind.values if value.headline and not (value.classes or value.text or value.profile)
+        ]
+        for value in numbers[:1]:
+            query = f"topk({_MOST_LINES}, {_number(metric_name(kind.name, value), value, '')})"
+            title = f"{kind.name.replace('_', ' ').capitalize()}: {value.title.lower()}"
+            leads.append(
+                lines(title, {"{{asset}}": query}, _unit(value)) | {"description": f"The highest {_MOST_LINES}."}
+            )
+    return _dashboard("overview", [(4, now), (8, lists), *((8, leads[at : at + 2]) for at in range(0, len(leads), 2))])
+
+
+def _of_service() -> dict[str, Any]:
+    def rate(counter: str, by: str) -> dict[str, str]:
+        return {f"{{{{{by}}}}}": f"sum by ({by}) (rate({counter}[$__rate_interval]))"}
+
+    def level(gauge: str) -> dict[str, str]:
+        return {"{{instance}}": gauge}
+
+    now = [
+        *_service_now(),
+        _is_so("Storage", f"thermowatch_storage_ok or 0 * {UP}", "writable", "not writing"),
+        stat("Running for", f"min(time() - process_start_time_seconds{{{_JOB}}})", "s"),
+    ]
+    ready = states("Ready", level(f"thermowatch_ready or {UP} * 0"), {0: ("no", "red"), 1: ("yes", "green")})
+    errors = {"{{asset}} {{value}}": f"topk({_MOST_LINES}, thermowatch_model_error)"}
+    traffic = [
+        lines("Messages", rate("thermowatch_messages_total", "outcome"), "suffix: /s"),
+        lines("Results", rate("thermowatch_results_total", "outcome"), "suffix: /s"),
+        lines("Results waiting for the broker", level("thermowatch_outbox_results"), "none"),
+    ]
+    load = [
+        lines("Processor", rate(f"process_cpu_seconds_total{{{_JOB}}}", "instance"), "percentunit"),
+        lines("Memory", level(f"process_resident_memory_bytes{{{_JOB}}}"), "bytes"),
+        lines("Journal", level("thermowatch_journal_bytes"), "bytes"),
+    ]
+    models = [
+        lines("Model error, in each value's unit", errors, "short"),
+        lines("Model failures", rate("thermowatch_model_failures_total", "instance"), "suffix: /s"),
+        lines("Scrape time", level(f"scrape_duration_seconds{{{_JOB}}}"), "s"),
+    ]
+    return _dashboard("service", [(4, now), (4, [ready]), (8, traffic), (8, load), (8, models)])

@@ -1,0 +1,147 @@
+"""The demo, as the terminal, the page and Prometheus see it."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from urllib.parse import urlencode
+
+import yaml
+from playwright.sync_api import expect
+
+from deploy.generate import DEPLOY
+from tests.deploy.files import dashboards, grafana_rules, load, prometheus_rules
+from tests.page.browser import opened
+from tests.support.servers import Process, Served, free_port, get, program, thermowatch
+from thermowatch.cli.demo import SPEED
+from thermowatch.engine.kinds import KIND_NAMES
+
+HURRIED = (
+    sys.executable,
+    "-c",
+    "from thermowatch.cli.main import main; from thermowatch.cli import demo; demo.SPEED *= 4; main()",
+)
+STORY_S = 100  # of the demo's own two minutes, which leaves time for a cold start
+# These have a series only once something has gone wrong that the demo does not play.
+ONLY_IN_TROUBLE = {"thermowatch_state_set_aside_timestamp_seconds"}
+
+
+class Prometheus(Process):
+    """With the stack's configuration and rules, but quicker, and pointed at the demo."""
+
+    def __init__(self, folder, target):
+        config = load("prometheus/prometheus.yaml")
+        config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
+        config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
+        config["scrape_configs"][0]["static_configs"] = [{"targets": [target]}]
+        (folder / "prometheus.yaml").write_text(yaml.safe_dump(config))
+        self.address = f"127.0.0.1:{free_port()}"
+        options = {
+            "config.file": folder / "prometheus.yaml",
+            "storage.tsdb.path": folder,
+            "web.listen-address": self.address,
+        }
+        super().__init__(
+            [program("prometheus"), *(f"--{k}={v}" for k, v in options.items())], folder / "prometheus.log"
+        )
+
+    def ask(self, path, **parameters):
+        status, text = get(f"http://{self.address}/api/v1/{path}?{urlencode(parameters)}")
+        assert status == 200, (parameters, text)
+        return json.loads(text)["data"]
+
+    def ever(self, query):
+        """The labels of the series that the query has given at any time."""
+        return [series["metric"] for series in self.ask("query", query=f"({query})[10m:500ms]")["result"]]
+
+    def firing(self):
+        return {alert["labels"]["alertname"] for alert in self.ask("alerts")["alerts"]}
+
+
+def test_it_gives_its_three_numbers_and_ends_cleanly_on_ctrl_c(tmp_path):
+    wanted = {
+        "thermowatch_tank_thermocline_thickness_meters",
+        "thermowatch_exchanger_regime",
+        "thermowatch_tower_power_watts",
+    }
+    with Served(["demo"], tmp_path / "demo.log", env=os.environ | {"TMPDIR": str(tmp_path)}) as demo:
+        demo.ready().wait_until(lambda: wanted <= {sample.name for sample in demo.samples()})
+        demo.process.send_signal(signal.SIGINT)
+        assert demo.process.wait(60) == 0
+    assert "Traceback" not in demo.log() and f"{demo.url}/" in demo.log()
+    assert [path.name for path in tmp_path.iterdir()] == ["demo.log"]
+
+
+def test_it_ends_by_itself_after_its_duration():
+    done = thermowatch("demo", "--listen", "127.0.0.1:0", "--duration", "1s")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(kind in done.stdout for kind in KIND_NAMES)
+
+
+def test_its_story_shows_in_the_terminal_on_the_page_and_in_prometheus(tmp_path):
+    """One test, so that one demo serves it all however the tests are shared out."""
+    demo = Served(["demo"], tmp_path / "demo.log", command=HURRIED)
+    prometheus = Prometheus(tmp_path, demo.address)
+    with demo, prometheus:
+        demo.ready().wait_until(lambda: "exchanger, fouling" in demo.log(), "the coil to foul")
+        check_terminal(demo)
+        check_page(demo)
+        check_dashboards(prometheus)
+        metrics = get(f"{demo.url}/metrics")[1]
+        check_alerts(demo, prometheus)
+    check_metrics(metrics)
+
+
+def check_terminal(demo):
+    alarms = re.findall(r"^\d{4}-07-(\d\d)T(\d\d)\S+ (\w+, \w+):", demo.log(), re.MULTILINE)
+    assert [name for _, _, name in alarms] == ["tank, bad_signal", "exchanger, fouling"]
+    assert all((24 * (int(day) - 1) + int(hour) + 1) * 3600 / SPEED < STORY_S for day, hour, _ in alarms)
+    assert re.search(r"Thermocline thickness: \d\.?\d* m", demo.log()) and "T07 stale" in demo.log()
+
+
+def check_page(demo):
+    with opened(f"{demo.url}/") as (page, complaints):
+        expect(page.locator("h2")).to_have_text(list(KIND_NAMES))
+        expect(page.locator(".alarm b")).to_contain_text(["exchanger: fouling", "tank: bad signal"])
+        expect(page.locator(".signals").first).to_have_text("T07: stale")
+        for word in ("charging", "discharging", "dry", "wet"):
+            expect(page.locator(".strip").get_by_text(word, exact=True)).to_be_visible()
+        expect(page.locator(".estimate", has_text="Water side")).to_contain_text("MW")
+        expect(page.locator("#clock")).not_to_have_text(page.locator("#clock").inner_text())
+        assert complaints == []
+
+
+def check_metrics(metrics):
+    done = subprocess.run([program("promtool"), "check", "metrics"], input=metrics, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def check_dashboards(prometheus):
+    queries = []
+    for name, dashboard in dashboards().items():
+        for variable in dashboard["templating"]["list"]:
+            selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+            assert prometheus.ask(f"label/{label}/values", **{"match[]": selector}) == [name]  # named after its kind
+        exprs = (target["expr"] for panel in dashboard["panels"] for target in panel["targets"])
+        queries += [expr.replace("$asset", name).replace("$__rate_interval", "1m") for expr in exprs]
+
+    def all_answered():
+        queries[:] = [query for query in queries if not prometheus.ever(query)]
+        return not queries
+
+    prometheus.wait_until(all_answered, queries)
+
+
+def check_alerts(demo, prometheus):
+    used = set(re.findall(r"(?<![:\w])thermowatch_\w+", " ".join(rule["expr"] for rule in prometheus_rules())))
+    assert used - set(prometheus.ask("label/__name__/values")) == ONLY_IN_TROUBLE
+    assert all(prometheus.ever(rule["data"][0]["model"]["expr"]) for rule in grafana_rules())
+    assert {rule["health"] for group in prometheus.ask("rules")["groups"] for rule in group["rules"]} == {"ok"}
+
+    prometheus.wait_until(lambda: "ThermowatchFouling" in prometheus.firing())
+    assert demo.stop() == 0  # by SIGTERM
+    prometheus.wait_until(lambda: "ThermowatchServiceDown" in prometheus.firing())
+    assert not prometheus.ask("query", query="thermowatch_alarm")["result"]
+    assert "ThermowatchFouling" in prometheus.firing()
