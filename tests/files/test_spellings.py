@@ -153,6 +153,12 @@ def test_a_later_row_tells_day_from_month_and_the_decimal_mark(tmp_path):
     assert rows == [(DAY_S, {"flow": 1234}), (12 * DAY_S, {"flow": 0.5})]
 
 
+@pytest.mark.parametrize("cell", ["4.5 °:C", "4.5 (est)", "404 Not Found", "about 4.5", "4 9^9^9", "1e999"])
+def test_no_number_is_pulled_out_of_text(tmp_path, cell):
+    rows, _ = read(plant(), write(tmp_path / "a.csv", f"time,T01\n2026-07-01,{cell}\n"))
+    assert rows == [(0, {"T01": "not a number"})]
+
+
 def test_local_times_need_a_zone(tmp_path):
     with pytest.raises(FileError, match=r"line 2: .*set `timezone`"):
         read(plant(""), write(tmp_path / "a.csv", CLEAN))

@@ -48,6 +48,7 @@ def test_spellings_of_one_instant(stamp):
         ({"start": "2026-07-01T09:00:00Z"}, 3600),
         ({"start": "2026-07-01T12:00:00", "time_unit": "min"}, "-120"),
         ({"time_unit": "excel"}, 46204.416667),
+        ({"time_unit": "excel"}, "46204 10:00:00"),
         ({"timezone": "Australia/Lord_Howe"}, "2026-07-01 20:30"),
         ({"timezone": "Pacific/Kiritimati"}, "2026-07-01 24:00:00"),
     ],

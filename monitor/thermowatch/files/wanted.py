@@ -69,7 +69,7 @@ def unit_fits(unit: str, binding: Binding) -> bool | None:
         return None  # the unit parser would work out any arithmetic
     try:
         given = conversion(re.sub(r"^l(?=/)", "L", spelled), quantity)
-    except ValueError:
+    except (ValueError, TypeError):  # the unit parser has errors of both kinds
         return None
     stated = conversion(binding.unit, quantity)
     # A plant file may reach the same unit by its `scale`.

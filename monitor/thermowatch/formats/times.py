@@ -131,6 +131,10 @@ class Times:
             raise NeedsSetting(
                 f"{text!r} {doubt} the source's order of day and month; set `time_format`, as in {_ORDER_PATTERNS}"
             )
+        if re.fullmatch(r"[0-9]{5}", date):
+            if self._source.time_unit != "excel":
+                raise NeedsSetting(f'{text!r} may start with a spreadsheet\'s date; set `time_unit` to "excel"')
+            return _EXCEL_EPOCH + timedelta(days=int(date))
         if not date or re.fullmatch(r"\d\d?[-/.]\d\d?\.?", date):
             lacking = "year" if date else "date; if that is in a column of its own, name it with `date`"
             raise Rejected("bad_time", f"{text!r} has no {lacking}")
