@@ -39,8 +39,8 @@ def build() -> None:
         "thickness",
         arrays,
         what="A 14-10-1 network, KNN exemplars and an SVM. Each reads the thermocline's thickness off one profile.",
-        data=f"{len(inputs):,} profiles of {_TANKS} simulated tanks, cold and hot, 1 to 20 m high, with 5 to 30 probes. "
-        "Half come from the tank simulator, and half are fronts of random shape, some with a second step.",
+        data=f"{len(inputs):,} profiles of {_TANKS} simulated tanks, cold and hot, 1 to 20 m high, with 5 to 30 "
+        "probes. Half come from the tank simulator, and half are fronts of random shape, many with lesser steps.",
         valid=f"Thicknesses of {_RANGE_SPACINGS[0]:g} to {_RANGE_SPACINGS[1]:g} probe spacings; the SVM's end at 6.",
         error=f"Median error of the thickness on {_HELD_OUT_TANKS} other simulated tanks: {errors}.",
     )
@@ -88,7 +88,9 @@ def _drawn(settings: TankSettings, rng: np.random.Generator) -> Profiles:
         middle_m = rng.uniform(heights_m[0] + 0.7 * thickness_m, heights_m[-1] - 0.7 * thickness_m)
         widths = (heights_m - middle_m) / thickness_m
         warmths = np.interp(middle + widths * (high - low), u, shape)
-        if rng.random() < 0.3:
-            warmths += rng.uniform(0, 0.2) * expit(5 * (widths - rng.choice([-1, 1]) * rng.uniform(2, 5)))
+        for side in (-1, 1):
+            if rng.random() < 0.4:
+                lesser = expit(rng.uniform(1, 5) * (widths - side * rng.uniform(2, 6)))
+                warmths += rng.uniform(0, 0.3) * (lesser - (side < 0))
         noise_k = rng.normal(0, rng.uniform(0.02, 0.12), len(heights_m))
         yield (settings.cold_c + settings.span_k * warmths + noise_k).round(1), thickness_m

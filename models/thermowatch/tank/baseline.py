@@ -12,7 +12,7 @@ _FEWEST_STRIDES = 6
 
 
 class Baseline(Stateful):
-    """A pass is one run of the front through the middle of the tank. It is sampled by distance, so rests don't count."""
+    """A pass is one run of the front through the middle of the tank. It is sampled by distance, not by time."""
 
     saved = ("healthy_m", "recent_m", "pass_m", "place", "rising", "thicknesses_m")
 

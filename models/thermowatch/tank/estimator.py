@@ -20,8 +20,10 @@ from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
 _IDLE_SPEED = 1 / 30  # of the typical one
 _LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
 _MIDDLE = (0.15, 0.85)  # here a front has to move with the flow; nearer an end it may be past the port
-_SWEPT_SHARE = 0.5
 _SMALLEST_DIFFERENCE = 0.15  # between the ends, for the power to tell the flow
+
+# Since the last profile: the time in turnovers, the metered volume, and the front's rise (NaN if not followed).
+Travel = tuple[float, float, float]
 
 
 class View(NamedTuple):
@@ -70,20 +72,14 @@ class Estimator(Stateful):
             if self.since_s > self._longest_gap_s:
                 self._forget()
             return None
-        places = self._places if len(working) == len(readings) else self._working_places(readings)
-        elapsed, passed, followed = self._follow(snapshot, readings) if is_new else (0.0, 0.0, False)
+        places = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
+        travel = self._follow(snapshot, readings) if is_new else None
         front, warmths, ends = self.tracker.front, self.profile.warmths.tolist(), self._ends(snapshot, working)
         found, store = measure(front, places, vessel, self._cutoff), take_stock(warmths[:LAYERS], vessel)
         gained, self.charge = store.charge - self.charge, store.charge
-        if is_new and gained == gained:
-            whole = front is not None and not isinstance(found, str)
-            if front and whole and _MIDDLE[0] < front.centre < _MIDDLE[1]:
-                self.meter.audit(passed * (ends[1] - ends[0]), gained, elapsed)
-            if whole and followed and self.trend.is_clear:
-                # Each jumps when the fit is revised, and they seldom jump together.
-                swept = vessel.charging_rise * self.tracker.speed * elapsed * (working[-1] - working[0])
-                gained += _SWEPT_SHARE * (swept - gained)
-            self.trend.add(gained, elapsed)
+        if travel and gained == gained:
+            whole = None if isinstance(found, str) else front
+            self._account(travel, gained, whole, working[-1] - working[0], ends[1] - ends[0])
         sigma = charge_sigma(front, places, working, vessel)
         return View(readings, is_new, front, found, warmths[LAYERS:], store, sigma, ends, self._duty(ends))
 
@@ -92,11 +88,7 @@ class Estimator(Stateful):
             part.forget()
         self.since_s, self.charge = math.inf, math.nan
 
-    def _working_places(self, readings: list[float]) -> list[float]:
-        return [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
-
-    def _follow(self, snapshot: Snapshot, readings: list[float]) -> tuple[float, float, bool]:
-        """Take in a profile. Returns the time and the metered volume since the last, and if the front is the same."""
+    def _follow(self, snapshot: Snapshot, readings: list[float]) -> Travel:
         vessel, tracker = self._vessel, self.tracker
         elapsed, self.since_s = self.since_s / vessel.turnover_s, 0.0
         passed, slack = self.meter.take()
@@ -104,10 +96,22 @@ class Estimator(Stateful):
         for probe in self.checks.faults:
             tracker.distrust(probe)
         risen = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
-        if not (followed := risen == risen):
-            risen = tracker.gain * metered if metered == metered else 0.0
-        self.profile.update(elapsed, risen, tracker.front, np.array(readings))
-        return elapsed, passed, followed
+        carried = risen
+        if risen != risen:
+            carried = tracker.gain * metered if metered == metered else 0.0
+        self.profile.update(elapsed, carried, tracker.front, np.array(readings))
+        return elapsed, passed, risen
+
+    def _account(self, travel: Travel, gained: float, whole: Front | None, step: float, difference: float) -> None:
+        """Book the charge gained since the last profile. `step` is between the end probes, `difference` the pipes."""
+        elapsed, passed, risen = travel
+        if whole and _MIDDLE[0] < whole.centre < _MIDDLE[1]:
+            self.meter.audit(passed * difference, gained, elapsed)
+        if whole and risen == risen:
+            # The front's own motion is spared the noise of all the other probes.
+            moved = self.tracker.speed * elapsed if self.trend.is_clear else risen
+            gained = (gained + self._vessel.charging_rise * moved * step) / 2
+        self.trend.add(gained, elapsed)
 
     def _lags(self, snapshot: Snapshot) -> list[float]:
         """By how many turnovers each reading is older than the newest."""

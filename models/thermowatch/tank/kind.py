@@ -5,6 +5,7 @@ from thermowatch.tank.doubts import doubts
 from thermowatch.tank.model import Tank, warm_up
 from thermowatch.tank.settings import TankSettings
 from thermowatch.tank.thermocline import THICKNESS_CLASSES
+from thermowatch.tank.training import train
 
 _EXAMPLE = """
 period = "1m"
@@ -141,6 +142,7 @@ KIND = Kind(
         Chart("Power", ("power_watts",)),
         Chart("Mode", ("mode",)),
     ),
+    train=train,
     doubts=doubts,
     warm_up=warm_up,
 )

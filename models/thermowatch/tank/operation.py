@@ -28,13 +28,13 @@ def duty(power: float, rate: float, direction: float) -> Duty:
 class Trend(Stateful):
     """The power that the profile shows. Slow flows stand out from the noise only over a longer time."""
 
-    saved = ("quick", "slow", "watched")
+    saved = ("latest", "quick", "slow", "watched")
 
     def __init__(self) -> None:
         self.forget()
 
     def forget(self) -> None:
-        self.quick = self.slow = self.watched = 0.0
+        self.latest = self.quick = self.slow = self.watched = 0.0
 
     @property
     def is_clear(self) -> bool:
@@ -42,12 +42,16 @@ class Trend(Stateful):
 
     def add(self, gained: float, elapsed: float) -> None:
         self.watched += elapsed
-        # Until the memory has filled, this is the plain mean.
-        share = math.expm1(-elapsed / _QUICK) / math.expm1(-self.watched / _QUICK)
-        self.quick += share * (gained / elapsed - self.quick)
-        self.slow -= math.expm1(-elapsed / _SLOW) * (gained / elapsed - self.slow)
+        # Smoothed twice, since differences of noisy readings are noisiest over the shortest times.
+        self.latest += self._share(elapsed, _QUICK / 3) * (gained / elapsed - self.latest)
+        self.quick += self._share(elapsed, _QUICK) * (self.latest - self.quick)
+        self.slow -= math.expm1(-elapsed / _SLOW) * (self.latest - self.slow)
         if self.is_clear:
             self.slow = 0.0
+
+    def _share(self, elapsed: float, memory: float) -> float:
+        """Until the memory has filled, this gives the plain mean."""
+        return math.expm1(-elapsed / memory) / math.expm1(-self.watched / memory)
 
     def power(self) -> float | None:
         """In design capacities for each turnover; None until the profile has been watched for long enough."""

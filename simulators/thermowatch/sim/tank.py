@@ -32,7 +32,7 @@ _METER_NOISE, _METER_SCALE_ERROR = 0.015, 0.02
 
 
 class TankSimulator(Simulator):
-    """The layers hold how spent the water is, 0 at the design supply and 1 at the design return, from the supply end."""
+    """From the supply end, each layer holds how spent it is: 0 at the design supply, 1 at the design return."""
 
     faults: ClassVar[Mapping[str, ProcessFault]] = {
         "high_load": ProcessFault("the discharge flow is higher by this share", 0.5),
