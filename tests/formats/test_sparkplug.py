@@ -211,6 +211,11 @@ def test_a_lost_session_withdraws_values_until_they_come_again():
     assert temperatures(engine(), [*births(), SessionLost(TEN_S + 30), data(120, 2, 5)]) == {0: 4, 60: MISSED, 120: 5}
 
 
+def test_aliases_are_not_trusted_if_a_birth_may_have_gone_with_the_session():
+    records = [*births(), SessionLost(TEN_S + 30), data(120, 7, 5)]
+    assert temperatures(engine(), records)[120] == "awaiting birth"
+
+
 def test_aliases_survive_a_restart():
     before, after = engine(), engine()
     list(before.run(births()))

@@ -12,7 +12,7 @@ from thermowatch.formats.source import Source
 from thermowatch.learning.state import Stateful
 
 LAST_EPOCH_S = 1e11  # the year 5138: a larger number is in a finer unit
-MAX_AHEAD_S = 300.0  # of the wall clock, as far as the engine takes a stamp
+MAX_AHEAD_S = 300.0  # of the wall clock: a later stamp is refused, and an earlier one waits for its time
 _MAX_STAMP_LENGTH = 80
 _EPOCH = datetime(1970, 1, 1)
 _EXCEL_EPOCH = datetime(1899, 12, 30)

@@ -95,6 +95,8 @@ class Sparkplug(Format):
 
     def _in_sequence(self, verb: str, post: _Post) -> list[Reading]:
         node, sequence = post.node, post.node.sequence
+        if sequence.may_be_reborn(post.seq):
+            node.aliases.clear()
         had_gap = bool(sequence.missing)
         place = sequence.place(post.seq, post.sent_s)
         if place == "old" and verb == "DATA":
@@ -210,8 +212,9 @@ class Sparkplug(Format):
         return post.sent_s if self.by_feed or post.sent_s <= post.arrival_s + MAX_AHEAD_S else post.arrival_s
 
     def session_lost(self, time_s: float) -> list[Reading]:
-        if not self.by_feed:
-            for name in self._nodes:
+        for name, node in self._nodes.items():
+            node.sequence.interrupted = True
+            if not self.by_feed:
                 self._ask_for_births(name, time_s)
         return [one for node in self._nodes.values() for one in node.withdraw(time_s, MISSED)]
 
