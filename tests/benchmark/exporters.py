@@ -59,7 +59,10 @@ def microseconds_per_message(period_s):
         used_s = [cpu_s(running) - then_s for running, then_s in zip((ours, *peers), before_s, strict=True)]
         measured = ours.metric("thermowatch_messages_total", outcome="accepted") - before
 
-        ours.wait_for_metric("thermowatch_messages_total", feeding.result(), outcome="accepted")
+        ours.wait_for_metric("thermowatch_messages_total", feeding.result())
+        assert {s.labels["outcome"] for s in ours.samples() if "source" in s.labels and s.value} == {"accepted"}, [
+            s for s in ours.samples() if "source" in s.labels and s.value
+        ][:5]
         for port in ports:
             assert f"tank{TANKS}" in get(f"http://127.0.0.1:{port}/metrics")[1]
     return [1e6 * each_s / measured for each_s in used_s]

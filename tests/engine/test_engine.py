@@ -177,6 +177,20 @@ def test_a_failing_model_is_blind_with_the_reason_and_carries_on():
     assert failed.unknown["t_celsius"] == "the model failed (ZeroDivisionError)"
 
 
+def test_a_failing_decoder_costs_only_its_message(monkeypatch):
+    engine, _ = run([message(0, t=5)])
+    with monkeypatch.context() as patched:
+        patched.setattr(engine.feeds["s"].format, "decode", lambda *_: 1 / 0)
+        engine.take(message(60, t=6))
+    assert seen(engine.run([message(120, t=7)])) == [(0, 5), (60, 5), (120, 7)]
+    assert engine.feeds["s"].outcomes["malformed"] == 1
+
+
+def test_a_clock_that_is_set_back_does_not_leave_an_asset_in_the_future():
+    engine, _ = run([message(DAY_S, t=5), tick(DAY_S + 4), tick(0), message(60, t=6)])
+    assert seen(engine.take(tick(64))) == [(60, 6)]
+
+
 def test_an_alarm_has_delay_and_hysteresis():
     results = replay(toy_plant(), minutes(31, 31, 20, 31, 31, 32, 27, 24))
     assert [bool(result.alarms) for result in results] == [False] * 5 + [True, True, False]

@@ -88,7 +88,7 @@ def test_the_outbox_is_bounded_counts_what_it_drops_and_keeps_the_latest(tmp_pat
     assert (len(durable.outbox), durable.outbox.dropped) == (MAX_MESSAGES, 100_000 - MAX_MESSAGES)
     assert durable.checkpoint_urgency() > 0
     durable.checkpoint()
-    assert (durable.store.journal(), durable.checkpoint_urgency()) == ([], 0)
+    assert (list(durable.store.journal()), durable.checkpoint_urgency()) == ([], 0)
     assert durable.outbox.letters()[-1].payload == durable.engine.monitors["b"].latest.as_json()
 
 

@@ -17,6 +17,8 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
 from thermowatch.files.results import result_writer
 from thermowatch.formats.times import iso_time
+from thermowatch.page.report import Report
+from thermowatch.service.stored import restore_learning
 
 _STATUSES = ("ok", "degraded", "blind")
 _MAX_ROWS_SHOWN = 40
@@ -34,11 +36,9 @@ def replay(
     _check_output("--out", out, [plant_path, *files])
     _check_output("--report", report, [plant_path, *files, *([out] if out else ())])
     engine, tally, page = Engine(plant), _Tally(), None
-    if trained:
-        _start_from_stored(engine)
+    if trained and not restore_learning(engine):
+        raise UsageError("--trained: nothing is stored for these assets; `train` or `run` them first")
     if report:
-        from thermowatch.page.report import Report
-
         page = Report(plant)
     with progress_records(plant, files) as records, result_writer(out, engine) if out else nullcontext() as write:
         for result in engine.run(records):
@@ -66,13 +66,6 @@ def _check_output(option: str, path: Path | None, others: Sequence[Path]) -> Non
             raise UsageError(f"{option}: {path} would overwrite {other}, which this replay uses; choose another name")
     if path.is_dir() or not path.parent.is_dir():
         raise UsageError(f"{option}: {path} is {'a folder' if path.is_dir() else 'in a folder that does not exist'}")
-
-
-def _start_from_stored(engine: Engine) -> None:
-    from thermowatch.service.stored import restore_learning
-
-    if not restore_learning(engine):
-        raise UsageError("--trained: nothing is stored for these assets; `train` or `run` them first")
 
 
 class _Tally:

@@ -12,7 +12,7 @@ from thermowatch.engine.monitor import Monitor, check_fit
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command, Message, Record, Row, SessionLost, Tick
 from thermowatch.engine.result import Result
-from thermowatch.engine.timeline import MAX_AHEAD_S
+from thermowatch.formats.times import MAX_AHEAD_S
 from thermowatch.learning.state import unpack
 
 log = logging.getLogger(__name__)
@@ -100,7 +100,12 @@ class Engine:
         feeds = self.feeds_for(message.topic)
         self.strays += not feeds
         for feed in feeds:
-            feed.take(message, self._by_feed)
+            try:
+                feed.take(message, self._by_feed)
+            except Exception:  # a bug in a decoder: the journal would bring its message back at every start
+                feed.outcomes["malformed"] += 1
+                if feed.outcomes["malformed"].bit_count() == 1:
+                    log.exception("source %s failed on a message", feed.name)
 
     def _tick(self, now_s: float) -> None:
         for monitor in self.monitors.values():

@@ -7,9 +7,9 @@ from typing import Any
 from thermowatch.engine.inputs import Inputs
 from thermowatch.engine.plant import Asset
 from thermowatch.engine.track import Track
+from thermowatch.formats.times import MAX_AHEAD_S
 from thermowatch.learning.state import Stateful
 
-MAX_AHEAD_S = 300.0  # of the wall clock; a sample that is less ahead waits for its time
 MAX_FEED_JUMP_S = 86_400.0  # on the feed's clock, a longer jump needs a second message to confirm it
 MAX_FEED_AHEAD_S = 366 * 86_400.0
 MAX_CATCH_UP_PERIODS = 20_000

@@ -5,6 +5,7 @@ import statistics
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any, ClassVar
 
 from thermowatch.engine.plant import Binding
@@ -64,7 +65,7 @@ class Track(Stateful):
         self.good_s = self.seen_s = -math.inf
         self.suspect = math.nan  # a jump that the next sample may confirm
         self.clock_fault: str | None = None
-        self.waiting: list[list[Any]] = []  # samples stamped after the next result, in time order
+        self.waiting: list[tuple[float, Any, str | None]] = []  # samples stamped after the next result, in time order
         self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
@@ -78,18 +79,25 @@ class Track(Stateful):
         if time_s <= due_s:
             self._apply(time_s, raw, quality)
             return "accepted"
-        at = bisect_left(self.waiting, [time_s])
-        if at < len(self.waiting) and self.waiting[at][0] == time_s:
-            return "repeated"
-        if len(self.waiting) >= MAX_WAITING_SAMPLES:
+        waiting = self.waiting
+        at = len(waiting)
+        if at >= MAX_WAITING_SAMPLES:
             return "too_fast"
-        self.waiting.insert(at, [time_s, raw, quality])
+        if at and time_s <= waiting[-1][0]:
+            at = bisect_left(waiting, time_s, key=itemgetter(0))
+            if waiting[at][0] == time_s:
+                return "repeated"
+        waiting.insert(at, (time_s, raw, quality))
         return "accepted"
 
     def release(self, due_s: float) -> None:
-        waiting = self.waiting
-        while waiting and waiting[0][0] <= due_s:
-            self._apply(*waiting.pop(0))
+        released = 0
+        for time_s, raw, quality in self.waiting:
+            if time_s > due_s:
+                break
+            self._apply(time_s, raw, quality)
+            released += 1
+        del self.waiting[:released]
 
     def is_stale(self, time_s: float) -> bool:
         return time_s - self.stamp_s > self.max_age_s and (self.life is None or self.life.is_stale(time_s))

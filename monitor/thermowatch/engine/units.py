@@ -1,5 +1,6 @@
 """Units as plant people write them, resolved once to a gain and an offset."""
 
+import contextlib
 import re
 from functools import cache
 from typing import NamedTuple
@@ -79,14 +80,11 @@ def conversion(unit: str, quantity: Quantity) -> Conversion:
     spelled = re.sub(r"(?<=[A-Za-z])([23])\b", r"^\1", unit.replace("²", "2").replace("³", "3"))
     spelled = re.sub(r"[%°℃℉A-Za-z_]+", lambda word: _PLANT_WORDS.get(word[0].lower(), word[0]), spelled)
     registry = _registry()
-    try:
-        parsed = registry.parse_units(spelled)
-    except Exception:  # Pint's parser lets out errors of many types
-        parsed = None
-    # Pint sees no dimension in an angle, so it would take degrees for a ratio.
-    if parsed is not None and (quantity == "angle") == (parsed in (registry.degree, registry.radian)):
-        for target in _QUANTITIES[quantity][0]:
-            if parsed.is_compatible_with(target):
-                zero, far = (registry.Quantity(value, parsed).m_as(target) for value in (0.0, 1e6))
+    for target in _QUANTITIES[quantity][0]:
+        with contextlib.suppress(Exception):  # Pint lets out errors of many types
+            parsed = registry.parse_units(spelled)
+            zero, far = (registry.Quantity(value, parsed).m_as(target) for value in (0.0, 1e6))
+            # Pint sees no dimension in an angle, so it would take degrees for a ratio.
+            if (quantity == "angle") == (parsed in (registry.degree, registry.radian)):
                 return Conversion(float(f"{(far - zero) / 1e6:.14g}"), float(f"{zero:.14g}"), target == "kg/s")
     raise ValueError(f"{unit!r} is not a unit of {quantity}; use {suggested_units(quantity)}")

@@ -89,6 +89,7 @@ class Connection:
         self.confirmations: list[tuple[int, str | None]] = []  # of our publishes: packet id, and any refusal
         self.refused_filters: dict[str, str] = {}
         self.received = self.received_bytes = 0
+        self.received_at_pong: int | None = None  # None until our last ping is answered
         self.opened_s = self.heard_s = time.monotonic()
         self._subscribing: dict[int, list[str]] = {}
         self._arrival_s = 0.0
@@ -99,10 +100,6 @@ class Connection:
     def subscribed(self) -> bool:
         return self.accepted and not self._subscribing
 
-    @property
-    def pongs(self) -> int:
-        return self._wire.pongs
-
     def poll(self, timeout_s: float) -> None:
         """Send what is queued, wait for the broker, and read what it has sent."""
         wire = self._wire
@@ -110,11 +107,11 @@ class Connection:
             all_sent = self.flush()
             if wire.buffered.drained:
                 select.select([wire.buffered], [] if all_sent else [wire.buffered], [], timeout_s)
-            before = (self.received, wire.pongs, len(self.confirmations))
+            before = (self.received, self.received_at_pong, len(self.confirmations))
             until_s, until_bytes = time.monotonic() + _READ_FOR_S, self.received_bytes + _READ_BYTES
             while wire.read_some() and time.monotonic() < until_s and self.received_bytes < until_bytes:
                 pass
-            if before != (self.received, wire.pongs, len(self.confirmations)):
+            if before != (self.received, self.received_at_pong, len(self.confirmations)):
                 self.heard_s = time.monotonic()
             wire.loop_misc()
         if wire.socket() is None:
@@ -145,6 +142,7 @@ class Connection:
         return self._wire.publish(topic, payload, qos, retain).mid
 
     def ping(self) -> None:
+        self.received_at_pong = None
         self._wire.ping()
 
     def close(self, *, with_will: bool) -> None:
@@ -164,7 +162,8 @@ class Connection:
         )
         wire.max_inflight_messages = 0  # the outbox keeps to the window
         wire.on_connect, wire.on_disconnect = self._on_connect, self._on_disconnect
-        wire.on_message, wire.on_publish, wire.on_subscribe = self._on_message, self._on_publish, self._on_subscribe
+        wire.deliver, wire.on_publish, wire.on_subscribe = self._on_message, self._on_publish, self._on_subscribe
+        wire.on_pong = self._on_pong
         if access.username:
             wire.username_pw_set(access.username, access.password)
         if access.tls:
@@ -198,19 +197,18 @@ class Connection:
             else:
                 self.refused_filters.pop(topic_filter, None)
 
+    def _on_pong(self) -> None:
+        self.received_at_pong = self.received
+
     def _on_publish(self, _wire: Any, _data: Any, packet_id: int, reason: Any, _properties: Any) -> None:
         self.confirmations.append((packet_id, str(reason) if reason.is_failure else None))
 
-    def _on_message(self, _wire: Any, _data: Any, message: paho.MQTTMessage) -> None:
+    def _on_message(
+        self, topic: str, payload: bytes, retained: bool, packet_id: int, qos: int, duplicate: bool
+    ) -> None:
         # Arrival is the only stamp that some feeds have, and two equal stamps would pass for a repeat.
         now_s = time.time()
         self._arrival_s = self._arrival_s + 1e-6 if 0 <= self._arrival_s - now_s < 1 else now_s
-        try:
-            topic = message.topic
-        except UnicodeDecodeError:
-            topic = ""
-        payload = bytes(message.payload)
         self.received += 1
         self.received_bytes += len(payload)
-        arrived = Message(topic, payload, self._arrival_s, bool(message.retain))
-        self.deliveries.append(Delivery(arrived, message.mid, message.qos, message.dup))
+        self.deliveries.append(Delivery(Message(topic, payload, self._arrival_s, retained), packet_id, qos, duplicate))

@@ -41,7 +41,10 @@ class Link:
             self._dial(timeout_s)
             return False
         connection = self._connection
-        connection.poll(timeout_s)
+        if not connection.ended:
+            connection.poll(timeout_s)
+            if connection is self._live and connection.deliveries:
+                return False  # even if it has just ended, so that its last messages are taken
         if not connection.accepted and time.monotonic() - connection.opened_s > _ANSWER_WITHIN_S:
             connection.ended = "the broker does not answer"
         if connection.ended:

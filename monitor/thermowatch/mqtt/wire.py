@@ -1,11 +1,13 @@
-"""paho's client, with the three things that it lacks. Only this file reaches into its insides."""
+"""paho's client, with what it lacks for heavy traffic. Only this file reaches into its insides."""
 
 import contextlib
 import socket
 import ssl
+from collections.abc import Callable
 from typing import Any
 
 import paho.mqtt.client as paho
+from paho.mqtt.properties import VariableByteIntegers
 
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES
 
@@ -62,10 +64,11 @@ class BufferedSocket:
 
 
 class Wire(paho.Client):
-    """Adds buffering, pings on demand, and a cap on the memory that one packet can take."""
+    """Adds buffering, pings on demand, a quicker way in for messages, and a cap on the memory that one can take."""
 
     buffered: BufferedSocket
-    pongs = 0
+    deliver: Callable[[str, bytes, bool, int, int, bool], None]  # topic, payload, retained, packet id, QoS, duplicate
+    on_pong: Callable[[], None]
 
     def ping(self) -> None:
         self._send_pingreq()
@@ -84,6 +87,20 @@ class Wire(paho.Client):
         self.buffered = BufferedSocket(raw)
         return self.buffered
 
+    def _handle_publish(self) -> paho.MQTTErrorCode:
+        """paho's own spends a sixth of the service's CPU on objects that go unused, such as MQTT 5 properties."""
+        flags, packet = self._in_packet["command"], self._in_packet["packet"]
+        qos, topic_end = flags >> 1 & 3, 2 + int.from_bytes(packet[:2])
+        start = id_end = topic_end + (2 if qos else 0)
+        is_v5 = self._protocol == paho.MQTTv5
+        if qos > 1 or len(packet) < id_end + is_v5:  # we subscribe at QoS 1, and a broker may not send higher
+            return paho.MQTT_ERR_PROTOCOL
+        if is_v5:
+            start += sum(VariableByteIntegers.decode(packet[start : start + 4])) if packet[start] else 1
+        topic, packet_id = packet[2:topic_end].decode(errors="replace"), int.from_bytes(packet[topic_end:id_end])
+        self.deliver(topic, bytes(packet[start:]), bool(flags & 1), packet_id, qos, bool(flags & 8))
+        return paho.MQTT_ERR_SUCCESS
+
     def _handle_pingresp(self) -> paho.MQTTErrorCode:
-        self.pongs += 1
+        self.on_pong()
         return super()._handle_pingresp()

@@ -23,7 +23,7 @@ from thermowatch.service.topics import result_topic
 
 log = logging.getLogger(__name__)
 CHECKPOINT_EVERY_S = 60.0
-MAX_JOURNAL_BYTES = 16 << 20
+MAX_JOURNAL_BYTES = 64 << 20
 _RECORD_TYPES: tuple[Any, ...] = (Message, Tick, SessionLost, Command)  # the journal holds the position
 
 
@@ -46,12 +46,12 @@ class DurableEngine:
                     self.engine.feeds[name].restore(state)
             self._entry_id, self._recent, obeyed = self.store.get("cursor", (0, {}, []))
             self._obeyed = set(obeyed)
-            journal = self.store.journal()
-            confirmed_id = journal[-1][1]["confirmed"] if journal else -1
+            confirmed_id = (self.store.last_entry() or {"confirmed": -1})["confirmed"]
             for letter in map(Letter._make, self.store.get("outbox", [])):
                 if letter.cause > confirmed_id:
                     self.outbox.put(letter)
-            for self._entry_id, entry in journal:
+            for entry_id, entry in self.store.journal():
+                self._entry_id = entry_id
                 self._remember(entry["packets"], entry["files"])
                 records = [_RECORD_TYPES[code](*fields) for code, fields in entry["records"]]
                 self._process(records, publish=self._entry_id > confirmed_id)

@@ -100,7 +100,8 @@ def _asset_places(query: str) -> list[int]:
 
 def _status(service: Service, page: LivePage, query: str) -> bytes:
     problem = service.not_ready() if service.is_healthy() else _STUCK
-    flowing = service.is_healthy() and service.link.connection is not None and not service.storage_problem
+    cut_off = problem == _STUCK or service.link.connection is None or service.storage_problem
+    flowing = not (problem and cut_off)  # a refused subscription leaves the other sources' assets current
     return page.status(current_results(service.engine, service.started_s), _asset_places(query), problem, flowing)
 
 

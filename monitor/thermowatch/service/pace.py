@@ -17,27 +17,30 @@ DEAD_AFTER_S = 15.0
 class Pace:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._ping: tuple[float, int, int] | None = None  # its wall time, and the messages and pongs until then
+        self._ping: tuple[float, int] | None = None  # its wall time, and the messages received until then
         self._ping_s = 0.0
         self._window = 0  # the most that the broker has sent ahead of our acknowledgements
 
     def saw_batch(self, size: int) -> None:
         self._window = max(self._window, size)
 
+    def fills_window(self, size: int) -> bool:
+        return size >= self._window
+
     def ask(self, *, urgent: bool) -> None:
         """Call this only when every message so far has been acknowledged."""
         connection, now_s = self._connection, time.monotonic()
         waited = now_s - self._ping_s > (_BUSY_EVERY_S if urgent else _IDLE_EVERY_S)
         if self._ping is None and waited and now_s - connection.opened_s > _SETTLE_S:
-            self._ping, self._ping_s = (time.time(), connection.received, connection.pongs), now_s
+            self._ping, self._ping_s = (time.time(), connection.received), now_s
             connection.ping()
 
     def caught_up_to_s(self) -> float | None:
         """A wall time before which nothing more will come, if a ping has just shown one."""
-        if self._ping is None or self._connection.pongs == self._ping[2]:
+        if self._ping is None or self._connection.received_at_pong is None:
             return None
-        (time_s, received, _), self._ping = self._ping, None
-        meanwhile = self._connection.received - received
+        (time_s, received), self._ping = self._ping, None
+        meanwhile = self._connection.received_at_pong - received
         # With a backlog, the broker would have filled its whole window again before it answered.
         return time_s if meanwhile == 0 or meanwhile < self._window / 2 else None
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from thermowatch.engine.engine import Engine
+from thermowatch.engine.feed import Feed
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command, Record, SessionLost, Tick
 from thermowatch.engine.result import Result
@@ -25,10 +26,10 @@ log = logging.getLogger(__name__)
 MAX_BACKLOG_MESSAGES = 20_000  # received, and not yet journalled
 MAX_BACKLOG_BYTES = 32 << 20
 _POLL_S = 0.1
-_GATHER_S = 0.04  # a sync to disk costs as much as several messages, so a trickle is gathered into batches
-_FULL_BATCH = 15  # near the 20 at which an MQTT 3.1.1 broker stops and waits for us
+_GATHER_S = 0.1
 _CHORES_EVERY_S = 1.0
 _RESUBSCRIBE_EVERY_S = 10.0
+_MISSING_AFTER_S = 5.0
 _STUCK_AFTER_S = 120.0
 _LAST_WORDS_S = 3.0
 _ROOM_FOR_CHECKPOINT_S = 2.0
@@ -117,7 +118,7 @@ class Service:
             return  # the broker holds the rest until it has taken our results
         if self.durable.checkpoint_urgency() >= 2:
             self.durable.checkpoint()
-        deliveries = self._gather(connection) if connection else []
+        deliveries = self._gather(connection, self._pace) if connection and self._pace else []
         files = [path for path in self._commands if not self.durable.has_obeyed(path.name)]
         before = [*self._session_lost, *(self._commands[path] for path in files)]
         tick_s = self._pace.caught_up_to_s() if connection and self._pace else None
@@ -136,15 +137,15 @@ class Service:
             while self._commands:
                 self._commands.popitem()[0].unlink(missing_ok=True)
 
-    def _gather(self, connection: Connection) -> list[Delivery]:
+    def _gather(self, connection: Connection, pace: Pace) -> list[Delivery]:
+        """A sync to disk costs as much as many messages, so they are gathered, unless the broker is waiting for us."""
         wait_s = self._batch_s + _GATHER_S - time.monotonic()
-        if wait_s > 0 and 0 < len(connection.deliveries) < _FULL_BATCH:
+        if wait_s > 0 and connection.deliveries and not pace.fills_window(len(connection.deliveries)):
             time.sleep(wait_s)
             connection.poll(0.0)
-        if connection.deliveries and self._pace:
-            # After a full batch the broker may be waiting for us, so the next one is taken at once.
-            self._batch_s = time.monotonic() if len(connection.deliveries) < _FULL_BATCH else 0.0
-            self._pace.saw_batch(len(connection.deliveries))
+        if size := len(connection.deliveries):
+            self._batch_s = 0.0 if pace.fills_window(size) else time.monotonic()
+            pace.saw_batch(size)
         return connection.deliveries
 
     def _send_out(self, connection: Connection) -> None:
@@ -178,15 +179,21 @@ class Service:
                 connection.subscribe(list(connection.refused_filters), [])  # a cluster refuses while it elects
                 self._resubscribe_s = self._beat_s + _RESUBSCRIBE_EVERY_S
         self._say_once("publish", self.durable.outbox.last_refusal)
-        for name, feed in self.engine.feeds.items():
+        for feed in self.engine.feeds.values():
             for topic, payload in feed.format.take_requests():
                 if connection:
                     connection.publish(topic, payload, qos=0)
-            for outcome, detail in feed.last_refusals.items():
-                self._say_once(f"{name} {outcome}", f"source {name} has sent a message that is {outcome}: {detail}")
+            self._report_on(feed)
         quiet = self.plant.clock == "feed" or not self.engine.is_due(time.time() + _ROOM_FOR_CHECKPOINT_S)
         if quiet and self.durable.checkpoint_urgency() >= 1:
             self.durable.checkpoint()
+
+    def _report_on(self, feed: Feed) -> None:
+        for outcome, detail in feed.last_refusals.items():
+            self._say_once(f"{feed.name} {outcome}", f"source {feed.name}, first {outcome} message: {detail}")
+        if feed.unseen and feed.others and time.time() - self.started_s > _MISSING_AFTER_S:
+            missing, came = (", ".join(map(repr, sorted(fields)[:10])) for fields in (feed.unseen, feed.others))
+            self._say_once(f"{feed.name} unseen", f"source {feed.name} has not sent {missing}; it has sent {came}")
 
     def _stop(self) -> None:
         if connection := self.link.connection:
@@ -216,4 +223,4 @@ class Service:
     def _say_once(self, key: str, problem: object) -> None:
         if problem and key not in self._said:
             self._said.add(key)
-            log.error("%s", problem)
+            log.warning("%s", problem)

@@ -101,8 +101,12 @@ class Store:
             self._database.execute("INSERT OR REPLACE INTO journal VALUES (?, ?)", (entry_id, sealed))
         return len(sealed)
 
-    def journal(self) -> list[tuple[int, Any]]:
-        return [(id_, unseal(data)) for id_, data in self._database.execute("SELECT * FROM journal ORDER BY id")]
+    def journal(self) -> Iterator[tuple[int, Any]]:
+        return ((id_, unseal(data)) for id_, data in self._database.execute("SELECT * FROM journal ORDER BY id"))
+
+    def last_entry(self) -> Any:
+        found = self._database.execute("SELECT data FROM journal ORDER BY id DESC LIMIT 1").fetchone()
+        return found and unseal(found[0])
 
     def get(self, key: str, default: Any = None) -> Any:
         found = self._database.execute("SELECT data FROM service WHERE key = ?", (key,)).fetchone()

@@ -40,7 +40,10 @@ def _encoder(plant: Plant) -> Callable[[str, float, Fields], list[Message]]:
     def encode(source: str, time_s: float, fields: Fields) -> list[Message]:
         if plant.sources[source].topic is None:
             raise PlantError(f"sources.{source}.topic", "needed to send this source's data as messages")
-        return [Message(topic, payload, time_s) for topic, payload in formats[source].encode(time_s, fields)]
+        try:
+            return [Message(topic, payload, time_s) for topic, payload in formats[source].encode(time_s, fields)]
+        except ValueError as error:
+            raise PlantError(f"sources.{source}", str(error)) from None
 
     return encode
 
