@@ -41,12 +41,13 @@ class Service:
         self.engine = Engine(plant)
         self.listeners: list[Callable[[Result], None]] = []
         self.storage_problem: str | None = None
-        self.set_aside_s: dict[str, float] = {}
         self.started_s = time.time()
         access = access_for(plant)
         self._store = Store(shard_folder(plant, shard))
         self.durable = DurableEngine(self.engine, self._store, self._tell)
+        self.durable.recover()  # before anything is served, or raised alarms would read as clear for a moment
         with explained(self._store.path):
+            self.set_aside_s = self._store.set_aside_times_s()
             self._session = Session(self._client_id(shard), status_topic(plant, shard))
             # The broker keeps subscriptions for us, so each is written down before it is made.
             self._old_filters: list[str] = self._store.get("filters", [])
@@ -74,8 +75,6 @@ class Service:
         try:
             for kind in {asset.kind.name: asset.kind for asset in self.plant.assets.values()}.values():
                 kind.warm_up()
-            self.durable.recover()
-            self.set_aside_s = self._store.set_aside_times_s()
             self._commands = inbox.waiting(self.plant, self.engine.monitors)
             while not stopped():
                 self._turn()
