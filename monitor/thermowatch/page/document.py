@@ -11,7 +11,7 @@ import orjson
 
 # Each after those that it imports. They are joined into one script, so their top-level names must differ.
 _MODULES = ("plant", "dom", "format", "plot", "lines", "strip", "profile", "estimates", "card", "alarms", "board")
-_IMPORT = re.compile(r"^import .*\n", re.MULTILINE)
+_IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 
 class Document(NamedTuple):

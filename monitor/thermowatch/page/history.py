@@ -48,7 +48,8 @@ class Columns:
         for name in self._banded:
             row += result.intervals.get(name, _NO_INTERVAL)
         for name in self._profiles:
-            row += values[name] or self._no_profile
+            profile = values[name] or ()
+            row += profile if len(profile) == len(self._no_profile) else self._no_profile
         return row
 
     def named(self, table: np.ndarray) -> dict[str, Any]:

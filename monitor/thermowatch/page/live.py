@@ -1,5 +1,6 @@
 """The live page: its document, and the JSON that it polls."""
 
+import time
 from collections.abc import Iterable, Sequence
 
 from thermowatch.engine.engine import Engine
@@ -19,7 +20,7 @@ class LivePage:
         plant, self._started_s = engine.plant, started_s
         heights_m = {name: monitor.model.heights_m for name, monitor in engine.monitors.items()}
         self._histories = histories(plant, heights_m, numbers=MAX_NUMBERS, max_rows=MAX_ROWS, span_s=SPAN_S)
-        self._names = list(plant.assets)
+        self._names, self._by_feed = list(plant.assets), plant.clock == "feed"
         self.document = document("live", outline(plant, heights_m) | {"started": started_s}, connect_to="'self'")
 
     def add(self, result: Result) -> None:
@@ -29,19 +30,23 @@ class LivePage:
         """Every asset's condition, the worst alarms, and the whole result of the assets at the wanted places."""
         alarms = [{"asset": at, **alarm} for at, result in enumerate(results) for alarm in result.alarms]
         alarms.sort(key=lambda alarm: (CONDITIONS.index(alarm["severity"]), alarm["since"]), reverse=True)
-        times_s = [history.latest.time_s for history in self._histories.values() if history.latest]
         return as_json(
             {
                 "started": self._started_s,
                 "problem": problem,
                 "flowing": flowing,
-                "newest": max(times_s, default=None),
+                "now": self._now_s(),
                 "conditions": [condition(result) for result in results],
                 "alarms": alarms[:MAX_ALARMS_LISTED],
                 "alarmCount": len(alarms),
                 "results": {str(at): results[at].as_dict() for at in wanted if at < len(results)},
             }
         )
+
+    def _now_s(self) -> float | None:
+        if not self._by_feed:
+            return time.time()
+        return max((past.latest.time_s for past in self._histories.values() if past.latest), default=None)
 
     def history(self, at: int) -> bytes | None:
         return as_json(self._histories[self._names[at]].as_dict()) if at < len(self._names) else None

@@ -10,7 +10,8 @@ export function showAlarms(alarms, notListed, whenNone) {
 }
 
 /** Advice has its commands between backticks. */
-const advice = (text) => element("span.advice", ...text.split("`").map((part, at) => (at % 2 ? element("code", part) : part)));
+const advice = (text) =>
+  element("span.advice", ...text.split("`").map((part, at) => (at % 2 ? element("code", part) : part)));
 
 function alarmRow(alarm) {
   const asset = plant.assets[alarm.asset];

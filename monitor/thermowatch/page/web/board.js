@@ -11,12 +11,15 @@ export class Board {
   constructor(changed) {
     this.cards = new Map();
     this.page = 0;
-    this.watcher = new IntersectionObserver((entries) => {
-      for (const card of this.cards.values()) {
-        card.onScreen = entries.findLast((entry) => entry.target === card.node)?.isIntersecting ?? card.onScreen;
-      }
-      changed();
-    }, { rootMargin: "200px" });
+    this.watcher = new IntersectionObserver(
+      (entries) => {
+        for (const card of this.cards.values()) {
+          card.onScreen = entries.findLast((entry) => entry.target === card.node)?.isIntersecting ?? card.onScreen;
+        }
+        changed();
+      },
+      { rootMargin: "200px" },
+    );
 
     const turnTo = (page) => {
       this.page = page;
@@ -98,5 +101,8 @@ function keepInAddress() {
 export function showCounts(conditions) {
   const counts = plant.conditions.map((word, rank) => [word, conditions.filter((each) => each === rank).length]);
   const present = counts.filter(([, count]) => count).reverse();
-  fill(byId("counts"), present.map(([word, count]) => element(`span.pill.${word}`, `${count} ${word}`)));
+  fill(
+    byId("counts"),
+    present.map(([word, count]) => element(`span.pill.${word}`, `${count} ${word}`)),
+  );
 }

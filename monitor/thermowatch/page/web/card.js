@@ -64,13 +64,21 @@ export class Card {
     ]);
     if (!result) return;
     const values = Object.values(this.kind.values).filter((value) => !value.profile);
-    fill(this.tiles, values.filter((value) => value.headline).map((value) => tile(value, result)));
+    fill(
+      this.tiles,
+      values.filter((value) => value.headline).map((value) => tile(value, result)),
+    );
     fill(this.signals, signalNotes(badSignals));
-    fill(this.table, values.map((value) => tableRow(value, result)));
+    fill(
+      this.table,
+      values.map((value) => tableRow(value, result)),
+    );
     this.estimates?.update(result);
   }
 
-  draw(history) {
+  /** The charts run on to `until`, so that the last line of a silent asset does not end at "now". */
+  draw(history, until) {
+    if (until > history.times.at(-1) + 2 * history.step) addSilence(history, until);
     this.thinning.textContent = `a point every ${lasting(history.step)}`;
     for (const chart of this.charts) chart.draw(history, this.result);
   }
@@ -79,6 +87,12 @@ export class Card {
     for (const chart of this.charts) chart.figure.close();
     this.node.remove();
   }
+}
+
+function addSilence(history, until) {
+  history.times.push(history.times.at(-1) + history.step, until);
+  const columns = [history.conditions, ...Object.values(history.values), ...Object.values(history.intervals)];
+  for (const column of columns.flatMap((each) => (Array.isArray(each[0]) ? each : [each]))) column.push(null, null);
 }
 
 function tile(value, result) {
@@ -93,7 +107,12 @@ function tile(value, result) {
 
 function tableRow(value, result) {
   const { figure, unit, note } = reading(value, result);
-  return element("tr", titled(element("th", value.title), value.help), element("td", `${figure} ${unit}`), element("td", note));
+  return element(
+    "tr",
+    titled(element("th", value.title), value.help),
+    element("td", `${figure} ${unit}`),
+    element("td", note),
+  );
 }
 
 /** Fields with one reason share a note, since a silent gateway takes all of them at once. */

@@ -14,17 +14,23 @@ export function estimates(values) {
     const span = (selector, a, b, style) =>
       styled(element(selector), { left: percent(Math.min(a, b) - low), width: percent(Math.abs(b - a)), ...style });
 
-    fill(node, values.map((value, at) => {
-      const { figure, unit, note, known } = reading(value, result);
-      const interval = result.intervals[value.name];
-      const bar = known && span("i.bar", 0, result.values[value.name], { background: seriesColour(at) });
-      return titled(element(
-        "div.estimate",
-        swatch(seriesColour(at), value.title),
-        element("b", `${figure} ${unit}`),
-        known ? element("div.track", bar, interval && span("i.whisker", ...interval)) : element("small", note),
-      ), note);
-    }));
+    fill(
+      node,
+      values.map((value, at) => {
+        const { figure, unit, note, known } = reading(value, result);
+        const interval = result.intervals[value.name];
+        const bar = known && span("i.bar", 0, result.values[value.name], { background: seriesColour(at) });
+        return titled(
+          element(
+            "div.estimate",
+            swatch(seriesColour(at), value.title),
+            element("b", `${figure} ${unit}`),
+            known ? element("div.track", bar, interval && span("i.whisker", ...interval)) : element("small", note),
+          ),
+          note,
+        );
+      }),
+    );
   }
   return { node, update };
 }

@@ -45,4 +45,8 @@ export const moment = (time) => MOMENT.format(asDate(time));
 export const exactMoment = (time) => EXACT.format(asDate(time));
 
 export const lasting = (seconds) =>
-  seconds < 60 ? `${seconds} s` : seconds < 7200 ? `${+(seconds / 60).toFixed(1)} min` : `${+(seconds / 3600).toFixed(1)} h`;
+  seconds < 60
+    ? `${seconds} s`
+    : seconds < 7200
+      ? `${+(seconds / 60).toFixed(1)} min`
+      : `${+(seconds / 3600).toFixed(1)} h`;

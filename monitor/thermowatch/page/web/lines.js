@@ -8,7 +8,9 @@ export const seriesColour = (at) => SERIES_COLOURS[at % SERIES_COLOURS.length];
 /** A point between two unknowns has no line to show it. */
 function lonePoints(plot, series) {
   const column = plot.data[series];
-  const lone = [...column.keys()].filter((at) => column[at] !== null && (column[at - 1] ?? column[at + 1] ?? null) === null);
+  const lone = [...column.keys()].filter(
+    (at) => column[at] !== null && (column[at - 1] ?? column[at + 1] ?? null) === null,
+  );
   return lone.length ? lone : null;
 }
 
@@ -25,13 +27,22 @@ export function lineChart(asset, title, values, { legend }) {
   let columns, scale;
 
   const describe = (at) =>
-    values.map((value, place) => `${value.title}: ${columns[place][at] === null ? "unknown" : scale.text(columns[place][at])}`);
+    values.map(
+      (value, place) => `${value.title}: ${columns[place][at] === null ? "unknown" : scale.text(columns[place][at])}`,
+    );
   // Drawn last to first, so that the first lies on top.
   const figure = timeFigure("lines", title, asset, describe, {
     series: [{}, ...values.toReversed().map(line), ...banded.flatMap(() => [{ ...edge }, { ...edge }])],
-    bands: banded.map((value, at) => ({ series: [firstEdge + 2 * at + 1, firstEdge + 2 * at], fill: `${colour(value)}24` })),
+    bands: banded.map((value, at) => ({
+      series: [firstEdge + 2 * at + 1, firstEdge + 2 * at],
+      fill: `${colour(value)}24`,
+    })),
   });
-  if (legend && values.length > 1) fill(figure.legend, values.map((value) => swatch(colour(value), value.title)));
+  if (legend && values.length > 1)
+    fill(
+      figure.legend,
+      values.map((value) => swatch(colour(value), value.title)),
+    );
 
   function draw(history, result) {
     columns = values.map((value) => history.values[value.name]);
@@ -39,7 +50,10 @@ export function lineChart(asset, title, values, { legend }) {
     scale = scaleFor(values[0].unit, instead ? 0 : Math.max(...extent(columns).map(Math.abs)));
     figure.unit.textContent = scale.label;
     const edges = banded.flatMap((value) => history.intervals[value.name]);
-    figure.show([history.times, ...[...columns.toReversed(), ...edges].map((column) => column.map(scale.convert))], instead);
+    figure.show(
+      [history.times, ...[...columns.toReversed(), ...edges].map((column) => column.map(scale.convert))],
+      instead,
+    );
   }
   return { figure, draw };
 }

@@ -33,22 +33,23 @@ async function refresh() {
   showCounts(status.conditions);
   showAlarms(status.alarms, status.alarmCount - status.alarms.length, "No alarm is raised.");
   heardMs = Date.now();
-  showClock(status.newest);
-  showProblem(status.problem && `${status.flowing ? "Some data is missing" : "No data is coming from the broker"}: ${status.problem}.`, !status.flowing);
-  await Promise.all(cards.filter((card) => card.onScreen).map(redraw));
+  showClock(status.now);
+  const effect = status.flowing ? "Some data is missing" : "No data is coming from the broker";
+  showProblem(status.problem && `${effect}: ${status.problem}.`, !status.flowing);
+  await Promise.all(cards.filter((card) => card.onScreen).map((card) => redraw(card, status.now)));
 }
 
-async function redraw(card) {
-  const { time, status } = card.result;
-  if (card.drawn === time + status) return;
+async function redraw(card, now) {
+  const silentUntil = card.result.status === "blind" ? now : null;
+  const version = silentUntil ?? card.result.time;
+  if (card.drawn === version) return;
   const history = await ask("history.json", [card.at]);
-  if (card.node.isConnected) card.draw(history);
-  card.drawn = time + status;
+  if (card.node.isConnected) card.draw(history, silentUntil);
+  card.drawn = version;
 }
 
-function showClock(newest) {
-  const ofFeed = newest ? `feed time ${exactMoment(newest)}` : "";
-  byId("clock").textContent = plant.clock === "feed" ? ofFeed : exactMoment(heardMs / 1000);
+function showClock(now) {
+  byId("clock").textContent = now ? `${plant.clock === "feed" ? "feed time " : ""}${exactMoment(now)}` : "";
 }
 
 function showProblem(text, stale) {

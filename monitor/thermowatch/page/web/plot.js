@@ -5,7 +5,7 @@ import { plant } from "./plant.js";
 
 export const SERIES_COLOURS = ["#58b6ff", "#f2a65a", "#6fd6a8", "#c79bf2", "#f28bb0", "#d4d46a", "#9aa9bd"];
 export const AXIS_WIDTH = 44;
-export const RIGHT_MARGIN = 8;
+export const RIGHT_MARGIN = 16;
 
 const DAY_S = 86400;
 // The label for ticks that are at least this far apart.
@@ -38,7 +38,8 @@ export function axis(more) {
 
 const TICK = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 5 });
 const LARGE_TICK = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4, notation: "compact" });
-export const tickLabels = (_plot, ticks) => ticks.map((tick) => (Math.abs(tick) < 1e4 ? TICK : LARGE_TICK).format(tick));
+export const tickLabels = (_plot, ticks) =>
+  ticks.map((tick) => (Math.abs(tick) < 1e4 ? TICK : LARGE_TICK).format(tick));
 
 export const timeAxis = () => axis({ size: 20, space: 62, values: timeLabels });
 export const numberAxis = () => axis({ size: AXIS_WIDTH, space: 22, values: tickLabels });

@@ -3,13 +3,20 @@ import { themeColour } from "./dom.js";
 import { scaleFor, words } from "./format.js";
 import { Figure, UNDRAWN, axis, clipped, extent, numberAxis, tickLabels, timeFigure, whyEmpty } from "./plot.js";
 
-const COLD_TO_WARM = [[24, 62, 140], [52, 140, 205], [205, 226, 232], [243, 170, 96], [200, 72, 48]];
+const COLD_TO_WARM = [
+  [24, 62, 140],
+  [52, 140, 205],
+  [205, 226, 232],
+  [243, 170, 96],
+  [200, 72, 48],
+];
 const SHADES = Array.from({ length: 256 }, (_, shade) => {
   const place = (shade / 256) * (COLD_TO_WARM.length - 1);
   const [under, over] = COLD_TO_WARM.slice(Math.floor(place));
   return under.map((part, at) => Math.round(part + (over[at] - part) * (place % 1)));
 });
-const shadeOf = (number, [low, high]) => SHADES[Math.max(0, Math.min(255, Math.floor((256 * (number - low)) / (high - low))))];
+const shadeOf = (number, [low, high]) =>
+  SHADES[Math.max(0, Math.min(255, Math.floor((256 * (number - low)) / (high - low))))];
 
 /** An asset's heights in rising order and in the reader's unit, with a way to read between them. */
 function levelsOf(asset) {
@@ -17,7 +24,10 @@ function levelsOf(asset) {
   const order = [...asset.heights.keys()].sort((a, b) => asset.heights[a] - asset.heights[b]);
   const heights = order.map((at) => length.convert(asset.heights[at]));
   function between(height) {
-    const under = Math.max(heights.findLastIndex((each) => each <= height), 0);
+    const under = Math.max(
+      heights.findLastIndex((each) => each <= height),
+      0,
+    );
     const over = Math.min(under + 1, heights.length - 1);
     const share = Math.max(0, (height - heights[under]) / (heights[over] - heights[under] || Infinity));
     return (columns, at) => columns[order[under]][at] * (1 - share) + columns[order[over]][at] * share;
@@ -80,7 +90,9 @@ export function profileChart(asset, value, band) {
   function paintBand(plot, ctx, box) {
     const [middle, thickness] = band.map((name) => values[name]);
     if (!thickness || middle === null) return;
-    const [top, bottom] = [1, -1].map((side) => plot.valToPos(levels.length.convert(middle + (side * thickness) / 2), "y", true));
+    const [top, bottom] = [1, -1].map((side) =>
+      plot.valToPos(levels.length.convert(middle + (side * thickness) / 2), "y", true),
+    );
     ctx.fillStyle = "#ffffff24";
     ctx.fillRect(box.left, top, box.width, bottom - top);
     const below = top - box.top < box.height / 2;

@@ -16,7 +16,7 @@ function render() {
     ]);
     card.update(run.results[card.at], plant.conditions[run.conditions[card.at]], badSignals);
     if (card.onScreen && card.result && !card.drawn) {
-      card.draw(run.histories[card.at]);
+      card.draw(run.histories[card.at], run.span[1]);
       card.drawn = true;
     }
   }

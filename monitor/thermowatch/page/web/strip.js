@@ -43,7 +43,10 @@ function strip(asset, title, classes, colours, columnOf) {
   function draw(history) {
     const column = columnOf(history);
     const seen = [...classes.keys()].filter((at) => column.includes(at));
-    fill(figure.legend, seen.map((at) => swatch(colours[at], words(classes[at]))));
+    fill(
+      figure.legend,
+      seen.map((at) => swatch(colours[at], words(classes[at]))),
+    );
     figure.show([history.times, column], whyEmpty(history, [column]));
   }
   return { figure, draw };
