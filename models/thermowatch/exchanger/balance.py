@@ -12,6 +12,8 @@ LEAST_RISE_K = 1.0  # under it, the offset between two thermometers swamps the w
 _MEMORY_S = 3600.0
 _CLOSED_MISMATCH = 0.03
 _QUICK_S = 60.0
+_USUAL_POINTS = 60
+_USUAL_REACH = np.array([-1.5, 2.5])  # where 0 is the lowest tenth of the ratios seen, and 1 the highest
 
 
 def can_be_balanced(point: np.ndarray) -> bool:
@@ -28,6 +30,18 @@ def is_closed(point: np.ndarray, step_s: float) -> bool:
     if step_s < _QUICK_S or not can_be_balanced(point):
         return False
     return bool(_mismatch(point[AIR_HEAT_W], point[WATER_HEAT_W]) < _CLOSED_MISMATCH)
+
+
+def is_sensor_fault(point: np.ndarray, learned: np.ndarray) -> bool:
+    """Whether the sides disagree, and as they never have. Some coils' meters always do, and can still be learned."""
+    if not _mismatch(point[AIR_HEAT_W], point[WATER_HEAT_W]) > MAX_MISMATCH:
+        return False
+    usual = learned[:, WATER_HEAT_W] / np.where(learned[:, AIR_HEAT_W], learned[:, AIR_HEAT_W], np.nan)
+    if len(usual := np.sort(usual[np.isfinite(usual)])) < _USUAL_POINTS:
+        return False
+    low, high = usual[len(usual) // 10], usual[-len(usual) // 10]
+    bounds_w = point[AIR_HEAT_W] * (low + (high - low) * _USUAL_REACH)
+    return not bounds_w.min() <= point[WATER_HEAT_W] <= bounds_w.max()
 
 
 def _mismatch(air: float, water: float) -> float:

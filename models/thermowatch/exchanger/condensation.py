@@ -18,7 +18,7 @@ OBSERVATIONS = (*FORMS, "dry")
 _KEPT_POINTS, _KEEP_EVERY_S = 300, 600.0
 _MAX_LABELS = 100
 _SCALES = np.array([0.4, 0.7, 0.15, 0.2])  # logarithms of the flows, dew point position, and effectiveness
-_NEIGHBOURS, _LEAST_LABELS, _REACH, _AGREEMENT = 5, 3, 2.0, 0.8
+_NEIGHBOURS, _LEAST_LABELS, _REACH, _AGREEMENT = 5, 3, 1.5, 0.8
 _LEAST_POINTS, _LEAST_SHARE, _LEAST_SWITCHES = 40, 0.1, 4
 _CLEAR_SIGMAS, _CLEAR_GAP = 5.0, 0.04
 

@@ -134,6 +134,10 @@ def fit(points: np.ndarray, weights: np.ndarray, start: Conductances | None = No
 
 def _outlets(coil: Conductances, points: np.ndarray, air_nudge: float = 0.0, water_nudge: float = 0.0) -> np.ndarray:
     heat_w, drying = coil.solve_each(points, air_nudge, water_nudge).T
+    air_out_c = points[:, AIR_C] - air_cooling_k(points, heat_w, drying)
+    return np.column_stack([heat_w, air_out_c, drying + coil.drying_offset])
+
+
+def air_cooling_k(points: np.ndarray, heat_w: np.ndarray, drying: np.ndarray) -> np.ndarray:
     sensible_j_kg = heat_w / points[:, AIR_KG_S] - _CONDENSATE_J_KG * drying
-    cooling_k = sensible_j_kg / (braun.DRY_AIR_J_KG_K + braun.VAPOUR_J_KG_K * points[:, HUMIDITY])
-    return np.column_stack([heat_w, points[:, AIR_C] - cooling_k, drying + coil.drying_offset])
+    return sensible_j_kg / (braun.DRY_AIR_J_KG_K + braun.VAPOUR_J_KG_K * points[:, HUMIDITY])

@@ -2,23 +2,25 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from thermowatch.exchanger import conductances
 from thermowatch.exchanger.braun import LATENT_J_KG
-from thermowatch.exchanger.columns import AIR_HEAT_W, AIR_KG_S, HEAT_W, SECONDS, WATER_W_K
+from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, AIR_OUT_C, HEAT_W, SECONDS, WATER_W_K
 from thermowatch.exchanger.conductances import Conductances
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning.baseline import Baseline
-from thermowatch.learning.state import Stateful
+from thermowatch.learning.state import State, Stateful
 
-_CONDITIONS = {"log of air flow in kg/s": 0.35, "log of water flow × heat capacity in W/K": 0.6, "latent share": 0.25}
+_CONDITIONS = {"log of air flow in kg/s": 0.4, "log of water flow × heat capacity in W/K": 0.8, "latent share": 0.3}
 _MAX_WAITING_BLOCKS = 300
-_MEMORY_S = 2 * 3600.0
+_MEMORY_S, _LEAST_BLOCKS = 2 * 3600.0, 8  # the ratios average over the longer of these
+_JITTER_BLOCKS = 100
 _LEAST_EVIDENCE_S = 1800.0
 _PROOF_S = 3 * 3600.0  # of healthy running after a block, before the baseline may take it
+_AIR_SHARE = 0.8
 _STILL_HEALTHY = 0.96
 _TRIAL_RATIO = 0.85  # of conductance, at which its effect on the heat rate is worked out
 _LEAST_SIGMA = 0.005
@@ -27,7 +29,9 @@ _LEAST_LEVERAGE = 0.01
 _LOG_LIMIT = 5.0
 
 
-Ranged = tuple[float, tuple[float, float]]  # a value and its 90% interval
+class Ranged(NamedTuple):
+    value: float
+    interval: tuple[float, float]
 
 
 class Verdict(NamedTuple):
@@ -37,36 +41,56 @@ class Verdict(NamedTuple):
 
 def _ranged(log_ratio: float, log_sigma: float) -> Ranged:
     low, middle, high = (math.exp(min(log_ratio + side * _SIGMAS_90 * log_sigma, _LOG_LIMIT)) for side in (-1, 0, 1))
-    return middle, (low, high)
+    return Ranged(middle, (low, high))
+
+
+def _covering(own: Ranged, other: Ranged) -> Ranged:
+    return Ranged(own.value, (min(own.interval[0], other.interval[0]), max(own.interval[1], other.interval[1])))
+
+
+class Comparison(NamedTuple):
+    log_ratio: float  # of measured over the reference coil's
+    leverage: float  # the share of a change in conductance that shows in it
 
 
 class Side(Stateful):
     """One measured heat rate over the reference coil's, when healthy and lately."""
 
-    saved = ("baseline", "sums")
+    saved = ("baseline", "sums", "last_miss", "jitter2", "blocks")
 
-    def __init__(self, settings: ExchangerSettings) -> None:
-        self.baseline = Baseline(_CONDITIONS, settings.baseline_time, settings.commissioning_time)
+    def __init__(self, gather_s: float, commissioning_s: float) -> None:
+        self.baseline = Baseline(_CONDITIONS, gather_s, commissioning_s)
         self.sums = np.zeros(6)
+        self.last_miss = self.jitter2 = 0.0  # the variance from one block to the next, which averages away
+        self.blocks = 0
+        self.verdict: Verdict | None = None
 
-    def judge(self, conditions: list[float], log_ratio: float, leverage: float, seconds: float) -> bool:
-        """`leverage` is the share of a change in conductance that shows in the heat rate."""
+    def judge(self, conditions: list[float], comparison: Comparison, seconds: float) -> bool:
+        log_ratio, leverage = comparison
         if not math.isfinite(log_ratio) or (healthy := self.baseline.expect(conditions)) is None:
             return False
-        miss, sigma = log_ratio - healthy.value, max(healthy.sigma, _LEAST_SIGMA)
+        miss, fading = log_ratio - healthy.value, min(seconds / _MEMORY_S, 1 / _LEAST_BLOCKS)
+        self.blocks += 1
+        self.jitter2 += ((miss - self.last_miss) ** 2 / 2 - self.jitter2) / min(self.blocks, _JITTER_BLOCKS)
+        self.last_miss = miss
+        lasting2 = max(healthy.sigma**2 - self.jitter2, _LEAST_SIGMA**2)
+        sigma = math.sqrt(lasting2 + self.jitter2 / min(self.blocks, _LEAST_BLOCKS))
         evidence = [1.0, miss, sigma, leverage**2, leverage * miss, leverage * sigma]
-        self.sums = math.exp(-seconds / _MEMORY_S) * self.sums + seconds * np.array(evidence)
+        self.sums = math.exp(-fading) * self.sums + seconds * np.array(evidence)
+        self._conclude()
         return True
 
-    def verdict(self) -> Verdict | None:
-        """Errors at like conditions are alike, so the margins do not shrink with time."""
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._conclude()
+
+    def _conclude(self) -> None:
         seconds, miss, sigma, leverage2, levered_miss, levered_sigma = self.sums.tolist()
-        if seconds < _LEAST_EVIDENCE_S:
-            return None
         leverage2 = max(leverage2, _LEAST_LEVERAGE**2 * seconds)
-        return Verdict(
-            _ranged(miss / seconds, sigma / seconds), _ranged(levered_miss / leverage2, levered_sigma / leverage2)
-        )
+        self.verdict = None
+        if seconds >= _LEAST_EVIDENCE_S:
+            capacity = _ranged(miss / seconds, sigma / seconds)
+            self.verdict = Verdict(capacity, _ranged(levered_miss / leverage2, levered_sigma / leverage2))
 
 
 class Health(Stateful):
@@ -78,14 +102,19 @@ class Health(Stateful):
     saved = ("main", "air", "reference", "waiting", "judged_s")
 
     def __init__(self, settings: ExchangerSettings) -> None:
-        self.main, self.air = Side(settings), Side(settings)
+        self.main = Side(settings.baseline_time, settings.commissioning_time)
+        # Sooner, so that a few blocks with no air outlet reading do not leave the main side without its check.
+        self.air = Side(_AIR_SHARE * settings.baseline_time, settings.commissioning_time)
         self.reference: list[float] = []
-        self.waiting: deque[list] = deque(maxlen=_MAX_WAITING_BLOCKS)  # of [block, time_s, judged_s]
+        self.waiting: deque[list[Any]] = deque(maxlen=_MAX_WAITING_BLOCKS)  # of [block, time_s, judged_s]
         self.judged_s = 0.0
 
-    @property
-    def verdict(self) -> Verdict | None:
-        return self.main.verdict()
+    def verdict(self, by_both_sides: bool) -> Verdict | None:
+        """With both sides, the intervals cover both accounts: a drifting sensor misleads only one."""
+        main, air = self.main.verdict, self.air.verdict
+        if main is None or air is None or not by_both_sides:
+            return main
+        return Verdict(_covering(main.capacity, air.capacity), _covering(main.conductance, air.conductance))
 
     def why_not(self, point: np.ndarray) -> str | None:
         """Why the coil cannot be judged at this point."""
@@ -96,8 +125,11 @@ class Health(Stateful):
 
     def describe(self) -> dict[str, str | float]:
         facts = self.main.baseline.describe()
-        if verdict := self.verdict:
-            facts |= {"capacity ratio lately": verdict.capacity[0], "conductance ratio lately": verdict.conductance[0]}
+        if verdict := self.main.verdict:
+            facts |= {
+                "capacity ratio lately": verdict.capacity.value,
+                "conductance ratio lately": verdict.conductance.value,
+            }
         return facts
 
     def take(self, time_s: float, block: np.ndarray) -> None:
@@ -108,20 +140,15 @@ class Health(Stateful):
         if not self.reference:
             self._gather(time_s, block)
             return
-        conditions, log_ratios, leverage = self._compare(block)
+        conditions, main, air = self._compare(block)
         seconds = float(block[SECONDS])
-        judged = self.main.judge(conditions, log_ratios[0], leverage, seconds)
-        self.air.judge(conditions, log_ratios[1], leverage, seconds)
+        judged = self.main.judge(conditions, main, seconds)
+        self.air.judge(conditions, air, seconds)
         self.judged_s += seconds * judged
         while self.waiting and self.judged_s - self.waiting[0][2] >= _PROOF_S:
             earlier, earlier_s, _ = self.waiting.popleft()
-            if (verdict := self.verdict) and verdict.conductance[1][1] > _STILL_HEALTHY:
+            if (verdict := self.main.verdict) and verdict.conductance.interval[1] > _STILL_HEALTHY:
                 self._admit(earlier_s, earlier)
-
-    def most_conductance(self, by_both_sides: bool) -> float:
-        """The highest share of its healthy conductance that the coil may still have, by either side's account."""
-        verdicts = [self.verdict, self.air.verdict() if by_both_sides else None]
-        return max(verdict.conductance[1][1] for verdict in verdicts if verdict)
 
     def _gather(self, time_s: float, block: np.ndarray) -> None:
         # Until there is a reference to compare with, the baseline only keeps the count.
@@ -136,16 +163,24 @@ class Health(Stateful):
                 self._admit(earlier_s, earlier)
 
     def _admit(self, time_s: float, block: np.ndarray) -> None:
-        conditions, log_ratios, _ = self._compare(block)
-        for side, log_ratio in zip((self.main, self.air), log_ratios, strict=True):
-            side.baseline.add(time_s, conditions, log_ratio, float(block[SECONDS]))
+        conditions, main, air = self._compare(block)
+        self.main.baseline.add(time_s, conditions, main.log_ratio, float(block[SECONDS]))
+        self.air.baseline.add(time_s, conditions, air.log_ratio, float(block[SECONDS]))
 
-    def _compare(self, block: np.ndarray) -> tuple[list[float], list[float], float]:
+    def _compare(self, block: np.ndarray) -> tuple[list[float], Comparison, Comparison]:
+        """The air side goes by its temperatures alone, which no other sensor's fault can reach."""
         coil = Conductances(*self.reference)
-        heat_w, *_ = solved = coil.solve(block)
-        leverage = math.log(coil.solve(block, _TRIAL_RATIO)[0] / heat_w) / math.log(_TRIAL_RATIO)
-        ratios = (block[[HEAT_W, AIR_HEAT_W]] / heat_w).tolist()
-        return _conditions(block, solved), [math.log(r) if r > 0 else math.nan for r in ratios], leverage
+        clean, fouled = coil.solve(block), coil.solve(block, _TRIAL_RATIO)
+        heats_w, _, dryings = np.array([clean, fouled]).T
+        coolings_k = conductances.air_cooling_k(block[None], heats_w, dryings)
+        main = _comparison(block[HEAT_W], *heats_w.tolist())
+        return _conditions(block, clean), main, _comparison(block[AIR_C] - block[AIR_OUT_C], *coolings_k.tolist())
+
+
+def _comparison(measured: float, clean: float, fouled: float) -> Comparison:
+    if not (measured * clean > 0 and fouled * clean > 0):
+        return Comparison(math.nan, math.nan)
+    return Comparison(math.log(measured / clean), math.log(fouled / clean) / math.log(_TRIAL_RATIO))
 
 
 def _conditions(point: np.ndarray, solved: tuple[float, float, float]) -> list[float]:

@@ -84,7 +84,7 @@ ALARMS = (
         "fouling",
         "warning",
         "The coil has {conductance:.0%} of its healthy conductance, and passes {capacity:.0%} of the heat that it did.",
-        level="the most conductance, over the baseline's, that either side's measurements allow",
+        level="the top of the interval of `conductance_ratio`",
         advice="Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.",
         raise_at=0.93,
         clear_at=0.97,

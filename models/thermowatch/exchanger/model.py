@@ -8,7 +8,7 @@ import numpy as np
 
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.exchanger import conductances, groups, regime
-from thermowatch.exchanger.balance import Balance, can_be_balanced, is_closed
+from thermowatch.exchanger.balance import Balance, can_be_balanced, is_closed, is_sensor_fault
 from thermowatch.exchanger.columns import AIR_KG_S, DRYING, HEAT_W, SECONDS, WATER_C, WATER_HEAT_W, WATER_W_K
 from thermowatch.exchanger.condensation import Condensation
 from thermowatch.exchanger.health import Health
@@ -132,9 +132,11 @@ class Exchanger(Model):
         step_s = snapshot.elapsed_s if self.settling.running_s else self._period_s
         settled = self.settling.is_steady(point, step_s)
         expected = self._expect(point)
-        surface = self._surface(point, expected, settled)
+        surface = self._surface(point, expected, settled, self.learner.drying_offset)
         if surface.regime == "dry" or knows_humidity(point):
-            self._reader.add_air_side(point, surface.drying, surface.regime == "dry")
+            # With no learned offset, which would let a fault on the water side into the air side.
+            as_read = self._surface(point, expected, settled, offset=0.0)
+            self._reader.add_air_side(point, as_read.drying, as_read.regime == "dry" or not math.isnan(point[DRYING]))
         elif surface.regime == "wet":
             expected = None  # condensation cannot be modelled without the air's humidity
         now = _Moment(snapshot, point, expected, surface, settled or is_closed(point, step_s))
@@ -159,11 +161,11 @@ class Exchanger(Model):
         heat_w, _, drying = self._drawn.solve(point)
         return Expectation(heat_w, _GEOMETRY_DOUBT, drying)
 
-    def _surface(self, point: np.ndarray, expected: Expectation | None, settled: bool) -> Surface:
+    def _surface(self, point: np.ndarray, expected: Expectation | None, settled: bool, offset: float) -> Surface:
         if not knows_humidity(point):
             return regime.without_humidity(point, settled)
         modelled = expected.drying if expected else None
-        return regime.with_humidity(point, modelled, self.onset.drying, self.learner.drying_offset)
+        return regime.with_humidity(point, modelled, self.onset.drying, offset)
 
     def _give_expectation(self, now: _Moment, estimate: Estimate) -> None:
         if now.expected:
@@ -231,19 +233,20 @@ class Exchanger(Model):
             why = self._reader.why_no_air_side(now.snapshot)
         if not why and has_both_sides(now.point) and self.balance.disagrees:
             why = "the air side and the water side disagree"
-        verdict = self.health.verdict
+        verdict = self.health.verdict(has_both_sides(now.point))
         if (why := why or self.health.why_not(now.point)) or verdict is None:
             estimate.lack(why or "too little steady running since the baseline was gathered", *_HEALTH)
             return
         estimate.give("capacity_ratio", *verdict.capacity)
         estimate.give("conductance_ratio", *verdict.conductance)
         if now.steady:
-            level = self.health.most_conductance(by_both_sides=has_both_sides(now.point))
-            estimate.observe("fouling", level, conductance=verdict.conductance[0], capacity=verdict.capacity[0])
+            capacity, conductance = verdict
+            estimate.observe("fouling", conductance.interval[1], conductance=conductance.value, capacity=capacity.value)
 
     def _take(self, now: _Moment) -> None:
         """Score a steady point, and add it to the block."""
-        if not _is_telling(now.point) or (now.surface.regime == "wet" and not knows_humidity(now.point)):
+        unmodelled = now.surface.regime == "wet" and not knows_humidity(now.point)
+        if unmodelled or not _is_telling(now.point) or is_sensor_fault(now.point, self.learner.points):
             return
         longest_s = BLOCK_S if self.learner.coil else SHORTEST_BLOCK_S
         blocks = self.blocks.add(now.point, self.settling.quick, self.unlearned_s, longest_s)
@@ -257,7 +260,8 @@ class Exchanger(Model):
 
     def _learn_blocks(self, time_s: float, blocks: list[np.ndarray]) -> None:
         for block in filter(_is_telling, blocks):
-            self.learn_block(time_s, block, self._surface(block, self._expect(block), settled=True))
+            surface = self._surface(block, self._expect(block), settled=True, offset=self.learner.drying_offset)
+            self.learn_block(time_s, block, surface)
 
 
 def _can_be_judged(point: np.ndarray, surface: Surface) -> bool:

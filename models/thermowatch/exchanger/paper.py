@@ -18,7 +18,7 @@ _HIDDEN = (5, 3)
 _STARTS = 2
 _LEAST_FOR_A_NETWORK = 10
 _MOST_LABELS = 12
-_FOLDS = 3
+_FOLDS = _REFITS = 3
 _POWER_LAWS = [0, 1, 5]  # Reynolds number, fin spacing and heat rate
 _AIR_RANGE_C = (-60.0, 90.0)
 
@@ -100,7 +100,8 @@ def fit_runs(
     inputs, heat_w = runs[:, :-1], runs[:, -1]
     found, groups = cluster_runs(runs)
     can_condense = np.array([water_c < _dew_point_c(dry_c, wet_c) for _, _, dry_c, wet_c, water_c in inputs.tolist()])
-    names, rows = [], []
+    names: list[str] = []
+    rows: list[Sequence[str | float]] = []
     for group in range(len(found.best.weights)):
         own = groups == group
         names.append(f"{group + 1} {'wet' if 2 * can_condense[own].sum() > own.sum() else 'dry'}")
@@ -109,7 +110,7 @@ def fit_runs(
         f"A group is wet if the water is under the air's dew point in most of its runs. {_reading(runs[can_condense])}"
     )
     if left_out:
-        note += f" {left_out} runs with an empty cell or no heat rate were left out."
+        note += f" Runs with an empty cell or no heat rate, left out: {left_out}."
     report = [mdl_table(found), Table("The groups and their means", ("Group", "Runs", *RUN_COLUMNS), rows, note)]
     if (labels != "").any():
         report.append(agreement_table("Observed surface by group", labels, groups, names))
@@ -147,7 +148,11 @@ def _reading(wet_runs: np.ndarray) -> str:
         places = np.column_stack([np.ones(len(wet_runs)), np.log(wet_runs[:, :2]), wet_runs[:, 2:5]])
         first, second = np.triu_indices(places.shape[1])
         terms, log_heat = places[:, first] * places[:, second], np.log(wet_runs[:, -1])
-        if split := find_split(log_heat - terms @ np.linalg.lstsq(terms, log_heat)[0], least_switches=0):
+        misses = log_heat - terms @ np.linalg.lstsq(terms, log_heat)[0]
+        for _ in range(_REFITS):  # with a term for the upper level, so that the two levels do not bend the fit
+            upper = misses > np.mean(np.percentile(misses, [5, 95]))
+            misses = log_heat - terms @ np.linalg.lstsq(np.column_stack([terms, upper]), log_heat)[0][:-1]
+        if split := find_split(misses, least_switches=0):
             return (
                 f"At like inlets and geometry the wet runs have two heat rates, {np.expm1(np.ptp(split)):.0%} apart; "
                 "the paper reads the higher as dropwise and the lower as film."

@@ -14,7 +14,6 @@ from thermowatch.exchanger.columns import (
     AIR_KG_S,
     AIR_OUT_C,
     DEW_POINT_C,
-    DRYING,
     HEAT_W,
     HUMIDITY,
     WATER_C,
@@ -113,14 +112,14 @@ class Reader:
         )
         return point
 
-    def add_air_side(self, point: np.ndarray, drying: float, dry: bool) -> None:
+    def add_air_side(self, point: np.ndarray, drying: float, measured: bool) -> None:
         """The air's loss of enthalpy, less what the condensate carries away. Modelled drying is never learned from."""
         air_kg_s, air_c, humidity, air_out_c = point[[AIR_KG_S, AIR_C, HUMIDITY, AIR_OUT_C]].tolist()
         if math.isnan(air_out_c + drying):
             return
         lost_j_kg = air.enthalpy_j_kg(air_c, humidity) - air.enthalpy_j_kg(air_out_c, max(humidity - drying, 0.0))
         point[AIR_HEAT_W] = air_kg_s * (lost_j_kg - drying * _LIQUID_J_KG_K * air_out_c)
-        if self.label == "air_out_temperature" and (dry or not math.isnan(point[DRYING])):
+        if self.label == "air_out_temperature" and measured:
             point[HEAT_W] = point[AIR_HEAT_W]
 
 

@@ -23,9 +23,10 @@ from thermowatch.learning.state import Stateful
 
 WET_DRYING = 5e-4  # a smaller fall in humidity ratio is within what two sensors differ by
 _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, and a larger one is some other fault
+_NO_DRYING, _RARE_SHARE = 1.5e-4, 0.05
 _ONSETS = np.arange(0.0, 2.5e-3, 5e-5)
-_ONSET_PULL = 20.0  # of balanced accuracy for each kg/kg away from the default
-_FEW_S, _ONSET_MEMORY_S = 1800.0, 7 * 86_400.0
+_ONSET_PULL = 60.0  # of balanced accuracy for each kg/kg away from the default
+_FEW_S, _ONSET_MEMORY_S = 7200.0, 7 * 86_400.0
 _HIGHEST_DEW_POINT_C = 30.0  # of any air that a coil takes in
 _COIL_SIZES = (0.3, 1.0, 3.0)  # times a typical one
 _DRY_SHARE, _WET_SHARE = 0.9, 0.8  # of the water's heat, that the air's change of temperature accounts for
@@ -46,9 +47,12 @@ _DRY, _UNTOLD = Surface("dry", 0.0), Surface(None, math.nan)
 def believed_offset(drying_offset: float, points: np.ndarray) -> float:
     """An outlet humidity sensor in warmer air downstream shows drying that the heat balance does not.
 
-    The balance is no witness if the air's temperature alone shows more heat than the water does.
+    The fault lies elsewhere if the sensors at times show no drying, or if the air's temperature alone shows more
+    heat than the water does.
     """
     if not _BELIEVED_OFFSETS[0] < drying_offset < _BELIEVED_OFFSETS[1]:
+        return 0.0
+    if np.mean(points[:, DRYING] < _NO_DRYING) > _RARE_SHARE:
         return 0.0
     sensible_w = points[:, AIR_KG_S] * DRY_AIR_J_KG_K * (points[:, AIR_C] - points[:, AIR_OUT_C])
     excess = np.nansum(np.abs(sensible_w) - np.abs(points[:, HEAT_W]) / (1 - MAX_MISMATCH))
@@ -67,7 +71,7 @@ class Onset(Stateful):
     def learn(self, modelled_drying: float, wet: bool, seconds: float) -> None:
         counts = self.seconds.copy()
         counts[int(wet)] *= math.exp(-seconds / _ONSET_MEMORY_S)
-        counts[int(wet), min(np.searchsorted(_ONSETS, modelled_drying), len(_ONSETS) - 1)] += seconds
+        counts[int(wet), min(int(np.searchsorted(_ONSETS, modelled_drying)), len(_ONSETS) - 1)] += seconds
         dry_under, wet_under = counts.cumsum(axis=1) / (counts.sum(axis=1, keepdims=True) + _FEW_S)
         # Dry and wet count alike, however rare one of them is.
         merits = (dry_under - wet_under) / 2 - _ONSET_PULL * np.abs(_ONSETS - WET_DRYING)
@@ -94,10 +98,9 @@ def without_humidity(point: np.ndarray, settled: bool) -> Surface:
         return _DRY
     water_w, air_kg_s = float(point[WATER_HEAT_W]), float(point[AIR_KG_S])
     sensible_w = air_kg_s * DRY_AIR_J_KG_K * float(point[AIR_C] - point[AIR_OUT_C])
-    if not water_w > LEAST_RISE_K * point[WATER_W_K]:
-        return _UNTOLD
-    if sensible_w > _DRY_SHARE * water_w:
+    drying = (water_w - sensible_w) / (air_kg_s * LATENT_J_KG)
+    if drying < WET_DRYING or sensible_w > _DRY_SHARE * water_w:
         return _DRY
-    if settled and 0 < sensible_w < _WET_SHARE * water_w:
-        return Surface("wet", (water_w - sensible_w) / (air_kg_s * LATENT_J_KG))
+    if settled and water_w > LEAST_RISE_K * point[WATER_W_K] and 0 < sensible_w < _WET_SHARE * water_w:
+        return Surface("wet", drying)
     return _UNTOLD

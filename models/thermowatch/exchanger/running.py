@@ -11,6 +11,7 @@ _AIR_OFF_SHARE, _WATER_OFF_SHARE = 0.05, 0.03
 _AIR_FLOOR_KG_S, _WATER_FLOOR_W_K = 0.007, 60.0
 _SMALL_COIL_SHARE = 0.2  # the floor gives way to a coil that has been seen to work near it
 _LOPSIDED = (0.04, 100.0)  # until a coil is learned, water over air capacity rates past these mean off
+_USUAL = (1.0, 5.0)  # the same ratio at full flows
 
 
 def least_flows(point: np.ndarray, learner: Learner) -> tuple[float, float]:
@@ -20,9 +21,11 @@ def least_flows(point: np.ndarray, learner: Learner) -> tuple[float, float]:
             max(_AIR_FLOOR_KG_S, point[WATER_W_K] / (_LOPSIDED[1] * DRY_AIR_J_KG_K)),
             max(_WATER_FLOOR_W_K, point[AIR_KG_S] * _LOPSIDED[0] * DRY_AIR_J_KG_K),
         )
+    air_kg_s, water_w_k = learner.highest_air_kg_s, learner.highest_water_w_k
+    # Each flow bounds the other, so that one wild meter cannot leave the coil off for good.
     return (
-        _least(learner.highest_air_kg_s, _AIR_OFF_SHARE, _AIR_FLOOR_KG_S),
-        _least(learner.highest_water_w_k, _WATER_OFF_SHARE, _WATER_FLOOR_W_K),
+        _least(min(air_kg_s, water_w_k / (_USUAL[0] * DRY_AIR_J_KG_K)), _AIR_OFF_SHARE, _AIR_FLOOR_KG_S),
+        _least(min(water_w_k, air_kg_s * _USUAL[1] * DRY_AIR_J_KG_K), _WATER_OFF_SHARE, _WATER_FLOOR_W_K),
     )
 
 

@@ -111,7 +111,9 @@ def _group_tables(
     members = found.best.assign(places)
     names = [f"{group + 1} {groups.name_of(mean)}" for group, mean in enumerate(found.best.means)]
     means = found.best.means.round(2).tolist()
-    rows = [(name, int(np.sum(members == group)), *means[group]) for group, name in enumerate(names)]
+    rows: list[Sequence[str | float]] = [
+        (name, int(np.sum(members == group)), *means[group]) for group, name in enumerate(names)
+    ]
     tables = [
         paper.mdl_table(found),
         Table("The groups and their means", ("Group", "Points", *groups.FEATURES), rows),

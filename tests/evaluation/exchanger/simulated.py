@@ -122,8 +122,22 @@ def _healthy():
             pairs = replay_simulated(plant_text(period), days * DAY_S, seed=seed)
         capacity, _ = given(pairs, "capacity_ratio")
         judged = len(capacity) / sum(true["regime"] != "off" for _, true in pairs)
-        rows.append((name, judged, capacity.min(), capacity.max(), ", ".join(alarms_of(pairs)) or "none"))
-    return Table("Simulated: healthy coils", ("Run", "Share judged", "Least capacity", "Most", "Alarms"), rows)
+        forms = [r.values["condensation"] == true["condensation"] for r, true in pairs if r.values["condensation"]]
+        rows.append(
+            (
+                name,
+                float(np.mean(forms)) if forms else "",
+                judged,
+                capacity.min(),
+                capacity.max(),
+                ", ".join(alarms_of(pairs)) or "none",
+            )
+        )
+    return Table(
+        "Simulated: healthy coils",
+        ("Run", "Right condensation", "Share judged", "Least capacity", "Most", "Alarms"),
+        rows,
+    )
 
 
 def _speed():
