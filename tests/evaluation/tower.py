@@ -28,7 +28,7 @@ from thermowatch.tower.merkel import merkel_number
 
 EXPECTED = "expected_water_out_celsius"
 LABELS, LABELS_LATE_S = 289, 3 * HOUR_S
-SEEDS = range(100, 106)  # no default was tuned on these
+SEEDS = range(100, 106)
 NOT_IN_THE_PAPER = ("fan_speed", *WATER_SIDE)
 
 

@@ -13,8 +13,8 @@ from thermowatch.tower.scene import Scene
 from thermowatch.tower.width import Width
 
 # How large each feature's weight may be, in the order of `air_guess` and of `plume_guess`.
-AIR_PRIOR = (0.07, 0.12, 0.08, 0.015, 0.015, 0.01, 0.04, 0.08)
-PLUME_PRIOR = (0.08, 0.08, 0.04, 0.03, 0.03, 0.04, 0.08, 0.1, 0.35, 0.25, 0.1)
+AIR_PRIOR = (0.07, 0.6, 0.08, 0.015, 0.015, 0.01, 0.04, 0.05, 0.7)
+PLUME_PRIOR = (0.08, 0.4, 0.04, 0.03, 0.03, 0.04, 0.08, 0.1, 0.35, 0.25, 0.1)
 _MEMORY_LABELS = 400
 _SHARED_ERROR_LABELS = 2.0  # the weather's error outlasts a label, so each counts for less than one
 _OUTLIER_SIGMAS = 3.0
@@ -68,7 +68,8 @@ def air_guess(
     idle, warmth, dryness, wind = _conditions(scene)
     speed, load = math.log(max(scene.draft.speed, 0.1)), math.log(air.watts / inputs.usual_w)
     noise = math.hypot(air.noise_w / air.watts, _AIR_FLOW_NOISE, scene.draft.doubt, 0 if settled else _TRANSIENT_NOISE)
-    features = [1.0, idle, speed, warmth, dryness, wind, load, over_air]
+    # Once labels have told the fans' real flow the plume has less to add, so they may undo its shift.
+    features = [1.0, idle, speed, warmth, dryness, wind, load, over_air, shift]
     return Guess(math.log(air.watts) + log_factor + shift, noise, features)
 
 
@@ -89,7 +90,8 @@ def _vagueness(reading: Reading) -> float:
 
 
 def _conditions(scene: Scene) -> tuple[float, float, float, float]:
-    """The share of idle cells; and warmth, dryness and wind, each about 0 ± 1."""
-    ambient = scene.ambient
+    """The idle cells' share of the air; and warmth, dryness and wind, each about 0 ± 1."""
+    ambient, draft, _ = scene
+    idle = draft.idle_flow / (draft.idle_flow + draft.forced_flow)
     warmth = ((ambient.dry_bulb_c + ambient.dew_point_c) / 2 - 12) / 10
-    return 1 - scene.draft.share, warmth, math.tanh(ambient.depression_k / 8 - 0.8), math.tanh(ambient.wind_m_s / 3 - 1)
+    return idle, warmth, math.tanh(ambient.depression_k / 8 - 0.8), math.tanh(ambient.wind_m_s / 3 - 1)

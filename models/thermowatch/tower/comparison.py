@@ -60,7 +60,8 @@ def compare(
         f"Power from {MODES[mode]}",
         ("Model", f"{FOLDS}-fold R²", f"{FOLDS}-fold MRE %", "Last third R²", "Last third MRE %"),
         [(name, *score) for name, score in scores.items()],
-        f"{len(found)} cases; each fold is an unbroken stretch of time. Chosen: {best if wins else _CORRECTED}.",
+        f"{len(found)} cases; each fold is an unbroken stretch of time. Chosen: {best if wins else _CORRECTED}."
+        + ("" if may_win else " A site's network is used here only beside its own for the exhaust alone."),
     )
     return fit(x, y, sizes[best]) if wins else None, table
 

@@ -35,10 +35,17 @@ class Draft(NamedTuple):
     def share(self) -> float:
         return sum(self.running) / len(self.running)
 
+    @property
+    def idle_flow(self) -> float:
+        """Roughly, in fans at full speed."""
+        return _IDLE_SHARE * self.running.count(False)
+
+    @property
+    def forced_flow(self) -> float:
+        return sum(self.running) * self.speed
+
     def relative_flow(self, settings: TowerSettings) -> float:
-        """In fans at full speed."""
-        fans = sum(self.running)
-        return fans * self.speed + (len(self.running) - fans) * (_IDLE_SHARE if settings.draft_height_m else 0.0)
+        return self.forced_flow + (self.idle_flow if settings.draft_height_m else 0.0)
 
 
 class Exhaust(NamedTuple):
