@@ -49,7 +49,7 @@ def test_the_water_side_needs_no_geometry():
     assert result.values["power_sources"] == "water side"
     assert result.values["range_kelvin"] == 12
     assert result.values["approach_kelvin"] == pytest.approx(28 - 8.0, abs=0.1)
-    assert 0.65 < result.values["evaporation_kilograms_per_second"] * 2.43e6 / WATER_W < 0.85
+    assert 0.65 < result.values["evaporation_kg_per_second"] * 2.43e6 / WATER_W < 0.85
 
 
 def test_the_air_side_and_the_plume_agree_on_the_reference_case():

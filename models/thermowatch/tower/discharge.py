@@ -10,7 +10,7 @@ from thermowatch.tower.plume_power import ENDLESS, RowPlume, Size
 from thermowatch.tower.weather import Ambient
 
 PLUME_SIZES = ("expected_plume_volume_cubic_meters", "expected_plume_height_meters", "expected_plume_length_meters")
-EVAPORATION = "evaporation_kilograms_per_second"
+EVAPORATION = "evaporation_kg_per_second"
 _MIN_GAIN_J_KG = 5e3
 
 

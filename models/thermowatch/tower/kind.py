@@ -73,7 +73,7 @@ VALUES = (
         "Capability",
         "The water that the tower cools, over what its healthy baseline would cool between the same temperatures.",
     ),
-    Value("evaporation_kilograms_per_second", "Evaporation", "Water lost to the air, without drift and blowdown."),
+    Value("evaporation_kg_per_second", "Evaporation", "Water lost to the air, without drift and blowdown."),
 )
 
 ALARMS = (

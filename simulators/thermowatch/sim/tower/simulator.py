@@ -78,7 +78,7 @@ class TowerSimulator(Simulator):
             "approach_kelvin": self._cold_c - wet_bulb_c,
             "range_kelvin": hot_c - self._cold_c,
             "expected_water_out_celsius": self._cold_c,
-            "evaporation_kilograms_per_second": exhaust.air_kg_s * (exhaust.water_ratio - weather.humidity_ratio),
+            "evaporation_kg_per_second": exhaust.air_kg_s * (exhaust.water_ratio - weather.humidity_ratio),
         }
         return Frame(signals, truth)
 
