@@ -10,7 +10,7 @@ from pretrain import ship
 from thermowatch.contract import Wiring
 from thermowatch.sim.tank import TankSimulator
 from thermowatch.tank import fitting
-from thermowatch.tank.learners import KnnLearner, NetworkLearner, SvmLearner, features
+from thermowatch.tank.learners import KnnLearner, Learner, NetworkLearner, SvmLearner, features
 from thermowatch.tank.settings import TankSettings
 from thermowatch.tank.vessel import Vessel
 
@@ -29,8 +29,12 @@ def build() -> None:
     arrays = {"landmarks": nystroem.components_, "whitening": nystroem.normalization_.T, "gamma": np.array([_GAMMA])}
     arrays["svm"] = fitting.fit_svm(inputs, spacings, arrays)
     arrays["exemplars"] = fitting.exemplars(inputs[:_EXEMPLARS], spacings[:_EXEMPLARS])
-    arrays |= fitting.fit_thickness_network(inputs, spacings, epochs=150)
-    learners = {"network": NetworkLearner(arrays), "KNN": KnnLearner(arrays), "SVM": SvmLearner(arrays)}
+    arrays |= fitting.fit_thickness_network(inputs, spacings, epochs=150, decay=1e-4)
+    learners: dict[str, Learner] = {
+        "network": NetworkLearner(arrays),
+        "KNN": KnnLearner(arrays),
+        "SVM": SvmLearner(arrays),
+    }
     ratios = {name: [learner.predict(x) for x in test_inputs] / test_spacings for name, learner in learners.items()}
     arrays["sigma"] = np.array([np.percentile(np.abs(np.log(ratios["network"])), 90) / 1.645])
     errors = ", ".join(f"{name} {np.median(np.abs(ratio - 1)):.1%}" for name, ratio in ratios.items())

@@ -51,7 +51,7 @@ class Estimator(Stateful):
         idle_m3_h = settings.idle_flow_m3_h
         self._idle_rate = idle_m3_h / 3600 / vessel.volume_m3 if idle_m3_h else _IDLE_SPEED / vessel.turnover_s
         self.checks, self.tracker, self.meter, self.trend = ProbeChecks(vessel), Tracker(vessel), Meter(vessel), Trend()
-        self.profile = Profile(vessel.probe_places, np.concatenate([LAYER_PLACES, vessel.places(heights_m)]))
+        self.profile = Profile(len(self._places), np.concatenate([LAYER_PLACES, vessel.places(heights_m)]))
         self.since_s = math.inf  # since the last profile
         self.charge = math.nan  # at the last profile
 
@@ -73,14 +73,16 @@ class Estimator(Stateful):
                 self._forget()
             return None
         places = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
-        travel = self._follow(snapshot, readings) if is_new else None
-        front, warmths, ends = self.tracker.front, self.profile.warmths.tolist(), self._ends(snapshot, working)
+        probes = np.array((places, working))
+        travel = self._follow(snapshot, readings, probes) if is_new else None
+        front, ends = self.tracker.front, self._ends(snapshot, working)
+        warmths = self.profile.read(front, probes)
         found, store = measure(front, places, vessel, self._cutoff), take_stock(warmths[:LAYERS], vessel)
         gained, self.charge = store.charge - self.charge, store.charge
         if travel and gained == gained:
             whole = None if isinstance(found, str) else front
             self._account(travel, gained, whole, working[-1] - working[0], ends[1] - ends[0])
-        sigma = charge_sigma(front, places, working, vessel)
+        sigma = charge_sigma(front, self.tracker.spacing, places, working, vessel)
         return View(readings, is_new, front, found, warmths[LAYERS:], store, sigma, ends, self._duty(ends))
 
     def _forget(self) -> None:
@@ -88,7 +90,7 @@ class Estimator(Stateful):
             part.forget()
         self.since_s, self.charge = math.inf, math.nan
 
-    def _follow(self, snapshot: Snapshot, readings: list[float]) -> Travel:
+    def _follow(self, snapshot: Snapshot, readings: list[float], probes: np.ndarray) -> Travel:
         vessel, tracker = self._vessel, self.tracker
         elapsed, self.since_s = self.since_s / vessel.turnover_s, 0.0
         passed, slack = self.meter.take()
@@ -99,7 +101,7 @@ class Estimator(Stateful):
         carried = risen
         if risen != risen:
             carried = tracker.gain * metered if metered == metered else 0.0
-        self.profile.update(elapsed, carried, tracker.front, np.array(readings))
+        self.profile.update(elapsed, carried, tracker.front, probes)
         return elapsed, passed, risen
 
     def _account(self, travel: Travel, gained: float, whole: Front | None, step: float, difference: float) -> None:

@@ -11,8 +11,8 @@ from thermowatch.tank.learners import BOUNDARIES, HIDDEN, svm_features
 _SVM_C = 30.0
 
 
-def fit_thickness_network(inputs: np.ndarray, spacings: np.ndarray, epochs: int) -> dict[str, np.ndarray]:
-    return fit_network(inputs, np.log(spacings), [HIDDEN], epochs=epochs, decay=1e-4).arrays("network.")
+def fit_thickness_network(inputs: np.ndarray, spacings: np.ndarray, epochs: int, decay: float) -> dict[str, np.ndarray]:
+    return fit_network(inputs, np.log(spacings), [HIDDEN], epochs=epochs, decay=decay).arrays("network.")
 
 
 def exemplars(inputs: np.ndarray, spacings: np.ndarray) -> np.ndarray:

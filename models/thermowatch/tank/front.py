@@ -21,14 +21,13 @@ _WINDOW_SPACINGS = 2.5
 _MAX_WEAR, _MAX_MISFIT = 0.6, 12.0
 _KNOWN_WIDTH_SIGMA, _UNKNOWN_WIDTH_SIGMA = 0.15, 0.8
 _ROUGHNESS_RANGE = (0.01, 0.08)
-# The square of a 10-90% width grows by 13.1 α t, and water conducts with α = 1.4e-7 m²/s.
-_SPREADING_M2_S = 13.1 * 1.4e-7
 _WEAR_PER_WIDTH_MOVED = 0.03
+_TALLY_SPACINGS, _CARRIED_RATIO = 0.4, 1.45
 _GAIN_SIGMA, _GAIN_MEMORY_TRAVEL = 0.15, 1.0
 _PRIORS = (  # mean, sigma, lowest, highest
     (0.0, 0.3, -math.inf, math.inf),  # under
     (1.0, 0.3, -math.inf, math.inf),  # over
-    (0.0, _UNKNOWN_WIDTH_SIGMA, math.log(0.005), math.log(1.5)),
+    (0.0, _UNKNOWN_WIDTH_SIGMA, -math.inf, math.log(1.5)),  # log width
     (0.0, 0.12, -0.3, 0.3),  # skew
     (0.04, 0.05, -0.02, 0.3),  # tails
     (0.5, 1.0, -3.0, 5.0),  # growth
@@ -50,23 +49,39 @@ class Front(NamedTuple):
 class Tracker(Stateful):
     """The last frame is always the latest profile. It is kept, and another begun, once it shows something new."""
 
-    saved = ("frames", "count", "fitted", "priors", "front", "keeps_last", "spacing", "speed", "strays", "gain_travel")
+    saved = (
+        "frames",
+        "count",
+        "fitted",
+        "priors",
+        "front",
+        "keeps_last",
+        "spacing",
+        "speed",
+        "strays",
+        "gain_travel",
+        "is_carried",
+        "tally",
+    )
 
     def __init__(self, vessel: Vessel) -> None:
         self._places, self._place_list = vessel.probe_places, vessel.probe_places.tolist()
         self._readings, self._no_lags = slice(READINGS, READINGS + len(self._places)), [0.0] * len(self._places)
         self._noise, self._offset = max(_NOISE_K / vessel.span_k, 0.002), max(_OFFSET_K / vessel.span_k, 0.004)
-        self._spreading = _SPREADING_M2_S * vessel.turnover_s / vessel.height_m**2
+        self._spreading = vessel.spreading
         self._scratch = np.zeros((CENTRES + MAX_FRAMES + 1,) * 2), np.zeros((3, CENTRES + MAX_FRAMES + 1))
         self.frames = np.zeros((MAX_FRAMES, READINGS + 2 * len(self._places)))
         self.count = 0
         self.fitted = np.zeros(CENTRES + MAX_FRAMES)
         self.priors = np.array(_PRIORS).T.copy()
+        self.priors[sigmoid.LOWEST, LOG_WIDTH] = math.log(vessel.thinnest)
         self.front: Front | None = None
         self.keeps_last = True
         self.spacing = 1.0  # of the working probes around the front
         self.speed = 0.0  # of the front, upwards, as a share of the typical speed
         self.strays = 0.01**2  # how far from even the water beside the front has been; see `sigmoid.fit`
+        self.is_carried = True
+        self.tally = [0.0, 0.0]  # how far the front has lately risen, and how far the meter says
         self.gain_travel = 0.0  # how far the front has been followed with a meter
 
     @property
@@ -94,13 +109,25 @@ class Tracker(Stateful):
         `elapsed` and `lags`, the ages of the readings if any is old, are in turnovers. A missing reading is NaN.
         """
         if (before := self.front) is not None:
-            centre = self._advance(before, elapsed, readings, lags, metered, slack)
+            centre = self._advance(before, elapsed, readings, lags, metered if self.is_carried else math.nan, slack)
             if not self.keeps_last or self._is_still_the_main_step(before, centre, readings):
                 self._refit()
                 if self.front is not None:
+                    self._check_carried(self.front.centre - before.centre, metered)
                     return self.front.centre - before.centre
         self._start(readings)
         return math.nan
+
+    def _check_carried(self, risen: float, metered: float) -> None:
+        """A front past a port, or in water that mixes, does not move with the flow. Then it is followed alone."""
+        if metered != metered:
+            return
+        self.tally = [self.tally[0] + risen, self.tally[1] + metered]
+        if abs(self.tally[1]) > _TALLY_SPACINGS * self.spacing:
+            self.is_carried = 1 / _CARRIED_RATIO < self.tally[0] / self.tally[1] < _CARRIED_RATIO
+            self.tally = [0.0, 0.0]
+            if not self.is_carried:
+                self.frames[:, METERED] = math.nan
 
     def _start(self, readings: list[float]) -> None:
         if (step := main_step(self._place_list, readings)) is None:

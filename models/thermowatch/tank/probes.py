@@ -70,10 +70,11 @@ class ProbeChecks(Stateful):
         return min(self._worst_pair(readings, lower), self._worst_pair(readings, upper))
 
     def _worst_pair(self, readings: list[float], without: int | None) -> tuple[float, int, int]:
-        working = [probe for probe, reading in enumerate(readings) if reading == reading and probe != without]
-        warmest = accumulate(working, lambda lower, probe: probe if readings[probe] > readings[lower] else lower)
-        pairs = zip(warmest, working, strict=True)
-        return max((self._lighter_by(readings[lower], readings[upper]), lower, upper) for lower, upper in pairs)
+        working = [
+            (reading, probe) for probe, reading in enumerate(readings) if reading == reading and probe != without
+        ]
+        pairs = zip(accumulate(working, max), working, strict=True)
+        return max((self._lighter_by(warmest, reading), lower, upper) for (warmest, lower), (reading, upper) in pairs)
 
     def _lighter_by(self, lower: float, upper: float) -> float:
         """Under 4 °C water grows lighter again as it cools."""
@@ -172,7 +173,9 @@ class ProbeChecks(Stateful):
         self.episode[3] = worst = max(self.episode[3], values[low] - values[high])
         if worst > _SWING and abs(total - self.episode[2]) > 1.05 * max(max(values) - min(values), worst):
             self.swaps.append(probes)
-            self.faults |= dict.fromkeys(probes, SWAPPED)
+            for probe in probes:
+                self.faults[probe] = SWAPPED
+                self.evidence.pop(probe, None)
         return probes if values[low] - values[high] > _FAR_OUT else []
 
     def _review_swaps(self, readings: list[float]) -> None:

@@ -1,7 +1,8 @@
 """The whole profile: the fitted sigmoid, plus all that it misses, carried along with the water by a Kalman filter.
 
 The filter's cells move with the water, a whole cell at a time, so that carrying them blurs nothing. What one probe
-saw of a second step or a long tail is thus still known when that water is between probes.
+saw of a second step or a long tail is thus still known when that water is between probes. The less sure the front is,
+the more this gives way to a monotone cubic through the present readings.
 """
 
 import math
@@ -14,42 +15,29 @@ from thermowatch.learning.state import Stateful
 from thermowatch.tank.front import Front
 from thermowatch.tank.sigmoid import rise
 
+Shape = tuple[float, float, float, float, float, float]  # under, over, centre, width, skew, tails
+
 _MIN_CELLS, _MAX_CELLS = 48, 72
-_SHORT, _LONG = 0.15, 0.5  # the sizes of the changes that the water undergoes, in places
-_START_VARIANCE = 0.1**2
-_CHANGE_PER_TRAVEL = 0.06**2  # variance of warmth, for each turnover of travel
-_CHANGE_PER_TIME = 0.01**2
-_MEMORY_TRAVEL = 0.4
-_END_ZONE, _END_FACTOR = 0.08, 3.0  # water enters and mixes at the ends
-_FRONT_FACTOR = 1.0
-_READING_VARIANCE = 0.005**2
-_BLUR = 3.5
-_REVISION_KEPT = 0.5
+_SPARE_CELLS = 3  # they reach past both ends, however far they have moved
+_CHANGE_SIZES = (0.075, 0.25)  # of the changes that the water undergoes, in places
+_START_VARIANCE, _READING_VARIANCE = 0.1**2, 0.005**2
+_VARIANCE_PER_TRAVEL, _VARIANCE_PER_TURNOVER = 0.06**2, 0.01**2
+_MEMORY_TRAVEL, _MEMORY_TURNOVERS = 0.4, 8.0
+_END_ZONE, _END_FACTOR = 0.16, 3.0  # water enters and mixes at the ends
+_BLUR = 3.5  # a front whose place is unsure is, on average, a wider one
+_SURE_SIGMA, _UNSURE_SIGMA, _MOST_CUBIC = 0.12, 0.3, 0.8
 
 
 @cache
 def _correlations(cells: int) -> np.ndarray:
-    at = np.arange(cells) / (cells - 3)
+    at = np.arange(cells) / (cells - _SPARE_CELLS)
     apart = np.abs(at[:, None] - at)
-    matern = sum((1 + apart / size) * np.exp(-apart / size) for size in (_SHORT / 2, _LONG / 2))
+    matern = sum((1 + apart / size) * np.exp(-apart / size) for size in _CHANGE_SIZES)
     return np.asarray(0.49 * matern + 0.02 * np.eye(cells), dtype=np.float32)
 
 
 @njit(cache=True, error_model="numpy")
-def _carry(cells: np.ndarray, covariance: np.ndarray, shift: int) -> None:
-    """Move all up by whole cells. Water that enters is like the water at that end."""
-    size = len(covariance)
-    for a in range(size):
-        i = size - 1 - a if shift > 0 else a
-        source = min(max(i - shift, 0), size - 1)
-        cells[0, i], cells[1, i] = cells[0, source], cells[1, source]
-        for b in range(size):
-            k = size - 1 - b if shift > 0 else b
-            covariance[i, k] = covariance[source, min(max(k - shift, 0), size - 1)]
-
-
-@njit(cache=True, error_model="numpy")
-def _sigmoid_at(place: float, shape: tuple[float, float, float, float, float, float]) -> float:
+def _sigmoid_at(place: float, shape: Shape) -> float:
     under, over, centre, width, skew, tails = shape
     return under + (over - under) * rise(2.0 * (place - centre) / width, skew, tails)[0]
 
@@ -60,126 +48,139 @@ def _filter(
     covariance: np.ndarray,
     correlations: np.ndarray,
     phase: float,
-    shape: tuple[float, float, float, float, float, float],
+    shape: Shape,
     variance: float,
     keep: float,
-    places: np.ndarray,
-    readings: np.ndarray,
-) -> float:
-    """Row 0 of `cells` is what the sigmoid misses, row 1 the sigmoid, and the others are scratch space.
-
-    Returns the mean square of the surprises at the probes.
-    """
-    size = len(covariance)
+    probes: np.ndarray,
+) -> None:
+    """Row 0 of `cells` is what the sigmoid misses, row 1 the sigmoid, and the others are scratch space."""
+    size, count = len(covariance), probes.shape[1]
     missed, scale, revision, gain = cells[0], cells[2], cells[3], cells[4]
-    under, step = shape[0], shape[1] - shape[0] + 1e-9
     for i in range(size):
-        place = (i - 1 + phase) / (size - 3)
+        place = (i - 1 + phase) / (size - _SPARE_CELLS)
         now = _sigmoid_at(place, shape)
-        share, end = (now - under) / step, max(1.0 - min(place, 1.0 - place) / (2 * _END_ZONE), 0.0)
-        scale[i] = 1.0 + _FRONT_FACTOR * 4.0 * share * (1.0 - share) + _END_FACTOR * end * end
-        # A revised sigmoid may be news of the water, or only another way to describe it.
-        revision[i] = (1.0 - _REVISION_KEPT) * (now - cells[1, i])
+        share = (now - shape[0]) / (shape[1] - shape[0] + 1e-9)
+        end = max(1.0 - min(place, 1.0 - place) / _END_ZONE, 0.0)
+        scale[i] = 1.0 + 4.0 * share * (1.0 - share) + _END_FACTOR * end * end
+        # A revised sigmoid may be news of the water, or only another way to describe it: even odds.
+        revision[i] = 0.5 * (now - cells[1, i]) if keep > 0.0 else 0.0
         missed[i] = keep * missed[i] - revision[i]
         cells[1, i] = now
-    squares, count = 0.0, 0
-    for j in range(len(places)):
-        if readings[j] == readings[j]:
-            at = places[j] * (size - 3) + 1.0 - phase
-            i = int(at)
-            surprise = readings[j] - _sigmoid_at(places[j], shape) - missed[i] - (at - i) * (missed[i + 1] - missed[i])
-            squares, count = squares + surprise * surprise, count + 1
-    variance += 0.25 * max(squares / count - 4 * _READING_VARIANCE, 0.0)
+    squares = 0.0
+    for j in range(count):
+        at = probes[0, j] * (size - _SPARE_CELLS) + 1.0 - phase
+        i = int(at)
+        surprise = probes[1, j] - _sigmoid_at(probes[0, j], shape) - missed[i] - (at - i) * (missed[i + 1] - missed[i])
+        squares += surprise * surprise
+    variance += 0.25 * max(squares / count - 4 * _READING_VARIANCE, 0.0)  # the water has changed more than expected
     fade = np.float32(keep * keep)
     for i in range(size):
         by_scale, by_revision = np.float32(variance * scale[i]), revision[i]
         for k in range(size):
             added = by_scale * scale[k] * correlations[i, k] + by_revision * revision[k]
             covariance[i, k] = fade * covariance[i, k] + added
-    for j in range(len(places)):
-        if readings[j] == readings[j]:
-            at = places[j] * (size - 3) + 1.0 - phase
-            i = int(at)
-            part = np.float32(at - i)
+    for j in range(count):
+        at = probes[0, j] * (size - _SPARE_CELLS) + 1.0 - phase
+        i = int(at)
+        part = np.float32(at - i)
+        for k in range(size):
+            gain[k] = covariance[i, k] + part * (covariance[i + 1, k] - covariance[i, k])
+        spread = math.sqrt(abs(gain[i] + part * (gain[i + 1] - gain[i])) + _READING_VARIANCE)
+        surprise = probes[1, j] - _sigmoid_at(probes[0, j], shape) - missed[i] - part * (missed[i + 1] - missed[i])
+        for k in range(size):
+            gain[k] /= spread
+            missed[k] += gain[k] * surprise / spread
+        for a in range(size):
+            by_gain = gain[a]
             for k in range(size):
-                gain[k] = covariance[i, k] + part * (covariance[i + 1, k] - covariance[i, k])
-            spread = math.sqrt(abs(gain[i] + part * (gain[i + 1] - gain[i])) + _READING_VARIANCE)
-            surprise = readings[j] - _sigmoid_at(places[j], shape) - missed[i] - part * (missed[i + 1] - missed[i])
-            for k in range(size):
-                gain[k] /= spread
-                missed[k] += gain[k] * surprise / spread
-            for a in range(size):
-                by_gain = gain[a]
-                for k in range(size):
-                    covariance[a, k] -= by_gain * gain[k]
-    return squares / count
+                covariance[a, k] -= by_gain * gain[k]
+
+
+@njit(cache=True, error_model="numpy")
+def _slope_at(probes: np.ndarray, j: int) -> float:
+    """The harmonic mean of the slopes on both sides, which keeps a cubic monotone."""
+    low, high = max(j - 1, 0), min(j, probes.shape[1] - 2)
+    below = (probes[1, low + 1] - probes[1, low]) / (probes[0, low + 1] - probes[0, low])
+    above = (probes[1, high + 1] - probes[1, high]) / (probes[0, high + 1] - probes[0, high])
+    return 2.0 * below * above / (below + above) if below * above > 0.0 else 0.0
 
 
 @njit(cache=True, error_model="numpy")
 def _read(
     missed: np.ndarray,
     phase: float,
-    shape: tuple[float, float, float, float, float, float],
-    places: np.ndarray,
-    readings: np.ndarray,
+    shape: Shape,
+    cubic_share: float,
+    probes: np.ndarray,
     wanted: np.ndarray,
     warmths: np.ndarray,
 ) -> None:
     """Layers lie in order, so the water between two probes is neither warmer nor colder than both."""
+    last = probes.shape[1] - 1
     for w in range(len(wanted)):
-        below, above = math.nan, math.nan
-        for j in range(len(places)):
-            if readings[j] == readings[j]:
-                if places[j] <= wanted[w]:
-                    below = readings[j]
-                if places[j] >= wanted[w]:
-                    above = readings[j]
-                    break
-        if below != below:
-            below = min(above, max(shape[0], 0.0))
-        if above != above:
-            above = max(below, min(shape[1], 1.0))
-        at = wanted[w] * (len(missed) - 3) + 1.0 - phase
+        place, j = wanted[w], 0
+        while j < last - 1 and probes[0, j + 1] <= place:
+            j += 1
+        at = place * (len(missed) - _SPARE_CELLS) + 1.0 - phase
         i = int(at)
-        warmth = _sigmoid_at(wanted[w], shape) + missed[i] + (at - i) * (missed[i + 1] - missed[i])
+        warmth = _sigmoid_at(place, shape) + missed[i] + (at - i) * (missed[i + 1] - missed[i])
+        below, above, gap = probes[1, j], probes[1, j + 1], probes[0, j + 1] - probes[0, j]
+        t = (place - probes[0, j]) / gap
+        if t < 0.0:
+            below, above = min(below, max(shape[0], 0.0)), below
+        elif t > 1.0:
+            below, above = above, max(above, min(shape[1], 1.0))
+        elif cubic_share > 0.0:
+            bow = gap * ((1.0 - t) * _slope_at(probes, j) - t * _slope_at(probes, j + 1))
+            cubic = below + (above - below) * t * t * (3.0 - 2.0 * t) + t * (1.0 - t) * bow
+            warmth += cubic_share * (cubic - warmth)
         warmths[w] = min(max(warmth, min(below, above)), max(below, above))
 
 
 class Profile(Stateful):
-    saved = ("cells", "covariance", "phase", "warmths")
+    saved = ("cells", "covariance", "phase")
 
-    def __init__(self, probe_places: np.ndarray, wanted_places: np.ndarray) -> None:
-        size = min(max(2 * len(probe_places), _MIN_CELLS), _MAX_CELLS)
-        self._places, self._wanted = probe_places, wanted_places
-        self._correlations = _correlations(size)
+    def __init__(self, probes: int, wanted_places: np.ndarray) -> None:
+        size = min(max(2 * probes, _MIN_CELLS), _MAX_CELLS)
+        self._wanted, self._correlations = wanted_places, _correlations(size)
         self.cells = np.zeros((5, size), np.float32)
         self.covariance = np.zeros((size, size), np.float32)
-        self.warmths = np.zeros(len(wanted_places))
         self.phase = math.nan  # how far the cells have risen, as a share of one; NaN before the first profile
 
     def forget(self) -> None:
         self.phase = math.nan
 
-    def update(self, elapsed: float, risen: float, front: Front | None, readings: np.ndarray) -> None:
-        if front is None:
-            mean = float(np.nanmean(readings))
-            shape = (mean, mean, 0.5, 1.0, 0.0, 0.0)
-        else:
-            width = math.hypot(front.width, _BLUR * front.centre_sigma)
-            shape = (front.under, front.over, front.centre, width, front.skew, front.tails)
-        size = len(self.covariance)
+    def update(self, elapsed: float, risen: float, front: Front | None, probes: np.ndarray) -> None:
+        """`probes` has a row of the working probes' places and a row of their readings."""
         if self.phase != self.phase or not abs(risen) < 1:
             self.phase, variance, keep = 0.0, _START_VARIANCE, 0.0
-            self.covariance[:] = 0
-            self.cells[:] = 0
-            self.cells[1] = [_sigmoid_at((i - 1) / (size - 3), shape) for i in range(size)]
         else:
-            shift, self.phase = divmod(self.phase + risen * (size - 3), 1.0)
+            shift, self.phase = divmod(self.phase + risen * (len(self.covariance) - _SPARE_CELLS), 1.0)
             if shift:
-                _carry(self.cells, self.covariance, int(shift))
-            variance = min(_CHANGE_PER_TRAVEL * abs(risen) + _CHANGE_PER_TIME * elapsed, _START_VARIANCE)
-            keep = math.exp(-(abs(risen) + 0.05 * elapsed) / _MEMORY_TRAVEL)
-        _filter(
-            self.cells, self.covariance, self._correlations, self.phase, shape, variance, keep, self._places, readings
-        )
-        _read(self.cells[0], self.phase, shape, self._places, readings, self._wanted, self.warmths)
+                self._carry(int(shift))
+            variance = min(_VARIANCE_PER_TRAVEL * abs(risen) + _VARIANCE_PER_TURNOVER * elapsed, _START_VARIANCE)
+            keep = math.exp(-abs(risen) / _MEMORY_TRAVEL - elapsed / _MEMORY_TURNOVERS)
+        shape = _shape(front, probes)
+        _filter(self.cells, self.covariance, self._correlations, self.phase, shape, variance, keep, probes)
+
+    def read(self, front: Front | None, probes: np.ndarray) -> list[float]:
+        """The warmth at the wanted places."""
+        doubt = (front.width_sigma - _SURE_SIGMA) / (_UNSURE_SIGMA - _SURE_SIGMA) if front else 1.0
+        warmths = np.empty(len(self._wanted))
+        _read(self.cells[0], self.phase, _shape(front, probes), min(doubt, _MOST_CUBIC), probes, self._wanted, warmths)
+        found: list[float] = warmths.tolist()
+        return found
+
+    def _carry(self, shift: int) -> None:
+        """Move all up by whole cells. Water that enters is like the water at that end."""
+        sources = np.arange(-shift, len(self.covariance) - shift)
+        self.cells = self.cells.take(sources, 1, mode="clip")
+        self.covariance = self.covariance.take(sources, 0, mode="clip").take(sources, 1, mode="clip")
+
+
+def _shape(front: Front | None, probes: np.ndarray) -> Shape:
+    if front is None:
+        level = probes.item(1, probes.shape[1] // 2)
+        return level, level, 0.5, 1.0, 0.0, 0.0
+    under, over, centre, width, skew, tails, _, centre_sigma = front
+    return under, over, centre, math.hypot(width, _BLUR * centre_sigma), skew, tails

@@ -13,6 +13,7 @@ from numba import njit
 # The parameters. GROWTH scales how much wider the front is now than in an older frame; GAIN corrects the meter.
 UNDER, OVER, LOG_WIDTH, SKEW, TAILS, GROWTH, GAIN, CENTRES = range(8)
 # The columns of a frame. METERED is the rise since the frame before, NaN without a meter, and SLACK is its error.
+# After READINGS come the readings, and then for each how far the water may have moved since it was taken.
 # WEAR adds up, from frame to frame, by how much the logarithm of the width may plausibly have grown.
 TIME, METERED, SLACK, WEAR, READINGS = range(5)
 # The rows of the priors.
@@ -20,11 +21,10 @@ MEAN, SIGMA, LOWEST, HIGHEST = range(4)
 
 LOGIT_90 = math.log(9.0)
 _SHAPE_ERROR = 0.008  # of the step, in the middle of the front
-_WEAR_ERROR = 0.1
-_REACH = 4.0
-_TAIL = 0.5
-_NEAR = 0.6
-_METER_ERROR = 0.03
+_WEAR_ERROR = 0.1  # of the step, for each unit of wear
+_REACH = 4.0  # and the widths beyond that at which a probe has nothing to say
+_NEAR = 0.6  # widths from the centre within which the front is all that matters
+_METER_ERROR = 0.03  # of each interval's volume, besides the gain
 _SPEED_CHANGE = 0.5  # of the speed, over a whole turnover
 _TRUSTED_POINTS = 6.0  # the assumed errors weigh as much as this many residuals
 _MAX_ITERATIONS = 25
@@ -49,13 +49,14 @@ def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float,
 def offset_of(share: float, skew: float, tails: float) -> float:
     """The inverse of `rise`, by Newton's method."""
     s = goal = math.log(share / (1 - share)) / LOGIT_90
-    while True:
+    for _ in range(_MAX_ITERATIONS):
         damping = 1 / (1 + s * s / 4)
         bend, lean = (s * s - 1) * damping, skew + tails * s
         miss = s + bend * lean - goal
         s -= miss / (1 + 2.5 * s * damping * damping * lean + bend * tails)
         if abs(miss) < 0.05:
-            return s - skew
+            break
+    return s - skew
 
 
 @njit(cache=True, error_model="numpy")
@@ -68,7 +69,7 @@ def _add_probes(
     normal: np.ndarray,
     work: np.ndarray,
 ) -> tuple[float, float]:
-    """Put the readings into the normal equations. Returns their squared misfit over what was assumed.
+    """Put the readings into the normal equations. Returns the misfit and the strays, as `fit` does.
 
     Each probe has an unknown offset, the same in every frame, so a front that stands still teaches nothing new.
     """
@@ -151,7 +152,7 @@ def _add_motion(
             row[LOG_WIDTH] = -miss  # a miss counts in widths, or a thin and slow front would always seem the steadier
         row[size] = -miss
         sigma += 0.001 * spacing
-        weight = misfit / (sigma * sigma + _TAIL * miss * miss)
+        weight = misfit / (sigma * sigma + 0.5 * miss * miss)
         for a in range(size + 1):
             if row[a] != 0.0:
                 for b in range(a + 1):
@@ -175,11 +176,11 @@ def _solve(normal: np.ndarray, size: int, change: np.ndarray) -> None:
 
 
 @njit(cache=True, error_model="numpy")
-def _variance(factor: np.ndarray, size: int, index: int, column: np.ndarray) -> float:
+def _width_variance(factor: np.ndarray, size: int, column: np.ndarray) -> float:
     total = 0.0
-    for a in range(index, size):
-        rest = 1.0 if a == index else 0.0
-        for k in range(index, a):
+    for a in range(LOG_WIDTH, size):
+        rest = 1.0 if a == LOG_WIDTH else 0.0
+        for k in range(LOG_WIDTH, a):
             rest -= factor[a, k] * column[k]
         column[a] = rest / factor[a, a]
         total += column[a] * column[a]
@@ -199,7 +200,10 @@ def fit(
 ) -> tuple[float, float, float, float]:
     """Improve `p` in place by Gauss-Newton steps. Times are in turnovers; `normal` and `work` are scratch space.
 
-    Returns the standard deviations of the log width and of the latest centre, and the misfit.
+    `errors` are a probe's noise and offset, and the roughness of the plateaus: the share of the step by which they may
+    stray for each width of distance. The rougher they are, the more only the water next to the front counts.
+    Returns the standard deviations of the log width and of the latest centre, the squared misfit over what `errors`
+    led one to expect, and the square of the roughness that was seen (the strays).
     """
     size, change, misfit, strays = CENTRES + len(frames), work[0], 1.0, 0.0
     for iteration in range(_MAX_ITERATIONS):
@@ -228,5 +232,5 @@ def fit(
             p[a] = min(max(p[a], priors[LOWEST, a]), priors[HIGHEST, a])
         if stride < 0.03:
             break
-    width_variance = _variance(normal, size, LOG_WIDTH + 0 * size, change)
-    return math.sqrt(misfit * width_variance), math.sqrt(misfit) / normal[size - 1, size - 1], misfit, strays
+    variance = _width_variance(normal, size, change)
+    return math.sqrt(misfit * variance), math.sqrt(misfit) / normal[size - 1, size - 1], misfit, strays

@@ -48,8 +48,13 @@ def _mix_number(layers: list[float], mean: float, coldest: float, warmest: float
     return min(max((stratified - sum(map(mul, layers, heights_m))) / (stratified - mean * all_m), 0.0), 1.0)
 
 
-def charge_sigma(front: Front | None, places: list[float], readings: list[float], vessel: Vessel) -> float:
+def charge_sigma(
+    front: Front | None, spacing: float, places: list[float], readings: list[float], vessel: Vessel
+) -> float:
     """From the probes' own errors, the place of the front, and the water beyond the working probes."""
     beyond = 0.3 * (places[0] * max(readings[0], 0.0) + (1 - places[-1]) * max(1 - readings[-1], 0.0))
-    between = (front.over - front.under) * min(front.centre_sigma, 0.1) if front else 0.0
+    between = 0.0
+    if front:
+        hidden = 0.3 * spacing * min(spacing / front.width, 1.0)  # a thick front cannot hide in a gap
+        between = (front.over - front.under) * min(front.centre_sigma, hidden)
     return math.hypot(_PROBE_SIGMA_K / vessel.span_k / math.sqrt(len(places)), between, beyond)

@@ -10,8 +10,8 @@ from thermowatch.tank.vessel import Vessel
 Z_90 = 1.645
 THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
 NO_THERMOCLINE = "no thermocline: the temperature has no step of a quarter of the design span"
-_CALIBRATION = 0.8  # the fit's assumed errors are cautious; with this, 90% intervals hold on simulated fronts
-_SKEW_SIGMA = 0.06  # a lopsided front is less like the sigmoid, and its middle less sure
+_CALIBRATION = 0.75  # the fit's assumed errors are cautious; with this, 90% intervals hold on simulated fronts
+_SHAPE_SIGMA, _SKEW_SIGMA = 0.007, 0.06  # no front is quite the sigmoid, and a lopsided one least
 _SMALLEST_STEP = 0.25
 _WHOLE_STEP, _NEAR_DESIGN = 0.65, 0.25
 
@@ -54,6 +54,9 @@ def measure(front: Front | None, places: list[float], vessel: Vessel, cutoff: fl
         return "the thermocline reaches under the lowest working probe"
     if high > places[-1] or (middle > places[-2] and not (is_whole and over > 1 - _NEAR_DESIGN)):
         return "the thermocline reaches over the highest working probe"
+    if width < 1.01 * vessel.thinnest:
+        return "the step is sharper than water allows, so the probes do not show its thickness"
     thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
     height_sigma_m = math.hypot(centre_sigma / width, _SKEW_SIGMA * skew) * width * thickness_m / (high - low)
-    return Thermocline(thickness_m, _CALIBRATION * width_sigma, vessel.height_at_m(middle), height_sigma_m)
+    sigma = math.hypot(_CALIBRATION * width_sigma, _SHAPE_SIGMA, _SKEW_SIGMA * skew)
+    return Thermocline(thickness_m, sigma, vessel.height_at_m(middle), height_sigma_m)

@@ -21,8 +21,8 @@ _FEWEST_LESSONS, _MOST_LESSONS = 60, 1500
 _STRIDE = 0.005  # of the volume, so that a resting front is one lesson
 _TRAINING_SHARE = 0.7
 _FILTER_ROWS = 20
-_SHIPPED_ROWS = 200  # fitted along with the site's, so that a thickness that it has not yet shown is still known
-_EPOCHS = 60
+_SHIPPED_ROWS = 100  # fitted along with the site's, so that a thickness that it has not yet shown is still known
+_EPOCHS, _DECAY = 60, 0.01
 
 
 class Lessons(NamedTuple):
@@ -102,7 +102,7 @@ def refit(lessons: Lessons) -> State:
     both = np.vstack([own, shipped["exemplars"][by_thickness[_spread(len(by_thickness), _SHIPPED_ROWS)]]])
     inputs, spacings = both[:, :INPUTS].astype(float), both[:, -1].astype(float)
     return {
-        "network": fitting.fit_thickness_network(inputs, spacings, _EPOCHS),
+        "network": fitting.fit_thickness_network(inputs, spacings, _EPOCHS, _DECAY),
         "knn": {"site": own[_spread(len(own), SITE_EXEMPLARS)]},
         "svm": {"svm": fitting.fit_svm(inputs, spacings, shipped)},
     }

@@ -15,6 +15,8 @@ from thermowatch.tank.settings import TankSettings
 
 # Diffusers are sized so that water rises at about a metre an hour, in a household cylinder as in a district's tank.
 _TYPICAL_M_S = 3e-4
+# The square of a 10-90% width grows by 13.1 α t, and water conducts with α = 1.4e-7 m²/s.
+_SPREADING_M2_S = 13.1 * 1.4e-7
 LAYERS = 50  # of equal volume
 LAYER_PLACES = (np.arange(LAYERS) + 0.5) / LAYERS
 
@@ -29,6 +31,8 @@ class Vessel:
         self.charging_rise = 1.0 if self.stores_cold else -1.0  # which way the water moves
         self.limit = self.warmth(settings.limit_c)
         self.turnover_s = self.height_m / _TYPICAL_M_S
+        self.spreading = _SPREADING_M2_S * self.turnover_s / self.height_m**2  # of a squared width, in a turnover
+        self.thinnest = (0.1 * self.spreading) ** 0.5
         mean_c = self.cold_c + self.span_k / 2
         self.density_kg_m3 = WATER.density_kg_m3(mean_c)
         self.capacity_j = self.volume_m3 * self.density_kg_m3 * WATER.heat_capacity_j_kg_k(mean_c) * self.span_k

@@ -1,0 +1,91 @@
+"""Faulty probes and meters, and the alarms."""
+
+import numpy as np
+import pytest
+
+from tests.evaluation.tank.accuracy import THICKNESS, judge
+from tests.evaluation.tank.cases import example, moving_front
+from tests.evaluation.tank.faults import ALARM_FAULTS, SIGNAL_FAULTS, delay_h, raised, with_fault
+from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.plant import parse_plant
+from thermowatch.tank.peak import Peak
+
+
+@pytest.mark.parametrize(("fault", "start_h", "expected"), SIGNAL_FAULTS)
+def test_a_faulty_signal_is_named_and_no_other(fault, start_h, expected):
+    results = with_fault(fault, start_h, 30)
+    assert delay_h(results, expected) < 8
+    assert {field for result in results for field in result.bad_signals} == set(expected)
+    assert results[-1].bad_signals == expected
+    assert raised(results[-144:]) == {"bad_signal"}
+
+
+@pytest.mark.parametrize("fault", ["stuck,field=T07", "offset,field=T07", "swapped,field=T06", "meter_scale,size=-2"])
+def test_a_faulty_signal_is_left_out_until_it_is_mended(fault):
+    pairs = replay_simulated(example(), 3 * DAY_S, faults=[f"tank:{fault},start=8h,lasts=36h"])
+    results, truths = zip(*pairs[288:528], strict=True)
+    assert all(result.status == "degraded" for result in results)
+    assert np.percentile(np.abs(judge(results, [truth[THICKNESS] for truth in truths])[:, 0]), 90) < 0.15
+    assert np.mean([r.values["mode"] == t["mode"] for r, t in zip(results, truths, strict=True)]) > 0.9
+    assert pairs[-1][0].status == "ok"
+
+
+def test_a_flat_tank_and_dead_water_are_not_faults():
+    case = moving_front(0.6, period_s=1800)
+    case.probes_c[:, 0] = 4.0
+    assert not any(result.bad_signals or result.alarms for result in case.replay())
+    case.probes_c[:], case.flows_m3_s[:] = 5.0, 0.0
+    assert not any(result.bad_signals or result.alarms for result in case.replay())
+
+
+def test_water_under_four_degrees_may_lie_on_top():
+    case = moving_front(1.0, period_s=1800)
+    case.flows_m3_s[:] = 0.0
+    case.probes_c[:] = np.linspace(4, 0.5, 14)
+    assert not raised(case.replay())
+    case.probes_c[:] = np.linspace(9, 5.5, 14)
+    assert raised(case.replay()) == {"inversion"}
+
+
+@pytest.mark.parametrize("hot", [False, True])
+@pytest.mark.parametrize(("fault", "start_h", "alarm"), ALARM_FAULTS)
+def test_each_alarm_has_a_fault_that_raises_it(fault, start_h, alarm, hot):
+    results = with_fault(fault, start_h, 40, example("10m", hot=hot))
+    assert alarm in raised(results)
+    assert all(found["message"].endswith(".") for result in results for found in result.alarms)
+
+
+@pytest.mark.parametrize(("seed", "options"), [(0, {}), (1, {"flow": False}), (2, {"hot": True})])
+def test_a_healthy_month_raises_nothing(seed, options):
+    pairs = replay_simulated(example("15m", **options), 30 * DAY_S, seed=seed)
+    assert not any(result.alarms or result.bad_signals for result, _ in pairs)
+
+
+def test_running_out_outlasts_the_discharge_and_ends_with_the_peak():
+    results = with_fault("high_load", 9, 10)
+    spent = next(result for result in results if result.values["mode"] == "idle")
+    assert spent.time_s < START_S + 17 * HOUR_S
+    assert raised([spent]) == {"running_out"}
+    assert not results[-1].alarms
+
+
+def test_the_baseline_stays_frozen_until_it_is_reset():
+    text = example("15m")
+    engine, rows = Engine(parse_plant(text)), simulated_rows(text, 16 * DAY_S, faults=["tank:mixing,start=4d"])[0]
+    monitor = engine.monitors["tank"]
+    assert "0 of its 6" in monitor.model.baseline()["state"]
+    before = [result for row in rows[: 12 * 96] for result in engine.take(row)]
+    assert "thickening" in raised(before[-1:])
+    assert monitor.model.baseline()["thickness_m"] < 1.4
+    monitor.reset_baseline()
+    assert "thickening" not in raised(list(engine.run(rows[12 * 96 :])))
+    assert monitor.model.baseline()["thickness_m"] > 2.5
+
+
+def test_the_peak_keeps_local_time_over_midnight_and_a_change_of_the_clocks():
+    night, start_s = Peak("22:00", "06:00", "America/Chicago"), 1_793_502_000  # 22:00 on the night that gains an hour
+    assert night.remaining_s(start_s - 1) is None
+    assert night.remaining_s(start_s) == 9 * HOUR_S
+    assert night.remaining_s(start_s + 9 * HOUR_S) is None
+    assert night.remaining_s(start_s + 8 * HOUR_S) == HOUR_S

@@ -1,0 +1,46 @@
+"""Plant files that are wrong, and wiring that looks wrong."""
+
+import pytest
+
+from tests.evaluation.tank.cases import example, moving_front
+from thermowatch.engine.history import collect_snapshots
+from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.schema import PlantError
+from thermowatch.tank.kind import KIND
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("height_m = 13.5", "height_m = 135", "T14 at 135 m is over `height_m`"),
+        ("height_m = 13.5", "height_m = 12.5", "T13 and T14 are both at 12.5 m"),
+        ('"T14"', '"T13"', "T13 is listed twice"),
+        ("warm_c = 13.0", "warm_c = 4.0", "`warm_c` must be"),
+        ("warm_c = 13.0", "warm_c = 13.0\nusable_limit_c = 45", "between `cold_c` and `warm_c`"),
+        ("warm_c = 13.0", "warm_c = 13.0\nprofile_at_m = [15]", "`profile_at_m` must lie"),
+        ("diameter_m = 20.0", "", "either `diameter_m`"),
+        ("diameter_m = 20.0", "volumes = [{ height_m = 9, volume_m3 = 5 }]", "must end at `height_m`"),
+        ("diameter_m = 20.0", "volumes = [{height_m=9, volume_m3=5}, {height_m=14, volume_m3=4}]", "volume rises"),
+        ('timezone = "UTC"', "", "`peak_ends` needs `timezone`"),
+        ('timezone = "UTC"', 'timezone = "Chicago"', "not a time zone"),
+        ('"17:00"', '"5pm"', "peak_ends"),
+    ],
+)
+def test_a_wrong_setting_is_refused_with_its_cause(old, new, cause):
+    with pytest.raises(PlantError, match=cause):
+        parse_plant(example().replace(old, new))
+
+
+def doubts(case):
+    plant = parse_plant(case.plant())
+    return KIND.doubts(plant.assets["tank"].settings, collect_snapshots(plant, "tank", case.rows()[50:51])[0])
+
+
+def test_an_upside_down_string_and_a_wrong_unit_are_doubted():
+    case = moving_front(1.0)
+    sound_c = case.probes_c
+    assert doubts(case) == []
+    case.probes_c = sound_c[:, ::-1]
+    assert "upside down" in doubts(case)[0]
+    case.probes_c = sound_c * 1.8 + 32
+    assert "temperature_unit" in doubts(case)[0]
