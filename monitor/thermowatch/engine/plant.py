@@ -114,7 +114,7 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source]) -> A
         if source is None or source not in sources:
             cause = f"there is no source {source!r}" if source else "name its `source`"
             raise PlantError(where if ref.source else f"{place}.source", f"{cause}; {suggest(source or '', sources)}")
-        age_s = ref.max_age or max(max_age_s, signal.min_max_age_s)
+        age_s = ref.max_age or common.max_age or max(max_age_s, signal.min_max_age_s)
         bindings += _bind(signal, entry, ref, source, sources[source], age_s, where)
     counts = {binding.signal.name: binding.entry + 1 for binding in bindings}
     wiring = Wiring(common.period, counts, frozenset(b.signal.name for b in bindings if b.by_mass))

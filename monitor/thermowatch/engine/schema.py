@@ -102,7 +102,9 @@ class AssetTable(Strict):
     kind: str = Field(description="The kind of asset.")
     source: str | None = Field(None, description="Source of the signals that name none. Default: the only source.")
     period: Duration = Field(60.0, ge=0.1, le=86400, description="Time between results.")
-    max_age: Duration | None = Field(None, gt=0, description="How long a value holds. Default: three periods.")
+    max_age: Duration | None = Field(
+        None, gt=0, description="How long values hold. Default: three periods; longer for weather."
+    )
     lateness: Duration = Field(3.0, description="How long a result waits for stragglers.")
     smoothing: Literal["none", "mean", "median"] = Field("none", description="Moving filter on the signals.")
     smoothing_window: Duration | None = Field(None, gt=0, description="The time that the filter spans.")
