@@ -62,6 +62,17 @@ def test_a_healthy_month_raises_nothing(seed, options):
     assert not any(result.alarms or result.bad_signals for result, _ in pairs)
 
 
+@pytest.mark.parametrize("flow", [True, False])
+@pytest.mark.parametrize("lowest", [1, 2])
+def test_a_front_at_the_lowest_probe_is_not_yet_a_warm_supply(flow, lowest):
+    text = example("10m", flow=flow).replace("signals.cold_pipe", "#").replace("signals.warm_pipe", "#")
+    text = text.replace(
+        '{ field = "T01", height_m = 0.5 },', "" if lowest > 1 else '{ field = "T01", height_m = 0.5 },'
+    )
+    assert not raised([result for result, _ in replay_simulated(text, 4 * DAY_S)])
+    assert "warm_supply" in raised(with_fault("weak_charge", 22, 40, text))
+
+
 def test_running_out_outlasts_the_discharge_and_ends_with_the_peak():
     results = with_fault("high_load", 9, 10)
     spent = next(result for result in results if result.values["mode"] == "idle")

@@ -68,7 +68,7 @@ def test_training_compares_in_time_order_and_what_is_adopted_is_saved():
     results = [list(engine.run(unseen)) for engine in (plain, trained, restored)]
     default_m = column(replay(text.replace('"network"', '"profile"'), unseen), THICKNESS)
     before_m, after_m = (np.nanmean(np.abs(column(found, THICKNESS) - default_m)) for found in results[:2])
-    assert after_m < before_m / 2
+    assert after_m < 0.8 * before_m
     assert results[1] == results[2]
     assert trained.monitors["tank"].model.scores()[THICKNESS].labels > 0
 

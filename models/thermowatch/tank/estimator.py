@@ -20,6 +20,7 @@ from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
 _IDLE_SPEED = 1 / 30  # of the typical one
 _LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
 _MIDDLE = (0.15, 0.85)  # here a front has to move with the flow; nearer an end it may be past the port
+_AT_THE_END, _NEARLY_SPENT = 0.04, 0.3
 _SMALLEST_DIFFERENCE = 0.15  # between the ends, for the power to tell the flow
 
 # Since the last profile: the time in turnovers, the metered volume, and the front's rise (NaN if not followed).
@@ -37,6 +38,7 @@ class View(NamedTuple):
     store: Store
     charge_sigma: float
     ends: tuple[float, float]  # the water that enters or leaves at the bottom and at the top
+    knows_supply: bool
     duty: Duty | None
 
 
@@ -75,15 +77,19 @@ class Estimator(Stateful):
         places = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
         probes = np.array((places, working))
         travel = self._follow(snapshot, readings, probes) if is_new else None
-        front, ends = self.tracker.front, self._ends(snapshot, working)
+        front = self.tracker.front
         warmths = self.profile.read(front, probes)
+        ends = self._ends(snapshot, warmths[0], warmths[LAYERS - 1])
         found, store = measure(front, places, vessel, self._cutoff), take_stock(warmths[:LAYERS], vessel)
         gained, self.charge = store.charge - self.charge, store.charge
         if travel and gained == gained:
             whole = None if isinstance(found, str) else front
             self._account(travel, gained, whole, working[-1] - working[0], ends[1] - ends[0])
         sigma = charge_sigma(front, self.tracker.spacing, places, working, vessel)
-        return View(readings, is_new, front, found, warmths[LAYERS:], store, sigma, ends, self._duty(ends))
+        knows_supply = self.meter.is_sound or self._sees_supply(snapshot, places, ends, store)
+        return View(
+            readings, is_new, front, found, warmths[LAYERS:], store, sigma, ends, knows_supply, self._duty(ends)
+        )
 
     def _forget(self) -> None:
         for part in (self.tracker, self.profile, self.meter, self.trend):
@@ -123,18 +129,32 @@ class Estimator(Stateful):
             return []
         return [min((newest_s - stamps_s[entry]) / vessel.turnover_s, _LONGEST_GAP) for entry in vessel.entries]
 
-    def _ends(self, snapshot: Snapshot, working: list[float]) -> tuple[float, float]:
-        """A pipe's temperature means something only while water is known to flow through it."""
+    def _ends(self, snapshot: Snapshot, bottom: float, top: float) -> tuple[float, float]:
+        """The pipes' water, or else that of the tank's ends. A pipe tells nothing unless water flows through it."""
+        vessel, meter = self._vessel, self.meter
+        flow = meter.rate if meter.is_sound else self.trend.power()
+        if not flow:
+            return bottom, top
+        # Until what comes in has reached a probe, the design temperature is the better guess.
+        if flow * vessel.charging_rise > 0:
+            bottom = bottom if bottom < 0.5 else 0.0
+        else:
+            top = top if top > 0.5 else 1.0
         cold_c, warm_c = snapshot.values["cold_pipe_temperature"], snapshot.values["warm_pipe_temperature"]
-        flowing = abs(self.meter.rate) > 0 or bool(self.trend.power())
-        return (
-            self._vessel.warmth(cold_c) if flowing and cold_c == cold_c else working[0],
-            self._vessel.warmth(warm_c) if flowing and warm_c == warm_c else working[-1],
-        )
+        return vessel.warmth(cold_c) if cold_c == cold_c else bottom, vessel.warmth(warm_c) if warm_c == warm_c else top
+
+    def _sees_supply(self, snapshot: Snapshot, places: list[float], ends: tuple[float, float], store: Store) -> bool:
+        """With no meter, nothing tells how much good water a nearly spent tank still has beyond its last probe."""
+        if self._vessel.stores_cold:
+            pipe, unseen, left = "cold_pipe_temperature", places[0], 1 - ends[0]
+        else:
+            pipe, unseen, left = "warm_pipe_temperature", 1 - places[-1], ends[1]
+        is_gone = unseen < _AT_THE_END and left < _NEARLY_SPENT
+        return pipe not in snapshot.why or is_gone or store.charge > _NEARLY_SPENT
 
     def _duty(self, ends: tuple[float, float]) -> Duty | None:
         meter, difference = self.meter, ends[1] - ends[0]
-        if meter.rate == meter.rate and not meter.is_wrong:
+        if meter.is_sound:
             return duty(meter.rate * difference, meter.smoothed * self.tracker.gain, meter.rate)
         if (power := self.trend.power()) is None:
             return None

@@ -22,6 +22,7 @@ _MAX_WEAR, _MAX_MISFIT = 0.6, 12.0
 _KNOWN_WIDTH_SIGMA, _UNKNOWN_WIDTH_SIGMA = 0.15, 0.8
 _ROUGHNESS_RANGE = (0.01, 0.08)
 _WEAR_PER_WIDTH_MOVED = 0.03
+_LESSER_STEP = 0.5
 _TALLY_SPACINGS, _CARRIED_RATIO = 0.4, 1.45
 _GAIN_SIGMA, _GAIN_MEMORY_TRAVEL = 0.15, 1.0
 _PRIORS = (  # mean, sigma, lowest, highest
@@ -215,10 +216,19 @@ class Tracker(Stateful):
             self._expect(coldest, warmest, centre, front.width, readings)
             return True
         step = main_step(self._place_list, readings)
+        if (step is None or step.over - step.under < _LESSER_STEP) and self._is_beyond_probes(front, centre):
+            return True
         if step is None or abs(step.centre - centre) > max(front.width, self.spacing):
             return False
         self._expect(*step, readings)
         return True
+
+    def _is_beyond_probes(self, front: Front, centre: float) -> bool:
+        """Between the last probe and the end of the tank, the meter alone can carry a front on."""
+        places, reach = self._place_list, front.width / 2
+        is_metered = math.isfinite(self.frames.item(self.count - 1, METERED))
+        is_out_of_sight = -reach < centre < places[0] or places[-1] < centre < 1 + reach
+        return is_metered and is_out_of_sight and front.over - front.under > _LESSER_STEP
 
     def _expect(self, under: float, over: float, centre: float, width: float, readings: list[float]) -> None:
         places = [place for place, reading in zip(self._place_list, readings, strict=True) if reading == reading]

@@ -122,7 +122,8 @@ class Tank(Model):
             # An idle tank supplies nothing, good or bad, so the alarm ends with the discharge.
             level_k = past_k if mode == "discharging" else _ALL_CLEAR
             supply_c = vessel.cold_c + vessel.span_k * supply
-            estimate.observe("warm_supply", level_k, supply_c=supply_c, limit_c=self._settings.limit_c)
+            if view.knows_supply or level_k <= 0:
+                estimate.observe("warm_supply", level_k, supply_c=supply_c, limit_c=self._settings.limit_c)
         if self.merit.latest is None:
             estimate.lack("no discharge of 30% of the capacity has ended yet", "figure_of_merit_ratio")
         else:

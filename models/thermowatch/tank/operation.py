@@ -80,6 +80,10 @@ class Meter(Stateful):
     def is_wrong(self) -> bool:
         return self.strikes >= 2
 
+    @property
+    def is_sound(self) -> bool:
+        return self.rate == self.rate and not self.is_wrong
+
     def read(self, rate: float, elapsed_s: float) -> None:
         self.passed += (rate + self.rate) / 2 * elapsed_s
         self.slack += 0.3 * abs(rate - self.rate) * elapsed_s  # the change may have come at any time in between

@@ -10,8 +10,8 @@ from thermowatch.tank.vessel import Vessel
 Z_90 = 1.645
 THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
 NO_THERMOCLINE = "no thermocline: the temperature has no step of a quarter of the design span"
-_CALIBRATION = 0.75  # the fit's assumed errors are cautious; with this, 90% intervals hold on simulated fronts
-_SHAPE_SIGMA, _SKEW_SIGMA = 0.007, 0.06  # no front is quite the sigmoid, and a lopsided one least
+_CALIBRATION = 0.68  # the fit's assumed errors are cautious; with this, 90% intervals hold on simulated fronts
+_SHAPE_SIGMA, _SKEW_SIGMA = 0.012, 0.06  # no front is quite the sigmoid, and a lopsided one least
 _SMALLEST_STEP = 0.25
 _WHOLE_STEP, _NEAR_DESIGN = 0.65, 0.25
 

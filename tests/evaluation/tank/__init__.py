@@ -17,7 +17,7 @@ def report():
     tables = [_paper(), _fronts(), _simulator(), learners.simulated_table(), _faults(), _healthy()]
     if not os.environ.get("THERMOWATCH_DATA"):
         return [*tables, Table("Measured data", ("Left out",), [("THERMOWATCH_DATA does not name its folder",)])]
-    return [*tables, _hidden_probes(), _campus_power(), learners.campus_table(), _pit()]
+    return [*tables, _hidden_probes(), _campus_thickness(), _campus_power(), learners.campus_table(), _pit()]
 
 
 def _shown(result, name, scale=1.0):
@@ -99,6 +99,17 @@ def _hidden_probes():
         rows.append((name, pchip_k, with_k / pchip_k, without_k / pchip_k, flagged, alarms))
     columns = ("Tank", "PCHIP, K", "With flow, × PCHIP", "Without, × PCHIP", "Rows with a probe flagged, %", "Alarms")
     return Table("Six probes shown: RMS error at the others (measured)", columns, rows)
+
+
+def _campus_thickness():
+    case, rows = cases.campus(), []
+    all_m = [result.values[THICKNESS] for result in case.replay()]
+    usual_m = np.median([found_m for found_m in all_m if found_m])
+    for flow in (True, False):
+        errors_m, holds, _ = judge(case.replay(CAMPUS_SIX, flow), all_m).T
+        rows.append(("yes" if flow else "no", usual_m, np.median(np.abs(errors_m)), 100 * holds.mean()))
+    columns = ("Meter", "Median thickness, m", "Median difference, m", "Interval holds it, %")
+    return Table("Campus tank: thickness from six probes against that from all 16 (measured)", columns, rows)
 
 
 def _campus_power():
