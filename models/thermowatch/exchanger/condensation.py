@@ -21,6 +21,7 @@ _SCALES = np.array([0.4, 0.7, 0.15, 0.2])  # logarithms of the flows, dew point 
 _NEIGHBOURS, _LEAST_LABELS, _REACH, _AGREEMENT = 5, 3, 1.5, 0.8
 _LEAST_POINTS, _LEAST_SHARE, _LEAST_SWITCHES = 40, 0.1, 4
 _CLEAR_SIGMAS, _CLEAR_GAP = 5.0, 0.04
+_NEAR_LEVEL = 0.4  # of the gap between the two
 
 
 class Split(NamedTuple):
@@ -99,6 +100,6 @@ class Condensation(Stateful):
         if not (steady and ratio > 0):
             return None, "it takes a steady, measured heat rate to tell the two wet groups apart"
         for form, level in zip(FORMS, (dropwise, film), strict=True):
-            if abs(math.log(ratio) - level) < 0.4 * (dropwise - film):
+            if abs(math.log(ratio) - level) < _NEAR_LEVEL * (dropwise - film):
                 return form, ""
         return None, "the heat rate fits neither wet group"

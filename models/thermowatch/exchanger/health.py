@@ -20,6 +20,7 @@ _MEMORY_S, _LEAST_BLOCKS = 2 * 3600.0, 8  # the ratios average over the longer o
 _JITTER_BLOCKS = 100
 _LEAST_EVIDENCE_S = 1800.0
 _PROOF_S = 3 * 3600.0  # of healthy running after a block, before the baseline may take it
+_FULL_WEIGHT_S = 1200.0
 _AIR_SHARE = 0.8
 _STILL_HEALTHY = 0.96
 _TRIAL_RATIO = 0.85  # of conductance, at which its effect on the heat rate is worked out
@@ -156,7 +157,7 @@ class Health(Stateful):
         baseline.add(time_s, _conditions(block, (0.0, 0.0, 0.0)), 0.0, float(block[SECONDS]))
         if baseline.ready or len(self.waiting) == _MAX_WAITING_BLOCKS:
             blocks = np.array([entry[0] for entry in self.waiting])
-            self.reference = list(conductances.fit(blocks, np.minimum(blocks[:, SECONDS] / 1200, 1.0)))
+            self.reference = list(conductances.fit(blocks, np.minimum(blocks[:, SECONDS] / _FULL_WEIGHT_S, 1.0)))
             baseline.reset()
             while self.waiting:
                 earlier, earlier_s, _ = self.waiting.popleft()

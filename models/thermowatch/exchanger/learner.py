@@ -28,7 +28,8 @@ from thermowatch.learning.state import State, Stateful
 
 MAX_POINTS = 160
 _LEARNED_AT_S = WIDTH  # one more column: the steady running time at which the point was last seen
-_REFIT_BLOCKS = 8
+_REFIT_BLOCKS, _REFIT_SHARE = 8, 0.1  # refit after so many blocks, or sooner while they are this share of all
+_FIRST_FIT_STEPS, _REFIT_STEPS = 20, 3
 _POINT_MEMORY_S = 4 * 3600.0  # the most that a point counts for when it is merged
 _AMPLE_S = 2400.0  # a point seen this long has half the weight that any can have
 _FIT_MEMORY_S = 30 * 86_400.0
@@ -36,6 +37,7 @@ _OLD_WEIGHT = 0.1
 
 # The distances over which the correction changes: two logarithms of flows, and three temperatures.
 _SCALES = np.array([0.4, 0.7, 5.0, 5.0, 5.0])
+_NEW_PLACE = 1.0  # so far from all that is known, a block is fitted at once
 _NO_CONDENSATION_K = 2.0  # a dew point further under the water's temperature makes no difference
 # Standard deviations, as shares of the heat rate.
 _CONSTANT, _WANDERING, _NOISE = 0.2, 0.02, 0.025
@@ -43,6 +45,7 @@ _FIRST_MISFIT = 0.05
 # And as multiples of the misfit of Braun's model, so that a coil which obeys it is hardly corrected.
 _LOCAL, _BROAD, _BROAD_SCALE = 2.0, 4.0, 4.0
 _WANDER_S = 30 * 86_400.0
+_OLDEST = 50.0  # times that, so that a weight never rounds to zero
 _WATER_RISE_K = 0.1
 _CORRECTIONS = (-0.8, 2.0)
 
@@ -95,7 +98,8 @@ class Learner(Stateful):
         distances = np.linalg.norm(_places(self.points) - _places(block), axis=1)
         self.points = np.vstack([self.points, np.append(block, self.learned_s)])
         self.unfitted += 1
-        if self.unfitted > min(len(distances) // 10, _REFIT_BLOCKS - 1) or distances.min() > 1:
+        due = self.unfitted > min(int(_REFIT_SHARE * len(distances)), _REFIT_BLOCKS - 1)
+        if due or distances.min() > _NEW_PLACE:
             self.refit()
 
     def refit(self) -> None:
@@ -104,7 +108,7 @@ class Learner(Stateful):
         ages_s = self.learned_s - points[:, _LEARNED_AT_S]
         trust = points[:, SECONDS] / (points[:, SECONDS] + _AMPLE_S)
         weights = trust * np.maximum(np.exp(-ages_s / _FIT_MEMORY_S), _OLD_WEIGHT)
-        coil = conductances.fit(points, weights, self.coil, steps=20 if self.coil is None else 3)
+        coil = conductances.fit(points, weights, self.coil, _REFIT_STEPS if self.coil else _FIRST_FIT_STEPS)
         heat_w = coil.solve_each(points)[:, 0]
         noise = (_NOISE**2 + (_WATER_RISE_K * points[:, WATER_W_K] / heat_w) ** 2) / (2 * trust)
         misses = np.clip(points[:, HEAT_W] / heat_w - 1, *_CORRECTIONS)
@@ -143,7 +147,7 @@ class Learner(Stateful):
         self._anchor_places = np.ascontiguousarray(self.anchors[:, :-3])
         ages_s, noise, misses = self.anchors[:, -3:].T
         self.highest_air_kg_s, self.highest_water_w_k = np.exp(self._anchor_places.max(axis=0) * _SCALES)[:2].tolist()
-        recency = np.exp(-np.minimum(ages_s / _WANDER_S, 50.0))
+        recency = np.exp(-np.minimum(ages_s / _WANDER_S, _OLDEST))
         self._shared = _CONSTANT**2 + _WANDERING**2 * recency
         weights = _NOISE**2 / noise
         scatter = weights @ (misses - np.average(misses, weights=weights)) ** 2

@@ -18,7 +18,6 @@ from thermowatch.exchanger.columns import (
     HUMIDITY,
     WATER_C,
     WATER_HEAT_W,
-    WIDTH,
 )
 from thermowatch.exchanger.settings import INLET_HUMIDITIES, ExchangerSettings
 from thermowatch.physics import air
@@ -105,12 +104,8 @@ class Reader:
         if "water_flow" not in self._wiring.by_mass:
             water_w_k *= liquid.density_kg_m3
         water_heat_w = water_w_k * (water_out_c - water_c)
-        point = np.empty(WIDTH)
-        point[:] = (
-            *(air_c, humidity, dew_c, air_kg_s, water_c, water_w_k, pressure_pa, liquid.film / _COLD_WATER.film),
-            *(water_heat_w, math.nan, water_heat_w, air_out_c, drying, 0.0),
-        )
-        return point
+        inlets = (air_c, humidity, dew_c, air_kg_s, water_c, water_w_k, pressure_pa, liquid.film / _COLD_WATER.film)
+        return np.array([*inlets, water_heat_w, math.nan, water_heat_w, air_out_c, drying, 0.0])
 
     def add_air_side(self, point: np.ndarray, drying: float, measured: bool) -> None:
         """The air's loss of enthalpy, less what the condensate carries away. Modelled drying is never learned from."""
