@@ -114,7 +114,7 @@ class Estimator(Stateful):
         """Book the charge gained since the last profile. `step` is between the end probes, `difference` the pipes."""
         elapsed, passed, risen = travel
         if whole and _MIDDLE[0] < whole.centre < _MIDDLE[1]:
-            self.meter.audit(passed * difference, gained, elapsed)
+            self.meter.audit(passed * difference, gained, elapsed, self.tracker.spacing)
         if whole and risen == risen:
             # The front's own motion is spared the noise of all the other probes.
             moved = self.tracker.speed * elapsed if self.trend.is_clear else risen

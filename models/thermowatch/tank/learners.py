@@ -28,7 +28,7 @@ BOUNDARIES = np.arange(1, 25) * BIN
 _GRID = np.arange(INPUTS) - INPUTS // 2 + 1.0
 _FINEST_PITCH = 1 / 20  # of the height, so that the inputs span a thick front however close the probes are
 _SITE_NEARNESS = 0.3  # the site's own exemplars count as this much nearer, in squared distance
-_SVM_STEP = 0.3
+_SVM_STEP = 0.1
 _MEMORY_LABELS = 200
 _SMALLEST_SIGMA = 0.04
 

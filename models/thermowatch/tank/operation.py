@@ -98,13 +98,16 @@ class Meter(Stateful):
         taken, self.passed, self.slack = (self.passed, self.slack), 0.0, 0.0
         return taken
 
-    def audit(self, metered: float, seen: float, elapsed: float) -> None:
-        """Weigh the charge that the meter claims against what the profile gained. It catches gross faults only."""
+    def audit(self, metered: float, seen: float, elapsed: float, spacing: float) -> None:
+        """Weigh the charge that the meter claims against what the profile gained. It catches gross faults only.
+
+        Between two probes the profile takes the meter's word, so the tally has to span most of a `spacing`.
+        """
         if metered != metered:
             return
         keep = math.exp(-elapsed / _TALLY_MEMORY)
         self.metered, self.seen = keep * self.metered + metered, keep * self.seen + seen
-        if abs(self.seen) > _JUDGE_AFTER_SEEN or abs(self.metered) > _JUDGE_AFTER_METERED:
+        if abs(self.seen) > max(_JUDGE_AFTER_SEEN, 0.8 * spacing) or abs(self.metered) > _JUDGE_AFTER_METERED:
             agree = self.seen * self.metered > 0 and 1 / _WORST_RATIO < self.metered / self.seen < _WORST_RATIO
             self.strikes = max(self.strikes - 1, 0) if agree else min(self.strikes + 1, 3)
             self.metered = self.seen = 0.0

@@ -16,7 +16,7 @@ _DENSEST_C = 4.0
 _TOLERANCE_K, _TOLERANCE = 0.5, 0.04  # the larger holds; shares here are of the design span
 _STILL_K, _STILL = 0.15, 0.02
 _SWING, _FAR_OUT = 0.25, 0.35
-_EVIDENCE_S = 900.0
+_SUSPICION_S, _EVIDENCE_S = 60.0, 900.0  # eddies near an inlet put probes out of order for seconds
 _LONGEST_SAMPLE_S = 600.0  # so that one sample never decides
 
 Order = list[tuple[int, float]]  # probes from the floor up, with their readings
@@ -53,7 +53,8 @@ class ProbeChecks(Stateful):
             if self.faults.get(probe) in (None, OFFSET):
                 verdict = self._verdict(probe, reading, trusted)
                 self._weigh(probe, verdict, min(elapsed_s, _LONGEST_SAMPLE_S))
-                suspects += [probe] if verdict else []
+                if verdict and self.evidence.get(probe, [0.0])[0] >= _SUSPICION_S:
+                    suspects.append(probe)
         return self.sift(readings, suspects)
 
     def sift(self, readings: list[float], suspects: Container[int] = ()) -> list[float]:
@@ -123,11 +124,19 @@ class ProbeChecks(Stateful):
         out = max(reading - max(under, over), min(under, over) - reading)
         if out > 2 * tolerance and all(swung):
             return STUCK
-        # If the neighbour that it contradicts agrees with the next probe along, it is not the neighbour that is wrong.
-        beyond = (above[1:] + below[1:] if reading > over else below[1:] + above[1:])[:1]
-        if over - under < tolerance and any(abs(third - under) < tolerance for third in beyond):
-            return OFFSET if out > tolerance else SOUND if out < tolerance / 2 else None
-        return None
+        is_even = over - under < tolerance
+        if out <= tolerance:
+            return SOUND if is_even and out < tolerance / 2 else None
+        # It is not the neighbour that is wrong if the next probe along contradicts it too. Where that neighbour is the
+        # last of the string, even water on the other side has to do.
+        contradicted, other_side, sign = (above, below, 1) if reading > over else (below, above, -1)
+        if len(contradicted) > 1:
+            is_to_blame = sign * (reading - contradicted[1]) > tolerance
+        else:
+            is_to_blame = is_even and any(abs(third - other_side[0]) < tolerance for third in other_side[1:2])
+        if not is_to_blame:
+            return None
+        return STUCK if any(swung) and probe not in self.faults else OFFSET
 
     def _verdict_at_an_end(self, reading: float, inward: list[float], on_top: bool, swung: bool) -> str | None:
         """The ends may hold dead water and lose heat, so only a reading that would sink or rise counts."""
