@@ -10,7 +10,7 @@ from tests.support.toy import toy_plant
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Outdated
 from thermowatch.engine.plant import parse_plant
-from thermowatch.engine.records import Command, Message, Tick
+from thermowatch.engine.records import Command, Connected, Message, Tick
 from thermowatch.learning.state import pack, unpack
 
 pytestmark = pytest.mark.usefixtures("toy")
@@ -161,6 +161,24 @@ def test_a_retained_change_only_point_counts_once_its_gateway_is_heard():
     retained, beat = Message("plant/a", b'{"t": 5}', START_S, True), Message("plant/b", b"{}", START_S + 400)
     _, results = run([retained, tick(1), tick(300), beat, tick(425)], source="change_only = true")
     assert seen(results) == [(240, None), (420, 5)]
+
+
+@pytest.mark.parametrize(
+    ("away_s", "outcomes"), [(30, ["accepted"] * 2), (100, ["accepted", "backlog"]), (200, ["backlog"] * 2)]
+)
+def test_a_backlog_with_no_times_is_used_only_if_it_cannot_be_too_old(away_s, outcomes):
+    queued = [Message("plant/a", payload, START_S + away_s) for payload in (b'{"t": 5}', b'{"meter": 1}')]
+    live = Message("plant/a", b'{"t": 6}', START_S + away_s + 2)
+    records = [tick(0), Connected(START_S + away_s, True), *queued, tick(away_s + 1), live]
+    engine, _ = run(records, source="", signals='t = "t"\nmeter = "meter"')
+    assert sorted(engine.feeds["s"].outcomes.elements()) == ["accepted", *outcomes]
+
+
+def test_a_changed_period_carries_on_from_the_same_samples():
+    saved = pack(run([message(0, t=1), message(61, t=2)])[0].monitors["a"].state())
+    engine, _ = run([], asset='period = "2m"')
+    engine.monitors["a"].restore(unpack(saved))
+    assert seen(engine.run([message(61, t=9), message(240, t=3)])) == [(120, 2), (240, 3)]
 
 
 def test_a_label_is_handed_over_once_however_late():

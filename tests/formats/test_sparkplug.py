@@ -8,7 +8,7 @@ from tests.formats.feeds import TEN_S, WIRE, decode, decoder, values
 from tests.support.toy import toy_plant
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
-from thermowatch.engine.records import Message, SessionLost, Tick
+from thermowatch.engine.records import Connected, Message, Tick
 from thermowatch.formats.base import MAX_NESTING, MAX_UNPACKED_BYTES, Rejected
 from thermowatch.formats.sparkplug.node import MAX_SPARE_ALIASES
 from thermowatch.formats.sparkplug.payload import Payload
@@ -207,12 +207,21 @@ def test_messages_out_of_order_and_a_sequence_that_wraps_are_no_loss():
     assert {(r.status, r.values["t_celsius"]) for r in engine().run(records) if r.time_s > TEN_S} == {("ok", 6)}
 
 
-def test_a_lost_session_withdraws_values_until_they_come_again():
-    assert temperatures(engine(), [*births(), SessionLost(TEN_S + 30), data(120, 2, 5)]) == {0: 4, 60: MISSED, 120: 5}
+@pytest.mark.parametrize("session_kept", [True, False])
+def test_values_are_unknown_through_an_outage_unless_the_sequence_shows_that_nothing_was_missed(session_kept):
+    away = [*births(), Tick(TEN_S + 10), Connected(TEN_S + 100, session_kept)]
+    assert temperatures(engine(), [*away, data(120, 2, 5)]) == {0: 4, 60: 4, 120: 5}
+    *_, doubted, resumed = engine().run([*away, Tick(TEN_S + 101), data(120, 2, 5)])
+    assert (doubted.time_s - TEN_S, doubted.bad_signals[TANK + "flow"], resumed.status) == (60, MISSED, "ok")
+
+
+def test_a_change_missed_in_an_outage_is_not_covered_by_the_old_value():
+    records = [*births(), Tick(TEN_S + 10), Connected(TEN_S + 100, True), data(120, 3, 5)]
+    assert temperatures(engine(), records) == {0: 4, 60: MISSED, 120: 5}
 
 
 def test_aliases_are_not_trusted_if_a_birth_may_have_gone_with_the_session():
-    records = [*births(), SessionLost(TEN_S + 30), data(120, 7, 5)]
+    records = [*births(), Connected(TEN_S + 30, False), data(120, 7, 5)]
     assert temperatures(engine(), records)[120] == "awaiting birth"
 
 

@@ -107,3 +107,14 @@ def test_a_later_releases_state_is_refused(tmp_path):
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(StoreError, match="format 99"):
         start(tmp_path)
+
+
+def test_shards_share_a_folder_with_each_other_but_not_with_a_whole_service(tmp_path):
+    shards = [Store(tmp_path, index) for index in range(2)]
+    for index in (None, 1):
+        with pytest.raises(StoreError, match="in use"):
+            Store(tmp_path, index)
+    for shard in shards:
+        shard.close()
+    with closing(Store(tmp_path)), pytest.raises(StoreError, match="in use"):
+        Store(tmp_path, 0)

@@ -58,6 +58,10 @@ def test_a_bed_that_is_not_spouting_gives_no_number_and_learns_nothing():
     assert spouting.unknown["nusselt"] == "not calibrated"
 
 
+def test_gas_at_85_degrees_is_no_error_code():
+    assert [result.status for result in replay(PLANT, rows((5, 70), (5, 85)))] == ["ok", "ok"]
+
+
 def test_on_the_axis_nothing_is_infinite():
     _, result = replay(PLANT.replace("probe_radius_m = 0.03", "probe_radius_m = 0"), rows((5, 100, 200), (5, 100)))
     assert result.values[COEFFICIENT] == pytest.approx(200, rel=0.001)

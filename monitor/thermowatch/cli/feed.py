@@ -13,8 +13,10 @@ import typer
 from thermowatch.cli.common import PlantPath, UsageError, duration_s, load_plant, stop_on_signal
 from thermowatch.cli.reading import progress_records
 from thermowatch.engine.plant import Plant
+from thermowatch.engine.schema import PlantError
 from thermowatch.files.recording import RecordingWriter
 from thermowatch.files.table_writer import write_table
+from thermowatch.mqtt.client import BrokerError
 from thermowatch.mqtt.listen import listen
 from thermowatch.sim import faults, player
 from thermowatch.sim import plant as simulated
@@ -24,7 +26,9 @@ _FILE_START = datetime(2026, 7, 1, tzinfo=UTC)  # fixed, so that a seed always g
 _FILE_DURATION_S = 86_400.0
 
 Duration = Annotated[str | None, typer.Option(metavar="30s", help="Stop after this long.")]
-Speed = Annotated[float, typer.Option(help="How many times faster than life; inf for no pauses.")]
+Speed = Annotated[
+    float, typer.Option(help="Times faster than life. inf has no pauses, and may overrun a broker's queue.")
+]
 
 
 def record(
@@ -35,11 +39,16 @@ def record(
     """Record the plant's messages from the broker to a file."""
     stopped, plant, count = stop_on_signal(), load_plant(plant_path), 0
     messages = listen(plant, duration_s("--duration", duration), stopped)
-    with RecordingWriter(file) as recording:
-        for message in messages:
-            recording.write(message)
-            recording.flush()
-            count += 1
+    try:
+        with RecordingWriter(file) as recording:
+            for message in messages:
+                recording.write(message)
+                recording.flush()
+                count += 1
+    except (BrokerError, PlantError):
+        if not count:
+            file.unlink()  # or the next try would be refused
+        raise
     print(f"Recorded {count:,} messages to {file}.")
 
 
@@ -50,7 +59,7 @@ def play(
 ) -> None:
     """Send recordings or tables to the broker."""
     stopped, plant = stop_on_signal(), load_plant(plant_path)
-    _check_speed(speed)
+    _check_speed(plant, speed)
     if plant.clock == "wall":
         log.warning('messages keep their own stamps; a service takes old ones only with clock = "feed"')
     with progress_records(plant, files) as records:
@@ -71,7 +80,7 @@ def simulate(
 ) -> None:
     """Simulate the plant, to its broker or a file."""
     plant = load_plant(plant_path)
-    _check_speed(speed)
+    _check_speed(plant, speed)
     if out is None and speed != 1 and plant.clock == "wall":
         raise UsageError('--speed: a feed that is faster than life needs clock = "feed" in the plant file')
     start = start or (_FILE_START if out else None)
@@ -82,6 +91,8 @@ def simulate(
         count = player.play(plant, player.moments_as_messages(plant, moments), speed, stop_on_signal(), start_s)
         print(f"Sent {count:,} messages to {plant.mqtt.url}.")
         return
+    if out.exists():
+        raise UsageError(f"--out: {out} exists already; choose another name")
     if ".csv" in (suffix.lower() for suffix in out.suffixes):
         write_table(out, plant, moments)
     else:
@@ -98,6 +109,9 @@ def _moments(plant: Plant, start_s: float, length_s: float, seed: int, texts: li
         raise UsageError(f"--fault: {error}") from None
 
 
-def _check_speed(speed: float) -> None:
+def _check_speed(plant: Plant, speed: float) -> None:
     if not speed > 0:
         raise UsageError("--speed: must be over 0")
+    for name, source in plant.sources.items():
+        if speed != 1 and (source.format == "value" or (source.format == "json" and not source.time)):
+            log.warning("the messages of source %s carry no time, so only --speed 1 gives their true results", name)

@@ -10,10 +10,10 @@ from thermowatch.engine.feed import Feed
 from thermowatch.engine.inputs import Inputs
 from thermowatch.engine.monitor import Monitor, check_fit
 from thermowatch.engine.plant import Plant
-from thermowatch.engine.records import Command, Message, Record, Row, SessionLost, Tick
+from thermowatch.engine.records import Command, Connected, Message, Record, Row, Tick
 from thermowatch.engine.result import Result
 from thermowatch.formats.times import MAX_AHEAD_S
-from thermowatch.learning.state import unpack
+from thermowatch.learning.state import State, unpack
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,8 @@ class Engine:
         self.strays = 0  # messages on a topic that no source asks for
         self._by_feed = plant.clock == "feed"
         self._results: list[Result] = []
+        self._ticked_s = -math.inf
+        self._has_backlog = False  # until the next tick, a message may be as old as the last
         self._own_topics = f"{plant.mqtt.prefix}/"
 
         heartbeats_s = {name: source.heartbeat for name, source in plant.sources.items() if source.change_only}
@@ -55,10 +57,11 @@ class Engine:
                 feed.outcomes[feed.deliver(record.readings, record.time_s, by_feed=False)] += 1
             case Tick():
                 self._tick(record.time_s)
-            case SessionLost():
+            case Connected():
+                self._has_backlog = record.session_kept
                 for feed in self.feeds.values():
-                    if readings := feed.format.session_lost(feed.newest_s + 1e-3 if self._by_feed else record.time_s):
-                        feed.deliver(readings, record.time_s, self._by_feed)
+                    readings = feed.format.connected(record.time_s, record.session_kept)
+                    feed.deliver(readings, record.time_s, self._by_feed)
             case Command():
                 self._obey(record)
         return self._drain()
@@ -69,7 +72,7 @@ class Engine:
             yield from self.take(record)
         end_s = max((feed.newest_s for feed in self.feeds.values()), default=-math.inf)
         for monitor in self.monitors.values():
-            self._settle(monitor, self._sources_time_s(monitor) if self._by_feed else end_s)
+            self._settle(monitor, self.sources_time_s(monitor) if self._by_feed else end_s)
         yield from self._drain()
 
     def feeds_for(self, topic: str) -> list[Feed]:
@@ -96,18 +99,34 @@ class Engine:
             )
         return any(m.timeline.due_s < now_s - m.asset.lateness_s for m in self._feeds_of)
 
+    def sources_time_s(self, monitor: Monitor) -> float:
+        """On the feed's clock each source has its own time, so that files of different years can play at once."""
+        return max(feed.newest_s for feed in self._feeds_of[monitor])
+
+    def state(self) -> State:
+        """All but the monitors' state, which is saved for each asset."""
+        feeds = {name: feed.state() for name, feed in self.feeds.items()}
+        return {"feeds": feeds, "ticked_s": self._ticked_s, "has_backlog": self._has_backlog}
+
+    def restore(self, state: State) -> None:
+        self._ticked_s, self._has_backlog = state["ticked_s"], state["has_backlog"]
+        for name in state["feeds"].keys() & self.feeds.keys():
+            self.feeds[name].restore(state["feeds"][name])
+
     def _take_message(self, message: Message) -> None:
         feeds = self.feeds_for(message.topic)
         self.strays += not feeds
+        max_wait_s = message.arrival_s - self._ticked_s if self._has_backlog else 0.0
         for feed in feeds:
             try:
-                feed.take(message, self._by_feed)
+                feed.take(message, self._by_feed, max_wait_s)
             except Exception:  # a bug in a decoder: the journal would bring its message back at every start
                 feed.outcomes["malformed"] += 1
                 if feed.outcomes["malformed"].bit_count() == 1:
                     log.exception("source %s failed on a message", feed.name)
 
     def _tick(self, now_s: float) -> None:
+        self._ticked_s, self._has_backlog = now_s, False
         for monitor in self.monitors.values():
             timeline, lateness_s = monitor.timeline, monitor.asset.lateness_s
             if not self._by_feed:
@@ -117,11 +136,7 @@ class Engine:
                 timeline.expect_data(now_s)
                 timeline.advance(now_s - lateness_s)
             elif now_s - timeline.heard_s > lateness_s:
-                self._settle(monitor, self._sources_time_s(monitor))
-
-    def _sources_time_s(self, monitor: Monitor) -> float:
-        """On the feed's clock each source has its own time, so that files of different years can play at once."""
-        return max(feed.newest_s for feed in self._feeds_of[monitor])
+                self._settle(monitor, self.sources_time_s(monitor))
 
     def _settle(self, monitor: Monitor, others_s: float) -> None:
         """An asset has gone quiet. Its time stops at its last stamp, unless others have gone on without it."""

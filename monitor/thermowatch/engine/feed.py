@@ -49,7 +49,8 @@ class Feed:
         """Whether any wanted field has come."""
         return len(self.unseen) < len(self._routes)
 
-    def take(self, message: Message, by_feed: bool) -> None:
+    def take(self, message: Message, by_feed: bool, max_wait_s: float = 0.0) -> None:
+        """`max_wait_s` is how long the message may have waited at the broker."""
         self.format.by_feed, self.format.trouble = by_feed, None
         try:
             if len(message.payload) > MAX_PAYLOAD_BYTES:
@@ -58,6 +59,9 @@ class Feed:
         except Rejected as refusal:
             self.outcomes[refusal.outcome] += 1
             self.last_refusals[refusal.outcome] = str(refusal)
+            return
+        if max_wait_s and not self.source.change_only and self._is_of_unknown_age(readings, max_wait_s):
+            self.outcomes["backlog"] += 1
             return
         outcome = self.deliver(readings, message.arrival_s, by_feed, message.retained)
         if self.format.trouble:
@@ -81,6 +85,15 @@ class Feed:
             for time_s, group in groupby(in_order, lambda reading: reading[1])
         ]
         return min(outcomes, key=_RANKED_OUTCOMES.index)
+
+    def _is_of_unknown_age(self, readings: list[Reading], max_wait_s: float) -> bool:
+        """With no stamp, a value that waited may have run out, and a label would meet the wrong moment."""
+        return any(
+            max_wait_s > (monitor.asset.wiring.period_s if track.binding.signal.label else track.max_age_s)
+            for field, stamp_s, _, _ in readings
+            if stamp_s is None
+            for monitor, track in self._routes.get(field, ())
+        )
 
     def _note_fields(self, readings: list[Reading]) -> None:
         for field, _, _, _ in readings:

@@ -103,7 +103,7 @@ class Monitor:
     def state(self) -> State:
         return {
             "learned": self.learned(),
-            "period_s": self.asset.wiring.period_s,
+            "heights_m": list(self.model.heights_m),
             "timeline": self.timeline.state(),
             "inputs": self.inputs.state(),
             "alarms": self.alarms.state(),
@@ -113,11 +113,11 @@ class Monitor:
     def restore(self, state: State) -> None:
         """Raises Outdated after restoring all but the model, so that raised alarms outlive a changed plant file."""
         self.alarms.restore(state["alarms"])
-        if state["period_s"] == self.asset.wiring.period_s:
-            self.inputs.restore(state["inputs"])
-            self.timeline.restore(state["timeline"])
+        self.inputs.restore(state["inputs"])
+        self.timeline.restore(state["timeline"])
         self.restore_learned(state["learned"])
-        self.latest = state["latest"] and Result(*state["latest"])
+        if state["latest"] and state["heights_m"] == list(self.model.heights_m):
+            self.latest = Result(*state["latest"])
 
 
 def describe(asset: Asset) -> State:

@@ -101,7 +101,8 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source]) -> A
     if not name or not name.isprintable():
         raise PlantError(f"assets.{name!r}", "a name must be printable text")
     if table.get("kind") not in KIND_NAMES:
-        raise PlantError(f"{place}.kind", f"no such kind; {suggest(str(table.get('kind', '')), KIND_NAMES)}")
+        cause = "no such kind" if "kind" in table else "this key is required"
+        raise PlantError(f"{place}.kind", f"{cause}; {suggest(str(table.get('kind', '')), KIND_NAMES)}")
     kind = load_kind(table["kind"])
     own = {key: value for key, value in table.items() if key not in AssetTable.model_fields}
     settings = validate(kind.settings, own, place, [*AssetTable.model_fields, *_TEMPLATE_KEYS])

@@ -26,10 +26,11 @@ class Tick(NamedTuple):
     time_s: float
 
 
-class SessionLost(NamedTuple):
-    """The broker had forgotten us when we reconnected."""
+class Connected(NamedTuple):
+    """A new connection. What was sent at QoS 0 since the last is lost, as is the rest unless the session was kept."""
 
     time_s: float
+    session_kept: bool
 
 
 class Command(NamedTuple):
@@ -38,4 +39,4 @@ class Command(NamedTuple):
     packed_state: bytes = b""
 
 
-Record = Message | Row | Tick | SessionLost | Command
+Record = Message | Row | Tick | Connected | Command

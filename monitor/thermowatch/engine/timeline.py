@@ -8,7 +8,7 @@ from thermowatch.engine.inputs import Inputs
 from thermowatch.engine.plant import Asset
 from thermowatch.engine.track import Track
 from thermowatch.formats.times import MAX_AHEAD_S
-from thermowatch.learning.state import Stateful
+from thermowatch.learning.state import State, Stateful
 
 MAX_FEED_JUMP_S = 86_400.0  # on the feed's clock, a longer jump needs a second message to confirm it
 MAX_FEED_AHEAD_S = 366 * 86_400.0
@@ -81,6 +81,11 @@ class Timeline(Stateful):
     def flush(self) -> None:
         """Make every result up to the latest stamp, without waiting for stragglers."""
         self.advance(self.newest_s + 1e-5)
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.due_s = self._on_grid(self.due_s)  # the period may have changed
+        self._inputs.release(self.due_s)
 
     def _take(self, source: str, time_s: float, arrival_s: float, samples: Samples) -> str:
         self.heard_s = arrival_s

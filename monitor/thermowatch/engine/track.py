@@ -19,6 +19,7 @@ MAX_LABELS = 1000
 _SENTINELS = frozenset({-9999.0, -999.0, -32768.0, 32767.0, 65535.0})
 # A DS18B20 probe reads 85 °C after a power fault and -127 °C when it is cut off.
 _PROBE_CODES_C = frozenset({85.0, -127.0})
+_PROBE_MAX_C = 200.0  # a signal that is often hotter is measured by something else
 _NEAR_CODE_K = 8.0
 _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
 
@@ -69,7 +70,8 @@ class Track(Stateful):
         self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
-        codes_c = _PROBE_CODES_C if binding.signal.quantity == "temperature" else ()
+        fits_probe = binding.signal.quantity == "temperature" and (binding.signal.usual or (0, 0))[1] <= _PROBE_MAX_C
+        codes_c = _PROBE_CODES_C if fits_probe else ()
         self._codes = _SENTINELS | {round((code - binding.offset) / binding.gain, 6) for code in codes_c}
 
     def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
@@ -183,6 +185,8 @@ class LabelTrack(Track):
             full = len(self.stamps_s) == MAX_LABELS
             if time_s <= self.stamp_s and (time_s in self.stamps_s or (full and time_s < min(self.stamps_s))):
                 return "repeated"
+            if len(self.unread) == MAX_LABELS:
+                return "too_fast"
             self._apply(time_s, raw, quality)
             return "accepted"
         return super().add(time_s, raw, quality, due_s)

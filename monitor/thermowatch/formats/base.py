@@ -65,8 +65,8 @@ class Format(Stateful, ABC):
         """Topics and payloads that the service is to send to the gateway, each handed over once."""
         return []
 
-    def session_lost(self, time_s: float) -> list[Reading]:
-        """What can no longer be trusted now that the broker has forgotten us, and messages may have been missed."""
+    def connected(self, time_s: float, session_kept: bool) -> list[Reading]:
+        """What can no longer be trusted, now that messages may have been missed."""
         return []
 
     def _from_device(self, readings: list[Reading], arrival_s: float, topic: str, *labels: str) -> list[Reading]:

@@ -9,6 +9,7 @@ from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message
 from thermowatch.formats import open_format
 from thermowatch.mqtt.client import BrokerError, access_for
+from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
 
 log = logging.getLogger(__name__)
@@ -16,7 +17,9 @@ log = logging.getLogger(__name__)
 
 def listen(plant: Plant, duration_s: float = math.inf, stopped: Callable[[], bool] = bool) -> Iterator[Message]:
     """Raises BrokerError if the first connection or a subscription fails. Later breaks are ridden out."""
-    filters = sorted({each for source in plant.sources.values() for each in open_format(source).topic_filters()})
+    filters = without_overlaps(
+        each for source in plant.sources.values() for each in open_format(source).topic_filters()
+    )
     if not filters:
         raise BrokerError("no source has a `topic` to listen to")
     link, until_s = Link(access_for(plant)), time.monotonic() + duration_s

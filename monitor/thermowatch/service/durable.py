@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.records import Command, Message, Record, SessionLost, Tick
+from thermowatch.engine.records import Command, Connected, Message, Record, Tick
 from thermowatch.engine.result import Result
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES
 from thermowatch.mqtt.client import RECEIVE_WINDOW, Delivery
@@ -24,7 +24,7 @@ from thermowatch.service.topics import result_topic
 log = logging.getLogger(__name__)
 CHECKPOINT_EVERY_S = 60.0
 MAX_JOURNAL_BYTES = 64 << 20
-_RECORD_TYPES: tuple[Any, ...] = (Message, Tick, SessionLost, Command)  # the journal holds the position
+_RECORD_TYPES: tuple[Any, ...] = (Message, Tick, Connected, Command)  # the journal holds the position
 
 
 class DurableEngine:
@@ -41,9 +41,8 @@ class DurableEngine:
     def recover(self) -> None:
         with explained(self.store.path):
             restore_assets(self.engine, self.store)
-            for name, state in self.store.get("feeds", {}).items():
-                if name in self.engine.feeds:
-                    self.engine.feeds[name].restore(state)
+            if state := self.store.get("engine"):
+                self.engine.restore(state)
             self._entry_id, self._recent, obeyed = self.store.get("cursor", (0, {}, []))
             self._obeyed = set(obeyed)
             confirmed_id = (self.store.last_entry() or {"confirmed": -1})["confirmed"]
@@ -109,7 +108,7 @@ class DurableEngine:
         self.store.checkpoint(
             self._asset_states(),
             {
-                "feeds": {name: feed.state() for name, feed in self.engine.feeds.items()},
+                "engine": self.engine.state(),
                 "cursor": (self._entry_id, self._recent, sorted(self._obeyed)[-10_000:]),
                 "outbox": self.outbox.letters(),
             },

@@ -19,6 +19,7 @@ class Pace:
         self._connection = connection
         self._ping: tuple[float, int] | None = None  # its wall time, and the messages received until then
         self._ping_s = 0.0
+        self.has_caught_up = False
         self._window = 0  # the most that the broker has sent ahead of our acknowledgements
 
     def saw_batch(self, size: int) -> None:
@@ -30,7 +31,7 @@ class Pace:
     def ask(self, *, urgent: bool) -> None:
         """Call this only when every message so far has been acknowledged."""
         connection, now_s = self._connection, time.monotonic()
-        waited = now_s - self._ping_s > (_BUSY_EVERY_S if urgent else _IDLE_EVERY_S)
+        waited = now_s - self._ping_s > (_BUSY_EVERY_S if urgent or not self.has_caught_up else _IDLE_EVERY_S)
         if self._ping is None and waited and now_s - connection.opened_s > _SETTLE_S:
             self._ping, self._ping_s = (time.time(), connection.received), now_s
             connection.ping()
@@ -42,7 +43,10 @@ class Pace:
         (time_s, received), self._ping = self._ping, None
         meanwhile = self._connection.received_at_pong - received
         # With a backlog, the broker would have filled its whole window again before it answered.
-        return time_s if meanwhile == 0 or meanwhile < self._window / 2 else None
+        if meanwhile and meanwhile >= self._window / 2:
+            return None
+        self.has_caught_up = True
+        return time_s
 
     def is_dead(self) -> bool:
         return self._ping is not None and time.monotonic() - max(self._ping_s, self._connection.heard_s) > DEAD_AFTER_S

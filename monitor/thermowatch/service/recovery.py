@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def restore_assets(engine: Engine, store: Store) -> None:
-    files = latest_files(engine.plant)
+    files = latest_files(engine.plant, past_damage=True)  # another shard's file must not stop this one
     if new := [name for name in engine.monitors if name not in files]:
         log.info("nothing is stored of %s: starting from the shipped models", _some(new))
     for name, path in files.items():

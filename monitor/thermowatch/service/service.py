@@ -10,16 +10,16 @@ from pathlib import Path
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.feed import Feed
 from thermowatch.engine.plant import Plant
-from thermowatch.engine.records import Command, Record, SessionLost, Tick
+from thermowatch.engine.records import Command, Connected, Record, Tick
 from thermowatch.engine.result import Result
 from thermowatch.mqtt.client import Connection, Delivery, Session, access_for
+from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
 from thermowatch.mqtt.outbox import MAX_MESSAGES
 from thermowatch.service import inbox
 from thermowatch.service.durable import DurableEngine
 from thermowatch.service.pace import Pace
 from thermowatch.service.store import Store, StoreError, explained
-from thermowatch.service.stored import shard_folder
 from thermowatch.service.topics import status_topic
 
 log = logging.getLogger(__name__)
@@ -39,11 +39,12 @@ class Service:
     def __init__(self, plant: Plant, shard: int | None = None) -> None:
         self.plant = plant
         self.engine = Engine(plant)
+        self._filters = without_overlaps(self.engine.topic_filters)
         self.listeners: list[Callable[[Result], None]] = []
         self.storage_problem: str | None = None
         self.started_s = time.time()
         access = access_for(plant)
-        self._store = Store(shard_folder(plant, shard))
+        self._store = Store(inbox.storage_folder(plant), shard)
         self.durable = DurableEngine(self.engine, self._store, self._tell)
         self.durable.recover()  # before anything is served, or raised alarms would read as clear for a moment
         with explained(self._store.path):
@@ -51,10 +52,10 @@ class Service:
             self._session = Session(self._client_id(shard), status_topic(plant, shard))
             # The broker keeps subscriptions for us, so each is written down before it is made.
             self._old_filters: list[str] = self._store.get("filters", [])
-            self._store.put("filters", sorted({*self._old_filters, *self.engine.topic_filters}))
+            self._store.put("filters", sorted({*self._old_filters, *self._filters}))
         self.link = Link(access, self._session)
         self._pace: Pace | None = None
-        self._session_lost: list[Record] = []
+        self._connects: list[Record] = []
         self._commands: dict[Path, Command] = {}
         self._said: set[str] = set()
         self._beat_s = self._batch_s = self._chores_s = self._resubscribe_s = time.monotonic()
@@ -69,7 +70,10 @@ class Service:
             return self.link.problem or "not connected yet"
         for topic_filter, reason in list(connection.refused_filters.items()):
             return f"the broker refused the subscription to {topic_filter}: {reason}"
-        return self.storage_problem if connection.subscribed else "not subscribed yet"
+        if not (connection.subscribed and self._pace):
+            return "not subscribed yet"
+        catching_up = connection.session_present and not self._pace.has_caught_up
+        return self.storage_problem or ("catching up with the broker's backlog" if catching_up else None)
 
     def run(self, stopped: Callable[[], bool]) -> None:
         try:
@@ -101,14 +105,12 @@ class Service:
             self._send_out(connection)
 
     def _greet(self, connection: Connection) -> None:
-        wanted = self.engine.topic_filters
         connection.publish(self._session.status_topic, b"online", retain=True)
-        connection.subscribe(wanted, sorted(set(self._old_filters) - set(wanted)))
+        connection.subscribe(self._filters, sorted(set(self._old_filters) - set(self._filters)))
         self._pace = Pace(connection)
-        if not connection.session_present:
-            self._session_lost = [SessionLost(time.time())]
-            if self._old_filters:
-                log.warning("the broker has forgotten our session: what was sent while we were away is lost")
+        self._connects.append(Connected(time.time(), connection.session_present))
+        if self._old_filters and not connection.session_present:
+            log.warning("the broker has forgotten our session: what was sent while we were away is lost")
         if not connection.session_present or self.durable.outbox.dropped:
             self.durable.republish_latest()
 
@@ -119,14 +121,14 @@ class Service:
             self.durable.checkpoint()
         deliveries = self._gather(connection, self._pace) if connection and self._pace else []
         files = [path for path in self._commands if not self.durable.has_obeyed(path.name)]
-        before = [*self._session_lost, *(self._commands[path] for path in files)]
+        before = [*self._connects, *(self._commands[path] for path in files)]
         tick_s = self._pace.caught_up_to_s() if connection and self._pace else None
         if deliveries or before or tick_s or self.storage_problem:
             after = [Tick(tick_s)] if tick_s else []
             records = self.durable.journal(deliveries, before, after, [path.name for path in files])
             if self.storage_problem:
                 log.info("the state can be written again")
-            self._session_lost, self.storage_problem = [], None
+            self._connects, self.storage_problem = [], None
             if connection:
                 connection.deliveries = []
                 connection.acknowledge(deliveries)
@@ -170,9 +172,9 @@ class Service:
         self._commands = inbox.waiting(self.plant, self.engine.monitors)
         connection = self.link.connection
         if connection and connection.subscribed:
-            if self._old_filters != self.engine.topic_filters:
-                self._store.put("filters", self.engine.topic_filters)
-                self._old_filters = self.engine.topic_filters
+            if self._old_filters != self._filters:
+                self._store.put("filters", self._filters)
+                self._old_filters = self._filters
             if connection.refused_filters and self._beat_s > self._resubscribe_s:
                 self._say_once("subscription", self.not_ready())
                 connection.subscribe(list(connection.refused_filters), [])  # a cluster refuses while it elects

@@ -81,11 +81,15 @@ def read_asset(path: Path, name: str) -> Any:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, root: Path, shard: int | None = None) -> None:
+        folder = root if shard is None else root / f"shard-{shard}"
         self.path = folder / FILE_NAME
         with explained(self.path):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._lock = self._take_lock(folder)
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(exist_ok=True)
+            self._locks = [_take_lock(folder, shared=False)]
+            if shard is not None:
+                self._locks.append(_take_lock(root, shared=True))  # against a service that watches every asset
             if not self.path.exists():
                 self._create()
             self._database = _connect(self.path, "rw")
@@ -150,8 +154,8 @@ class Store:
         return dict(self._database.execute("SELECT name, max(time_s) FROM set_aside GROUP BY name"))
 
     def close(self) -> None:
-        self._database.close()
-        self._lock.close()
+        for database in (self._database, *self._locks):
+            database.close()
 
     def _put(self, key: str, state: Any) -> None:
         self._database.execute("INSERT OR REPLACE INTO service VALUES (?, ?)", (key, seal(state)))
@@ -166,15 +170,16 @@ class Store:
             Path(f"{self.path}{leftover}").unlink(missing_ok=True)
         draft.replace(self.path)
 
-    @staticmethod
-    def _take_lock(folder: Path) -> sqlite3.Connection:
-        """SQLite's lock works on every system, and goes when its process does."""
-        lock = sqlite3.connect(folder / "lock", timeout=1.0, check_same_thread=False)
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-                raise StoreError(f"{folder} is in use by another thermowatch service") from None
-            raise
-        return lock
+
+def _take_lock(folder: Path, *, shared: bool) -> sqlite3.Connection:
+    """SQLite's lock works on every system, and goes when its process does."""
+    lock = sqlite3.connect(folder / "lock", timeout=1.0, check_same_thread=False)
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN" if shared else "BEGIN EXCLUSIVE")
+        lock.execute("SELECT count(*) FROM sqlite_master")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise StoreError(f"{folder} is in use by another thermowatch service") from None
+        raise
+    return lock

@@ -7,24 +7,21 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Outdated
 from thermowatch.engine.plant import Plant
 from thermowatch.service import inbox
-from thermowatch.service.store import FILE_NAME, read_asset, saved_times_s
+from thermowatch.service.store import FILE_NAME, StoreError, read_asset, saved_times_s
 
 log = logging.getLogger(__name__)
 
 
-def shard_folder(plant: Plant, shard: int | None) -> Path:
-    folder = inbox.storage_folder(plant)
-    return folder if shard is None else folder / f"shard-{shard}"
-
-
-def latest_files(plant: Plant) -> dict[str, Path]:
-    """The state file that holds each asset's latest state."""
-    folder = inbox.storage_folder(plant)
-    saves = [
-        (saved_s, name, path)
-        for path in (*folder.glob(FILE_NAME), *folder.glob(f"shard-*/{FILE_NAME}"))
-        for name, saved_s in saved_times_s(path).items()
-    ]
+def latest_files(plant: Plant, *, past_damage: bool = False) -> dict[str, Path]:
+    """The state file that holds each asset's latest state. With `past_damage`, a damaged file is only logged."""
+    folder, saves = inbox.storage_folder(plant), []
+    for path in (*folder.glob(FILE_NAME), *folder.glob(f"shard-*/{FILE_NAME}")):
+        try:
+            saves += [(saved_s, name, path) for name, saved_s in saved_times_s(path).items()]
+        except StoreError as error:
+            if not past_damage:
+                raise
+            log.error("%s", error)
     return {name: path for _, name, path in sorted(saves) if name in plant.assets}
 
 

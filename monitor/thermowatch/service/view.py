@@ -15,19 +15,19 @@ _GRACE_S = 1.0
 
 def current_results(engine: Engine, started_s: float) -> list[Result]:
     """A result for every asset: its latest, or a blind one if that is too old or there is none."""
-    now_s = time.time()
-    by_feed = engine.plant.clock == "feed"
-    feed_s = max((monitor.timeline.newest_s for monitor in engine.monitors.values()), default=0.0)
-    results = []
+    now_s, results = time.time(), []
     for monitor in engine.monitors.values():
         asset, latest = monitor.asset, monitor.latest
-        life_s = max(asset.max_age_s, asset.wiring.period_s) + asset.lateness_s + _GRACE_S
+        wait_s = asset.lateness_s + _GRACE_S
+        life_s = max(asset.max_age_s, asset.wiring.period_s) + wait_s
         if latest is None:
             results.append(_blind(monitor, now_s, "no data yet", started_s + life_s))
-        elif by_feed and (feed_s - latest.time_s > life_s or now_s - monitor.timeline.heard_s > life_s):
-            results.append(_blind(monitor, latest.time_s + life_s, "no data", latest.time_s + life_s))
-        elif not by_feed and now_s - latest.time_s > life_s:
-            results.append(_blind(monitor, now_s, "no data", latest.time_s + life_s))
+            continue
+        # While a feed is quiet, its clock is taken to run at the wall's pace.
+        feed_s = max(engine.sources_time_s(monitor), monitor.timeline.newest_s + now_s - monitor.timeline.heard_s)
+        time_s = feed_s if engine.plant.clock == "feed" else now_s
+        if time_s - latest.time_s > life_s or monitor.inputs.is_silent(time_s - wait_s):
+            results.append(_blind(monitor, time_s, "no data", latest.time_s + life_s))
         else:
             results.append(dataclasses.replace(latest, alarms=monitor.alarms.raised()))
     return results

@@ -87,6 +87,7 @@ class Sparkplug(Format):
             raise Rejected("repeated", f"{topic} was delivered again")
         self.newest_s = post.sent_s
         if verb == "BIRTH" and not post.device:
+            node.resume(nothing_missed=False)
             node.sequence.restart(post.seq, post.sent_s)
             node.bd_seq = _bd_seq(message)
             node.aliases.clear()
@@ -95,8 +96,7 @@ class Sparkplug(Format):
 
     def _in_sequence(self, verb: str, post: _Post) -> list[Reading]:
         node, sequence = post.node, post.node.sequence
-        if sequence.may_be_reborn(post.seq):
-            node.aliases.clear()
+        resumed = node.resume(nothing_missed=sequence.goes_on_with(post.seq))
         had_gap = bool(sequence.missing)
         place = sequence.place(post.seq, post.sent_s)
         if place == "old" and verb == "DATA":
@@ -115,7 +115,7 @@ class Sparkplug(Format):
         if sequence.take_loss() and node.tags:
             readings += node.withdraw(self._now_s(post), MISSED, lambda tag: not tag.since_gap)
             self._lack("gap", f"messages of {post.node_name} were lost", post)
-        return readings
+        return resumed + readings
 
     def _birth(self, post: _Post) -> list[Reading]:
         node, aliases, needed = post.node, {}, set()
@@ -197,12 +197,14 @@ class Sparkplug(Format):
         if tag.stamp_s <= now_s + MAX_AHEAD_S:  # one stamp far ahead must not drag the later ones after it
             time_s = max(time_s, tag.stamp_s + STEP_S)
         tag.own_s, tag.stamp_s, tag.holds, tag.since_gap = own_s, time_s, fault in (None, NOT_A_NUMBER), True
+        tag.value = value
         return field, time_s, value, fault
 
     def _node_death(self, post: _Post) -> list[Reading]:
         node, bd_seq = post.node, _bd_seq(post.payload)
         if None not in (bd_seq, node.bd_seq) and bd_seq != node.bd_seq:
             raise Rejected("out_of_order", f"the death of an earlier session of {post.node_name}")
+        node.resume(nothing_missed=False)
         node.aliases.clear()
         node.sequence.restart(None, -math.inf)
         # The will was written when the node connected, so its own time says nothing.
@@ -211,12 +213,13 @@ class Sparkplug(Format):
     def _now_s(self, post: _Post) -> float:
         return post.sent_s if self.by_feed or post.sent_s <= post.arrival_s + MAX_AHEAD_S else post.arrival_s
 
-    def session_lost(self, time_s: float) -> list[Reading]:
+    def connected(self, time_s: float, session_kept: bool) -> list[Reading]:
+        """Data comes at QoS 0, which no broker keeps for us. A death comes at QoS 1, and goes with the session."""
         for name, node in self._nodes.items():
-            node.sequence.interrupted = True
+            node.aliases_in_doubt = node.aliases_in_doubt or not session_kept
             if not self.by_feed:
                 self._ask_for_births(name, time_s)
-        return [one for node in self._nodes.values() for one in node.withdraw(time_s, MISSED)]
+        return [one for node in self._nodes.values() for one in node.suspend(MISSED)]
 
     def _lack(self, outcome: str, cause: str, post: _Post) -> None:
         advice = "" if self.source.rebirth else "; restart the node, or let us ask it with rebirth = true"

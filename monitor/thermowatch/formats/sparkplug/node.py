@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from thermowatch.formats.base import MAX_NAME_LENGTH, Reading
+from thermowatch.formats.base import MAX_NAME_LENGTH, Reading, reading
 from thermowatch.formats.sparkplug.sequence import Sequence
 from thermowatch.learning.state import State, Stateful
 
@@ -21,14 +21,17 @@ class Tag:
     stamp_s: float = -math.inf  # the time of the latest reading that we made
     holds: bool = False  # whether that reading was a value, which holds until it is withdrawn
     since_gap: bool = True  # whether it came after the start of a gap in the sequence
+    value: float | str | None = None
 
 
 class Node(Stateful):
-    saved = ("bd_seq", "aliases", "asked_s", "sequence")
+    saved = ("bd_seq", "aliases", "aliases_in_doubt", "suspended", "asked_s", "sequence")
 
     def __init__(self) -> None:
         self.bd_seq: int | None = None
         self.aliases: dict[str, dict[int, list]] = {}  # by born device ("" is the node): name and datatype
+        self.aliases_in_doubt = False  # the node may have died and been born again unseen
+        self.suspended: list[str] = []  # fields that were withdrawn only because we were away
         self.asked_s = -math.inf  # when a rebirth was last requested
         self.sequence = Sequence()
         self.tags: dict[str, Tag] = {}  # by wanted field
@@ -50,6 +53,23 @@ class Node(Stateful):
             if tag.holds and which(tag):
                 tag.holds, tag.stamp_s = False, max(time_s, tag.stamp_s + STEP_S)
                 readings.append((field, tag.stamp_s, None, why))
+        return readings
+
+    def suspend(self, why: str) -> list[Reading]:
+        """Withdraw every value, for all results not yet made, until the sequence shows whether anything was missed."""
+        readings = self.withdraw(-math.inf, why)
+        self.suspended += [field for field, *_ in readings]
+        return readings
+
+    def resume(self, nothing_missed: bool) -> list[Reading]:
+        if self.aliases_in_doubt and not nothing_missed:
+            self.aliases.clear()
+        readings = []
+        for field in self.suspended if nothing_missed else ():
+            if tag := self.tags.get(field):
+                tag.holds, tag.stamp_s = True, tag.stamp_s + STEP_S
+                readings.append(reading(field, tag.stamp_s, tag.value))
+        self.suspended, self.aliases_in_doubt = [], False
         return readings
 
     def state(self) -> State:

@@ -15,14 +15,13 @@ Place = Literal["next", "straggler", "old"]
 
 
 class Sequence(Stateful):
-    saved = ("seq", "sent_s", "missing", "gap_s", "interrupted", "births", "others")
+    saved = ("seq", "sent_s", "missing", "gap_s", "births", "others")
 
     def __init__(self) -> None:
         self.seq: int | None = None
         self.sent_s = -math.inf  # the node's own time on its latest message
         self.missing: list[int] = []
         self.gap_s = math.inf  # its time when the first of those was missed
-        self.interrupted = False  # by the loss of our session, and with it any death that was queued for us
         # Checksums. `seq` wraps too soon to tell a repeat by.
         self.births: deque[int] = deque(maxlen=_REMEMBERED_MESSAGES)
         self.others: deque[int] = deque(maxlen=_REMEMBERED_MESSAGES)
@@ -37,12 +36,9 @@ class Sequence(Stateful):
 
     def restart(self, seq: int | None, sent_s: float) -> None:
         self.seq, self.sent_s, self.missing, self.gap_s = seq, sent_s, [], math.inf
-        self.interrupted = False
 
-    def may_be_reborn(self, seq: int | None) -> bool:
-        """Whether the node may have died and been born again unseen. Only a sequence that goes on rules it out."""
-        interrupted, self.interrupted = self.interrupted, False
-        return interrupted and (seq is None or self.seq is None or (seq - self.seq) % SEQ_COUNT != 1)
+    def goes_on_with(self, seq: int | None) -> bool:
+        return self.seq is not None and seq == (self.seq + 1) % SEQ_COUNT and not self.missing
 
     def place(self, seq: int | None, sent_s: float) -> Place:
         if seq is not None and seq in self.missing and sent_s <= self.sent_s:
