@@ -34,7 +34,7 @@ def test_the_first_sample_gives_heat_rate_regime_and_condensate():
     values = held(WET, minutes=1).values
     assert values["heat_rate_watts"] == pytest.approx(3.0 * 4200 * 5.5, rel=0.005)
     assert values["regime"] == "wet"
-    assert values["condensate_kilograms_per_second"] == pytest.approx(2.88 * (0.01342 - 0.00875), rel=0.02)
+    assert values["condensate_kg_per_second"] == pytest.approx(2.88 * (0.01342 - 0.00875), rel=0.02)
 
 
 @pytest.mark.parametrize("idle", [{"water_flow": 0.01}, {"water_flow": -0.02}, {"air_flow": 10}, {"air_flow": 0}])

@@ -76,7 +76,7 @@ VALUES = (
     ),
     Value("conductance_ratio", "Conductance", "The share of its healthy conductance (UA) that explains that capacity."),
     Value("balance_ratio", "Balance", "Air-side over water-side heat, over the last steady hour.", headline=True),
-    Value("condensate_kilograms_per_second", "Condensate", "Water taken from the air, as measured or else modelled."),
+    Value("condensate_kg_per_second", "Condensate", "Water taken from the air, as measured or else modelled."),
 )
 
 ALARMS = (

@@ -26,7 +26,7 @@ from thermowatch.learning.state import State
 _GROUP = ("group", "group_probability_ratio")
 _HEALTH = ("capacity_ratio", "conductance_ratio")
 _OF_A_RUNNING_COIL = (*_GROUP, *_HEALTH, "condensation", "balance_ratio")
-_CONDENSATE = "condensate_kilograms_per_second"
+_CONDENSATE = "condensate_kg_per_second"
 _EXPECTED = "expected_heat_rate_watts"
 _NOT_LEARNED = "this coil has not been learned yet"
 

@@ -79,7 +79,7 @@ class AirHandler(Simulator):
             "heat_rate_watts": settled.heat_w,
             "capacity_ratio": settled.heat_w / self._rate(inlet, 1.0).heat_w if running and clean < 1 else 1.0,
             "conductance_ratio": clean,
-            "condensate_kilograms_per_second": drying * inlet.air_kg_s,
+            "condensate_kg_per_second": drying * inlet.air_kg_s,
         }
         return Frame({**signals, "observed_surface": (form or "dry") if looked else None}, truth)
 
