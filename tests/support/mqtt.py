@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import threading
 
 import paho.mqtt.client as paho
@@ -21,6 +22,7 @@ class Peer:
         if prepare:
             prepare(client)
         client.connect("127.0.0.1", port)
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.loop_start()
         assert subscribed.wait(60)
 

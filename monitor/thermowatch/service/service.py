@@ -12,7 +12,7 @@ from thermowatch.engine.feed import Feed
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command, Connected, Record, Tick
 from thermowatch.engine.result import Result
-from thermowatch.mqtt.client import Connection, Delivery, Session, access_for
+from thermowatch.mqtt.client import Connection, Session, access_for
 from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
 from thermowatch.mqtt.outbox import MAX_MESSAGES
@@ -119,7 +119,9 @@ class Service:
             return  # the broker holds the rest until it has taken our results
         if self.durable.checkpoint_urgency() >= 2:
             self.durable.checkpoint()
-        deliveries = self._gather(connection, self._pace) if connection and self._pace else []
+        if connection and self._pace and not self._gather(connection, self._pace):
+            return
+        deliveries = connection.deliveries if connection else []
         files = [path for path in self._commands if not self.durable.has_obeyed(path.name)]
         before = [*self._connects, *(self._commands[path] for path in files)]
         tick_s = self._pace.caught_up_to_s() if connection and self._pace else None
@@ -138,16 +140,19 @@ class Service:
             while self._commands:
                 self._commands.popitem()[0].unlink(missing_ok=True)
 
-    def _gather(self, connection: Connection, pace: Pace) -> list[Delivery]:
-        """A sync to disk costs as much as many messages, so they are gathered, unless the broker is waiting for us."""
+    def _gather(self, connection: Connection, pace: Pace) -> bool:
+        """Say whether the batch is complete. A sync to disk costs as much as many messages, so it pays to wait."""
         wait_s = self._batch_s + _GATHER_S - time.monotonic()
         if wait_s > 0 and connection.deliveries and not pace.fills_window(len(connection.deliveries)):
+            if self.durable.outbox:
+                return False  # sleeping would hold the results up: Mosquitto takes only 20 to a round trip
             time.sleep(wait_s)
             connection.poll(0.0)
         if size := len(connection.deliveries):
+            # After a full window the broker is waiting for us, so the next batch is taken at once.
             self._batch_s = 0.0 if pace.fills_window(size) else time.monotonic()
             pace.saw_batch(size)
-        return connection.deliveries
+        return True
 
     def _send_out(self, connection: Connection) -> None:
         self.durable.outbox.send(connection)
