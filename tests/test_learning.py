@@ -42,7 +42,7 @@ def test_a_correction_learns_on_identically_after_a_restore_and_ignores_nan():
         for correction in (original, restored):
             correction.learn(x, x @ [1, 2, 3])
     assert restored.predict([1, 1, 1]) == original.predict([1, 1, 1])
-    assert original.weights() == pytest.approx([1, 2, 3], abs=0.01)
+    assert [original.predict(unit)[0] for unit in np.eye(3)] == pytest.approx([1, 2, 3], abs=0.01)
 
 
 def test_a_correction_follows_a_change_and_stays_unsure_of_what_it_has_not_seen():

@@ -33,10 +33,6 @@ class Correction(Stateful):
         spread = self._model._ss_inv_arr[: x.size, : x.size] @ x
         return float(spread @ self._model._eta_arr[: x.size]), math.sqrt(abs(spread @ x))
 
-    def weights(self) -> np.ndarray:
-        size = self._scale.size
-        return self._scale * (self._model._ss_inv_arr[:size, :size] @ self._model._eta_arr[:size])
-
     def learn(self, features: ArrayLike, target: float, weight: float = 1.0) -> None:
         """Learn a label that counts as `weight` labels. Anything that is not finite is left out."""
         x = self._scale * features * math.sqrt(weight)

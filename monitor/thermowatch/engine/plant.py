@@ -83,7 +83,8 @@ def parse_plant(text: str, folder: PurePath = _HERE) -> Plant:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PlantError("", f"not valid TOML: {error}") from None
     sources = {name: _source(name, table) for name, table in expand("sources", file.sources).items()}
-    assets = {name: _asset(name, table, sources) for name, table in expand("assets", file.assets).items()}
+    shared: dict[str, Settings] = {}  # like assets have like settings, and a thousand copies would take 10 MB
+    assets = {name: _asset(name, table, sources, shared) for name, table in expand("assets", file.assets).items()}
     return Plant(file.clock, file.mqtt, file.http, file.storage, sources, assets, folder)
 
 
@@ -96,7 +97,7 @@ def _source(name: str, table: dict[str, Any]) -> Source:
     return source
 
 
-def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source]) -> Asset:
+def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shared: dict[str, Settings]) -> Asset:
     place = f"assets.{name}"
     if not name or not name.isprintable():
         raise PlantError(f"assets.{name!r}", "a name must be printable text")
@@ -105,7 +106,9 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source]) -> A
         raise PlantError(f"{place}.kind", f"{cause}; {suggest(str(table.get('kind', '')), KIND_NAMES)}")
     kind = load_kind(table["kind"])
     own = {key: value for key, value in table.items() if key not in AssetTable.model_fields}
-    settings = validate(kind.settings, own, place, [*AssetTable.model_fields, *_TEMPLATE_KEYS])
+    if (key := repr((kind.name, own))) not in shared:
+        shared[key] = validate(kind.settings, own, place, [*AssetTable.model_fields, *_TEMPLATE_KEYS])
+    settings = shared[key]
     common = validate(AssetTable, {key: table[key] for key in table.keys() - own.keys()}, place)
     max_age_s = common.max_age or 3 * common.period
 

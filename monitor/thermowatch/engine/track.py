@@ -5,9 +5,11 @@ import statistics
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from operator import itemgetter
 from typing import Any, ClassVar
 
+from thermowatch.contract import Signal
 from thermowatch.engine.plant import Binding
 from thermowatch.formats.base import NOT_A_NUMBER
 from thermowatch.learning.state import Stateful
@@ -22,6 +24,13 @@ _PROBE_CODES_C = frozenset({85.0, -127.0})
 _PROBE_MAX_C = 200.0  # a signal that is often hotter is measured by something else
 _NEAR_CODE_K = 8.0
 _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
+
+
+@cache
+def _error_codes(signal: Signal, gain: float, offset: float) -> frozenset[float]:
+    """As the field would read them."""
+    fits_probe = signal.quantity == "temperature" and (signal.usual or (0, 0))[1] <= _PROBE_MAX_C
+    return _SENTINELS | {round((code - offset) / gain, 6) for code in _PROBE_CODES_C if fits_probe}
 
 
 class Track(Stateful):
@@ -70,9 +79,7 @@ class Track(Stateful):
         self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
-        fits_probe = binding.signal.quantity == "temperature" and (binding.signal.usual or (0, 0))[1] <= _PROBE_MAX_C
-        codes_c = _PROBE_CODES_C if fits_probe else ()
-        self._codes = _SENTINELS | {round((code - binding.offset) / binding.gain, 6) for code in codes_c}
+        self._codes = _error_codes(binding.signal, binding.gain, binding.offset)
 
     def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
         """Take a sample, and say what became of it."""
