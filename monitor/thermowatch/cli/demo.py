@@ -25,6 +25,7 @@ from thermowatch.engine.plant import Plant, parse_plant
 from thermowatch.engine.result import Result
 from thermowatch.engine.schema import Http
 from thermowatch.formats.times import iso_time
+from thermowatch.page.outline import CONDITIONS, condition
 from thermowatch.page.units import in_si
 from thermowatch.service.http import serving
 from thermowatch.service.service import Service
@@ -72,7 +73,7 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
                     time.sleep(0.1)
                 jobs.append(pool.submit(_feed, service, stopped))
                 until_s = time.monotonic() + length_s
-                _show(service, lambda: stopped() or time.monotonic() > until_s or any(job.done() for job in jobs))
+                _show(service, bound, lambda: stopped() or time.monotonic() > until_s or any(j.done() for j in jobs))
             finally:
                 ended.append(True)
             for job in jobs:
@@ -95,7 +96,7 @@ def _held_back(service: Service, moments: Iterable[Moment], stopped: Callable[[]
         yield moment
 
 
-def _show(service: Service, done: Callable[[], bool]) -> None:
+def _show(service: Service, address: str, done: Callable[[], bool]) -> None:
     """On a terminal the table is redrawn in place; in a log it is printed now and then, and at the end."""
     out, printed_s = console(), time.monotonic()
     told: set[tuple[str, str]] = set()
@@ -108,18 +109,18 @@ def _show(service: Service, done: Callable[[], bool]) -> None:
                 if (asset, name) not in told:
                     out.print(f"{alarm['since']} {asset}, {name}: {alarm['message']}", style=_ALARM_STYLE)
             told = set(raised)
-            table = _table(service.plant, results)
+            table = _table(service.plant, results, address)
             live.update(table, refresh=True)
             if not out.is_terminal and time.monotonic() - printed_s > _REPRINT_S:
                 out.print(table)
                 printed_s = time.monotonic()
 
 
-def _table(plant: Plant, results: list[Result]) -> Table:
+def _table(plant: Plant, results: list[Result], address: str) -> Table:
     """Two values to a line, so that it fits a terminal of 80 by 24."""
-    table = Table("Asset", title=f"Simulated time {iso_time(int(results[0].time_s))}", box=box.HORIZONTALS)
+    title = f"{iso_time(int(results[0].time_s))}, charts at http://{address}/"
+    table = Table("Asset", title=title, box=box.HORIZONTALS, show_header=False, show_lines=True)
     table.add_column("Values", no_wrap=True, width=_VALUES_WIDTH)
-    table.show_header, table.show_lines = False, True
     for result in results:
         shown = [_shown(result, value) for value in plant.assets[result.asset].kind.values if value.headline]
         lines = [
@@ -130,7 +131,7 @@ def _table(plant: Plant, results: list[Result]) -> Table:
         troubles += [f"ALARM {alarm['name']}" for alarm in result.alarms]
         if troubles:
             lines.append(Text(", ".join(troubles), _ALARM_STYLE))
-        table.add_row(f"{result.asset}\n{result.status}", Text("\n").join(lines))
+        table.add_row(f"{result.asset}\n{CONDITIONS[condition(result)]}", Text("\n").join(lines))
     return table
 
 
