@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint models evaluate benchmark reference
+.PHONY: demo test lint models evaluate benchmark generate
 
 demo: .venv/ready
 	$(BIN)/thermowatch demo $(ARGS)
@@ -24,8 +24,9 @@ evaluate: .venv/ready
 benchmark: .venv/ready .venv/peer
 	OMP_NUM_THREADS=1 $(BIN)/python -m tests.benchmark $(ARGS)
 
-reference: .venv/ready
+generate: .venv/ready
 	$(BIN)/python -m tests.support.reference > docs/reference.md
+	$(BIN)/python -m deploy.generate
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -20,5 +20,5 @@ def test_the_wheel_holds_the_three_folders_as_one_package_with_their_models_and_
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 
 
-def test_the_reference_is_what_make_reference_writes():
+def test_the_reference_is_what_make_generate_writes():
     assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == reference.page()

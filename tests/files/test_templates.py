@@ -52,7 +52,7 @@ def test_a_template_that_cannot_work(old, new, words):
 
 
 def test_the_manuals_example():
-    page = (Path(__file__).parents[2] / "docs/feeds.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/plant-file.md").read_text()
     plant = parse_plant(page.split("## Many like assets")[1].split("```toml")[1].split("```")[0])
     assert (len(plant.sources), len(plant.assets)) == (200, 200)
     assert {binding.source for binding in plant.assets["roof-coil-200"].bindings} == {"ahu-200"}

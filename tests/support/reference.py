@@ -12,7 +12,7 @@ from thermowatch.sim.sensors import SENSOR_FAULTS
 
 HEAD = """# Reference
 
-Every key, signal, value, alarm and simulated fault. `make reference` writes this page from the code's declarations.
+Every key, signal, value, alarm and simulated fault. `make generate` writes this page from the code's declarations.
 [The plant file](plant-file.md) explains how they go together.
 """
 

@@ -11,7 +11,7 @@ from thermowatch.page.outline import CONDITIONS, condition, outline
 
 SPAN_S = 48 * 3600.0
 MAX_ROWS = 840  # about one for each pixel of a chart
-MAX_NUMBERS = 6_000_000  # of four bytes each, for the whole plant
+MAX_NUMBERS = 3_000_000  # of four bytes each, for the whole plant
 MAX_ALARMS_LISTED = 100
 
 
