@@ -39,6 +39,24 @@ def test_a_flat_tank_and_dead_water_are_not_faults():
     assert not any(result.bad_signals or result.alarms for result in case.replay())
 
 
+@pytest.mark.parametrize(("pair", "fault"), [([6, 7], "out of order"), ([3, 10], "swapped")])
+def test_a_pair_swapped_in_an_idle_tank_is_named_until_it_is_mended(pair, fault):
+    case = moving_front(1.0, period_s=600)
+    case.probes_c[:], case.flows_m3_s[:] = np.where(case.heights_m < 7, 5.0, 12.0), 0.0
+    case.probes_c[10:50, pair] = case.probes_c[10:50, pair[::-1]]
+    results = case.replay()
+    assert all(result.bad_signals == {f"T{probe}": fault for probe in pair} for result in results[14:50])
+    assert not any(result.bad_signals for result in results[52:])
+
+
+def test_an_offset_at_an_end_stays_an_offset_as_the_front_comes_by():
+    case = moving_front(1.0, period_s=600)
+    case.probes_c = case.probes_c[:, 2:]
+    case.heights_m = case.heights_m[2:]
+    case.probes_c[30:, 0] += 3
+    assert all(result.bad_signals == {"T0": "offset"} for result in case.replay()[33:])
+
+
 def test_water_under_four_degrees_may_lie_on_top():
     case = moving_front(1.0, period_s=1800)
     case.flows_m3_s[:] = 0.0

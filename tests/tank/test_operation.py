@@ -85,6 +85,14 @@ def test_a_simulated_cycle_is_followed(flow, hot):
     assert 0.9 < results[-1].values["figure_of_merit_ratio"] < 1
 
 
+def test_a_slow_charge_is_not_taken_for_an_idle_tank():
+    case = moving_front(1.5)
+    case.times_s, case.period_s = START_S + 10 * (case.times_s - START_S), 3000  # a tenth of the speed
+    case.times_s -= START_S % 3000
+    modes = [result.values["mode"] for result in case.replay(flow=False)[6:80]]
+    assert modes.count("charging") > 0.95 * len(modes)
+
+
 def test_mixing_lowers_the_figure_of_merit():
     def merit(faults):
         return replay_simulated(example("10m"), 2 * DAY_S, faults=faults)[-1][0].values["figure_of_merit_ratio"]

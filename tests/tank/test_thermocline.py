@@ -9,7 +9,10 @@ from scipy.optimize import curve_fit
 from tests.evaluation.tank import cases
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, front_scores, hidden_errors_k, judge
 from tests.evaluation.tank.cases import SHAPES, column, moving_front
+from tests.evaluation.tank.faults import raised
 from tests.support.replay import replay
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.plant import parse_plant
 from thermowatch.tank.sigmoid import offset_of, rise
 
 
@@ -39,6 +42,12 @@ def test_moving_fronts_are_measured_with_honest_intervals(flow):
     assert 80 <= holds <= 97
     assert 80 <= height_holds <= 98
     assert width < 20
+
+
+def test_a_straight_front_is_not_taken_for_a_wider_sigmoid():
+    error, holds, *_ = front_scores(flow=True, shapes=["ramp"])
+    assert error < 4
+    assert holds >= 80
 
 
 @pytest.mark.parametrize(
@@ -123,6 +132,25 @@ def test_six_campus_probes_show_the_other_ten(flow, most):
     ours_k, pchip_k = hidden_errors_k(case, cases.CAMPUS_SIX, results)
     assert ours_k < most * pchip_k
     assert not any(result.bad_signals for result in results)
+
+
+@pytest.mark.parametrize("probes", [cases.CAMPUS_SIX, (0, 1, 5, 9, 10, 15)])
+def test_uneven_water_between_few_probes_widens_the_interval_and_raises_no_thickening(probes):
+    case = cases.campus()
+    results = case.replay(probes, flow=False)
+    assert judge(results, [result.values[THICKNESS] for result in case.replay()])[:, 1].mean() > 0.78
+    assert raised(results) <= {"warm_supply"}
+
+
+def test_the_running_error_is_that_of_forecasts_of_the_probes():
+    def error_k(noise_k):
+        case = moving_front(1.5, noise_k=noise_k)
+        engine = Engine(parse_plant(case.plant()))
+        list(engine.run(case.rows()))
+        return engine.monitors["tank"].model.scores()["profile_celsius"].mean_error
+
+    assert error_k(0) < 0.03
+    assert 0.15 < error_k(0.15) < 0.25
 
 
 @pytest.mark.parametrize("run", cases.LAB_RUNS)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.contract import Snapshot, Wiring
+from thermowatch.learning.score import Score
 from thermowatch.learning.state import Stateful
 from thermowatch.tank.front import Front, Tracker
 from thermowatch.tank.operation import Duty, Meter, Trend, duty
@@ -22,6 +23,7 @@ _LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer on
 _MIDDLE = (0.15, 0.85)  # here a front has to move with the flow; nearer an end it may be past the port
 _AT_THE_END, _NEARLY_SPENT = 0.04, 0.3
 _SMALLEST_DIFFERENCE = 0.15  # between the ends, for the power to tell the flow
+_FORECAST_SIGMA = 0.05  # of the design span; forecasts that come to miss by much more are drift
 
 # Since the last profile: the time in turnovers, the metered volume, and the front's rise (NaN if not followed).
 Travel = tuple[float, float, float]
@@ -43,7 +45,7 @@ class View(NamedTuple):
 
 
 class Estimator(Stateful):
-    saved = ("checks", "tracker", "profile", "meter", "trend", "since_s", "charge")
+    saved = ("checks", "tracker", "profile", "meter", "trend", "since_s", "charge", "score")
 
     def __init__(self, settings: TankSettings, wiring: Wiring, vessel: Vessel, heights_m: Sequence[float]) -> None:
         self._vessel, self._cutoff = vessel, settings.cutoff
@@ -56,6 +58,7 @@ class Estimator(Stateful):
         self.profile = Profile(len(self._places), np.concatenate([LAYER_PLACES, vessel.places(heights_m)]))
         self.since_s = math.inf  # since the last profile
         self.charge = math.nan  # at the last profile
+        self.score = Score()  # of each new profile against its forecast, in kelvin
 
     def view(self, snapshot: Snapshot) -> View | None:
         """None if too few probes work."""
@@ -80,7 +83,7 @@ class Estimator(Stateful):
         front = self.tracker.front
         warmths = self.profile.read(front, probes)
         ends = self._ends(snapshot, warmths[0], warmths[LAYERS - 1])
-        found, store = measure(front, places, vessel, self._cutoff), take_stock(warmths[:LAYERS], vessel)
+        found, store = measure(self.tracker, places, vessel, self._cutoff), take_stock(warmths[:LAYERS], vessel)
         gained, self.charge = store.charge - self.charge, store.charge
         if travel and gained == gained:
             whole = None if isinstance(found, str) else front
@@ -103,6 +106,9 @@ class Estimator(Stateful):
         metered = math.nan if self.meter.is_wrong else vessel.charging_rise * passed
         for probe in self.checks.faults:
             tracker.distrust(probe)
+        if tracker.front and tracker.keeps_last:
+            miss = self.profile.miss(tracker.expected_rise(elapsed, metered), tracker.front, probes)
+            self.score.add(miss * vessel.span_k, _FORECAST_SIGMA * vessel.span_k)
         risen = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
         carried = risen
         if risen != risen:

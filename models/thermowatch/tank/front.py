@@ -19,8 +19,10 @@ _NEW_FRAME_CHANGE = 0.12  # of the step, at any probe
 _BEATS_PER_SPACING = 7
 _WINDOW_SPACINGS = 2.5
 _MAX_WEAR, _MAX_MISFIT = 0.6, 12.0
-_KNOWN_WIDTH_SIGMA, _UNKNOWN_WIDTH_SIGMA = 0.15, 0.8
+_KNOWN_WIDTH_SIGMA, _UNKNOWN_WIDTH_SIGMA = 0.1, 0.8
+_RESTART_DOUBT = 1.3  # a fit that failed says little against the width that was known before it
 _ROUGHNESS_RANGE = (0.01, 0.08)
+_TAIL_DOUBT_METERED, _TAIL_DOUBT_UNMETERED = 1.5, 5.0  # of the log width, for each unit of roughness
 _WEAR_PER_WIDTH_MOVED = 0.03
 _LESSER_STEP = 0.5
 _TALLY_SPACINGS, _CARRIED_RATIO = 0.4, 1.45
@@ -30,7 +32,7 @@ _PRIORS = (  # mean, sigma, lowest, highest
     (1.0, 0.3, -math.inf, math.inf),  # over
     (0.0, _UNKNOWN_WIDTH_SIGMA, -math.inf, math.log(1.5)),  # log width
     (0.0, 0.12, -0.3, 0.3),  # skew
-    (0.04, 0.05, -0.02, 0.3),  # tails
+    (0.04, 0.1, -0.1, 0.3),  # tails
     (0.5, 1.0, -3.0, 5.0),  # growth
     (1.0, _GAIN_SIGMA, 0.3, 3.0),
 )
@@ -94,6 +96,24 @@ class Tracker(Stateful):
     def knows_gain(self) -> bool:
         return self.gain_travel > _GAIN_MEMORY_TRAVEL / 2
 
+    @property
+    def tail_sigma(self) -> float:
+        """An error of the log width that the fit cannot see.
+
+        A front thinner than the spacing shows two probes only its tails, and uneven water beside it passes for those.
+        A meter gives the width another way, by how much water goes by while the front passes one probe.
+        """
+        by_roughness = _TAIL_DOUBT_METERED if self._is_metered else _TAIL_DOUBT_UNMETERED
+        thinness = min(self.spacing / self.front.width, 1.0) if self.front else 1.0
+        return by_roughness * math.sqrt(self.strays) * thinness**2
+
+    @property
+    def _is_metered(self) -> bool:
+        return math.isfinite(self.frames.item(self.count - 1, METERED))
+
+    def expected_rise(self, elapsed: float, metered: float) -> float:
+        return self.gain * metered if self.is_carried and metered == metered else self.speed * elapsed
+
     def restore(self, state: State) -> None:
         super().restore(state | {"front": state["front"] and Front(*state["front"])})
 
@@ -136,7 +156,7 @@ class Tracker(Stateful):
             return
         self.count, self.keeps_last, self.speed = 1, True, 0.0
         self.frames[0] = [0.0, math.nan, 0.0, 0.0, *readings, *self._no_lags]
-        self.priors[SIGMA, LOG_WIDTH] *= 2
+        self.priors[SIGMA, LOG_WIDTH] *= _RESTART_DOUBT
         self._expect(*step, readings)
         self.fitted[: CENTRES + 1] = [*self.priors[MEAN].tolist(), step.centre]
         self.fitted[LOG_WIDTH] = math.log(step.width)
@@ -151,7 +171,7 @@ class Tracker(Stateful):
             self._make_room(front)
             self.count += 1
             metered_sum = slack_sum = 0.0
-        moved = self.gain * metered if metered == metered else self.speed * elapsed
+        moved = self.expected_rise(elapsed, metered)
         worn = (0.5 * self._spreading * elapsed / front.width + _WEAR_PER_WIDTH_MOVED * abs(moved)) / front.width
         self.priors[SIGMA, LOG_WIDTH] += worn
         lags = [lag * abs(moved) / elapsed for lag in lags] if lags else self._no_lags
@@ -226,9 +246,8 @@ class Tracker(Stateful):
     def _is_beyond_probes(self, front: Front, centre: float) -> bool:
         """Between the last probe and the end of the tank, the meter alone can carry a front on."""
         places, reach = self._place_list, front.width / 2
-        is_metered = math.isfinite(self.frames.item(self.count - 1, METERED))
         is_out_of_sight = -reach < centre < places[0] or places[-1] < centre < 1 + reach
-        return is_metered and is_out_of_sight and front.over - front.under > _LESSER_STEP
+        return self._is_metered and is_out_of_sight and front.over - front.under > _LESSER_STEP
 
     def _expect(self, under: float, over: float, centre: float, width: float, readings: list[float]) -> None:
         places = [place for place, reading in zip(self._place_list, readings, strict=True) if reading == reading]

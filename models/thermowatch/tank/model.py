@@ -16,6 +16,7 @@ from thermowatch.tank.thermocline import Z_90, Thermocline, thickness_class, thi
 from thermowatch.tank.vessel import Vessel
 
 THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
+PROFILE = "profile_celsius"
 _LESSON_STRIDE = 0.13  # of the volume: a front that has not moved this far has nothing new to teach
 _VAGUEST_CHARGE_SIGMA = 0.1
 _ALL_CLEAR = -24.0  # under any limit that an alarm in hours or kelvin would be tuned to
@@ -38,7 +39,7 @@ class Tank(Model):
         if snapshot.elapsed_s == math.inf:
             self.merit.forget()
         view, estimate = self.estimator.view(snapshot), Estimate()
-        for probe, fault in self.estimator.checks.faults.items():
+        for probe, fault in self.estimator.checks.named().items():
             estimate.bad_signals["probes", self._vessel.entries[probe]] = fault
         if view is None:
             estimate.blind = f"fewer than {MIN_PROBES} probes work"
@@ -54,8 +55,10 @@ class Tank(Model):
         return estimate
 
     def scores(self) -> Mapping[str, Score]:
-        method = self._settings.method
-        return {} if method == "profile" else {THICKNESS if method == "network" else CLASS: self.learners.score}
+        method, scores = self._settings.method, {PROFILE: self.estimator.score}
+        if method != "profile":
+            scores[THICKNESS if method == "network" else CLASS] = self.learners.score
+        return scores
 
     def adopt(self, trained: State) -> None:
         self.learners.adopt(trained)
@@ -85,7 +88,7 @@ class Tank(Model):
 
     def _report_store(self, view: View, estimate: Estimate) -> None:
         vessel, store, reach = self._vessel, view.store, Z_90 * view.charge_sigma
-        estimate.give("profile_celsius", [vessel.cold_c + vessel.span_k * warmth for warmth in view.reported])
+        estimate.give(PROFILE, [vessel.cold_c + vessel.span_k * warmth for warmth in view.reported])
         if view.charge_sigma > _VAGUEST_CHARGE_SIGMA:
             reason = "too much of the tank lies beyond the working probes"
             estimate.lack(reason, "state_of_charge_ratio", "usable_energy_joules", "mix_number", "time_left_seconds")

@@ -10,6 +10,7 @@ Mode = Literal["charging", "discharging", "idle"]
 # Times are in turnovers and rates in shares of the typical speed (see `vessel.py`).
 _QUICK, _SLOW = 0.015, 0.15
 _CLEAR_QUICKLY, _CLEAR_SLOWLY = 0.12, 0.03
+_BRISK = 0.25  # noise alone may lift a slow flow over `_CLEAR_QUICKLY`, but not over this
 _JUDGE_AFTER_SEEN, _JUDGE_AFTER_METERED = 0.1, 0.5  # of the capacity
 _TALLY_MEMORY = 2.0
 _WORST_RATIO = 2.0
@@ -46,8 +47,8 @@ class Trend(Stateful):
         self.latest += self._share(elapsed, _QUICK / 3) * (gained / elapsed - self.latest)
         self.quick += self._share(elapsed, _QUICK) * (self.latest - self.quick)
         self.slow -= math.expm1(-elapsed / _SLOW) * (self.latest - self.slow)
-        if self.is_clear:
-            self.slow = 0.0
+        if abs(self.quick) > _BRISK:
+            self.slow = 0.0  # or the flow would seem to go on for hours after it stops
 
     def _share(self, elapsed: float, memory: float) -> float:
         """Until the memory has filled, this gives the plain mean."""

@@ -12,18 +12,20 @@ from thermowatch.learning.state import Stateful
 from thermowatch.tank.vessel import Vessel
 
 SOUND, STUCK, OFFSET, SWAPPED = "", "stuck", "offset", "swapped"
+OUT_OF_ORDER = "out of order"
 _DENSEST_C = 4.0
 _TOLERANCE_K, _TOLERANCE = 0.5, 0.04  # the larger holds; shares here are of the design span
 _STILL_K, _STILL = 0.15, 0.02
 _SWING, _FAR_OUT = 0.25, 0.35
 _SUSPICION_S, _EVIDENCE_S = 60.0, 900.0  # eddies near an inlet put probes out of order for seconds
+_STANDOFF_S = 1800.0
 _LONGEST_SAMPLE_S = 600.0  # so that one sample never decides
 
 Order = list[tuple[int, float]]  # probes from the floor up, with their readings
 
 
 class ProbeChecks(Stateful):
-    saved = ("faults", "evidence", "anchors", "travel", "neighbours_then", "swaps", "episode")
+    saved = ("faults", "evidence", "anchors", "travel", "neighbours_then", "swaps", "episode", "standoff")
 
     def __init__(self, vessel: Vessel) -> None:
         count = len(vessel.entries)
@@ -39,6 +41,7 @@ class ProbeChecks(Stateful):
         self.swaps: list[list[int]] = []
         # A pair that may be swapped, the first sum of the readings from one to the other, and their worst disorder.
         self.episode: list[float] = []
+        self.standoff = [0.0, 0.0]  # for how long that pair has stood still, and the sum of its readings then
 
     def check(self, readings: list[float], elapsed_s: float) -> list[float]:
         """The readings, with NaN for those that are faulty or under suspicion."""
@@ -48,6 +51,7 @@ class ProbeChecks(Stateful):
         order = [(probe, reading) for probe, reading in enumerate(readings) if reading == reading]
         self._review_swaps(readings)
         suspects = self._find_swap([pair for pair in order if self.faults.get(pair[0]) != SWAPPED])
+        self._watch_standoff(readings, min(elapsed_s, _LONGEST_SAMPLE_S))
         trusted = [pair for pair in order if pair[0] not in self.faults]
         for probe, reading in order:
             if self.faults.get(probe) in (None, OFFSET):
@@ -57,8 +61,15 @@ class ProbeChecks(Stateful):
                     suspects.append(probe)
         return self.sift(readings, suspects)
 
+    def named(self) -> dict[int, str]:
+        """The faults, and a pair of which one or both must be wrong, though only motion could tell which."""
+        if self.standoff[0] < _STANDOFF_S:
+            return self.faults
+        return dict.fromkeys(map(int, self.episode[:2]), OUT_OF_ORDER) | self.faults
+
     def sift(self, readings: list[float], suspects: Container[int] = ()) -> list[float]:
-        return [math.nan if probe in self.faults or probe in suspects else x for probe, x in enumerate(readings)]
+        named = self.named()
+        return [math.nan if probe in named or probe in suspects else x for probe, x in enumerate(readings)]
 
     def inversion(self, readings: list[float]) -> tuple[float, int, int]:
         """The most by which lower water is lighter than higher water, and the two probes that show it.
@@ -116,8 +127,9 @@ class ProbeChecks(Stateful):
         swung = [swing > _SWING for swing in map(sub, self._neighbours_travel(probe), self.neighbours_then[probe])]
         if len(below) + len(above) < 2:
             return None
+        is_new = probe not in self.faults
         if not (below and above):
-            return self._verdict_at_an_end(reading, below + above, bool(below), all(swung))
+            return self._verdict_at_an_end(reading, below + above, bool(below), all(swung) and is_new)
         under, over, tolerance = below[0], above[0], self._tolerance
         if under > over + tolerance:
             return None
@@ -136,7 +148,7 @@ class ProbeChecks(Stateful):
             is_to_blame = is_even and any(abs(third - other_side[0]) < tolerance for third in other_side[1:2])
         if not is_to_blame:
             return None
-        return STUCK if any(swung) and probe not in self.faults else OFFSET
+        return STUCK if any(swung) and is_new else OFFSET
 
     def _verdict_at_an_end(self, reading: float, inward: list[float], on_top: bool, swung: bool) -> str | None:
         """The ends may hold dead water and lose heat, so only a reading that would sink or rise counts."""
@@ -167,8 +179,8 @@ class ProbeChecks(Stateful):
     def _find_swap(self, order: Order) -> list[int]:
         """The pair that is far out of order and that an exchange would put right.
 
-        Any one wrong probe can be put right so at a given moment. Only a swapped pair stays the same pair while more
-        than one probe's worth of the front goes by.
+        Any one wrong probe can be put right so at a given moment. Only a swapped pair is wrong at both ends, or stays
+        the same pair while more than one probe's worth of the front goes by.
         """
         values = [reading for _, reading in order]
         pair = _exchange_that_sorts(values, self._tolerance)
@@ -180,12 +192,23 @@ class ProbeChecks(Stateful):
         if self.episode[:2] != probes:
             self.episode = [*probes, total, 0.0]
         self.episode[3] = worst = max(self.episode[3], values[low] - values[high])
-        if worst > _SWING and abs(total - self.episode[2]) > 1.05 * max(max(values) - min(values), worst):
+        has_lasted = abs(total - self.episode[2]) > 1.05 * max(max(values) - min(values), worst)
+        if worst > _SWING and (has_lasted or all(self.faults.get(probe) == OFFSET for probe in probes)):
             self.swaps.append(probes)
             for probe in probes:
                 self.faults[probe] = SWAPPED
                 self.evidence.pop(probe, None)
         return probes if values[low] - values[high] > _FAR_OUT else []
+
+    def _watch_standoff(self, readings: list[float], elapsed_s: float) -> None:
+        """Only between neighbours: further apart, the probes between them show which one is to blame."""
+        probes = [probe for probe in map(int, self.episode[:2]) if probe not in self.faults]
+        pair = [readings[probe] for probe in probes]
+        is_clear = len(pair) == 2 and probes[1] - probes[0] == 1 and self._lighter_by(*pair) > 2 * self._tolerance
+        if is_clear and abs(sum(pair) - self.standoff[1]) < self._tolerance:
+            self.standoff[0] += elapsed_s
+        else:
+            self.standoff = [0.0, sum(pair)]
 
     def _review_swaps(self, readings: list[float]) -> None:
         for lower, upper in self.swaps.copy():

@@ -43,6 +43,21 @@ def _sigmoid_at(place: float, shape: Shape) -> float:
 
 
 @njit(cache=True, error_model="numpy")
+def _warmth_at(place: float, missed: np.ndarray, phase: float, shape: Shape) -> float:
+    at = place * (len(missed) - _SPARE_CELLS) + 1.0 - phase
+    i = int(at)
+    return _sigmoid_at(place, shape) + float(missed[i] + (at - i) * (missed[i + 1] - missed[i]))
+
+
+@njit(cache=True, error_model="numpy")
+def _mean_square_miss(missed: np.ndarray, phase: float, shape: Shape, risen: float, probes: np.ndarray) -> float:
+    squares = 0.0
+    for j in range(probes.shape[1]):
+        squares += (probes[1, j] - _warmth_at(min(max(probes[0, j] - risen, 0.0), 1.0), missed, phase, shape)) ** 2
+    return squares / len(probes[0])
+
+
+@njit(cache=True, error_model="numpy")
 def _filter(
     cells: np.ndarray,
     covariance: np.ndarray,
@@ -66,13 +81,8 @@ def _filter(
         revision[i] = 0.5 * (now - cells[1, i]) if keep > 0.0 else 0.0
         missed[i] = keep * missed[i] - revision[i]
         cells[1, i] = now
-    squares = 0.0
-    for j in range(count):
-        at = probes[0, j] * (size - _SPARE_CELLS) + 1.0 - phase
-        i = int(at)
-        surprise = probes[1, j] - _sigmoid_at(probes[0, j], shape) - missed[i] - (at - i) * (missed[i + 1] - missed[i])
-        squares += surprise * surprise
-    variance += 0.25 * max(squares / count - 4 * _READING_VARIANCE, 0.0)  # the water has changed more than expected
+    unexpected = _mean_square_miss(missed, phase, shape, 0.0, probes) - 4 * _READING_VARIANCE
+    variance += 0.25 * max(unexpected, 0.0)
     fade = np.float32(keep * keep)
     for i in range(size):
         by_scale, by_revision = np.float32(variance * scale[i]), revision[i]
@@ -86,7 +96,7 @@ def _filter(
         for k in range(size):
             gain[k] = covariance[i, k] + part * (covariance[i + 1, k] - covariance[i, k])
         spread = math.sqrt(abs(gain[i] + part * (gain[i + 1] - gain[i])) + _READING_VARIANCE)
-        surprise = probes[1, j] - _sigmoid_at(probes[0, j], shape) - missed[i] - part * (missed[i + 1] - missed[i])
+        surprise = probes[1, j] - _warmth_at(probes[0, j], missed, phase, shape)
         for k in range(size):
             gain[k] /= spread
             missed[k] += gain[k] * surprise / spread
@@ -121,9 +131,7 @@ def _read(
         place, j = wanted[w], 0
         while j < last - 1 and probes[0, j + 1] <= place:
             j += 1
-        at = place * (len(missed) - _SPARE_CELLS) + 1.0 - phase
-        i = int(at)
-        warmth = _sigmoid_at(place, shape) + missed[i] + (at - i) * (missed[i + 1] - missed[i])
+        warmth = _warmth_at(place, missed, phase, shape)
         below, above, gap = probes[1, j], probes[1, j + 1], probes[0, j + 1] - probes[0, j]
         t = (place - probes[0, j]) / gap
         if t < 0.0:
@@ -162,6 +170,10 @@ class Profile(Stateful):
             keep = math.exp(-abs(risen) / _MEMORY_TRAVEL - elapsed / _MEMORY_TURNOVERS)
         shape = _shape(front, probes)
         _filter(self.cells, self.covariance, self._correlations, self.phase, shape, variance, keep, probes)
+
+    def miss(self, risen: float, front: Front, probes: np.ndarray) -> float:
+        """The RMS by which the last profile, moved up by `risen`, misses readings that it has not yet seen."""
+        return math.sqrt(_mean_square_miss(self.cells[0], self.phase, _shape(front, probes), risen, probes))
 
     def read(self, front: Front | None, probes: np.ndarray) -> list[float]:
         """The warmth at the wanted places."""

@@ -20,11 +20,11 @@ TIME, METERED, SLACK, WEAR, READINGS = range(5)
 MEAN, SIGMA, LOWEST, HIGHEST = range(4)
 
 LOGIT_90 = math.log(9.0)
-_SHAPE_ERROR = 0.008  # of the step, in the middle of the front
+_SHAPE_ERROR = 0.012  # of the step, in the middle of the front; it fades more slowly than the slope does
 _WEAR_ERROR = 0.1  # of the step, for each unit of wear
 _REACH = 4.0  # and the widths beyond that at which a probe has nothing to say
-_NEAR = 0.6  # widths from the centre within which the front is all that matters
-_METER_ERROR = 0.03  # of each interval's volume, besides the gain
+_NEAR = 0.45  # widths from the centre within which the front is all that matters
+_METER_ERROR = 0.08  # of each interval's volume, besides the gain
 _SPEED_CHANGE = 0.5  # of the speed, over a whole turnover
 _TRUSTED_POINTS = 6.0  # the assumed errors weigh as much as this many residuals
 _MAX_ITERATIONS = 25
@@ -34,8 +34,8 @@ _MAX_ITERATIONS = 25
 def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float, float]:
     """How far up the step is at `offset` half-widths over its centre, and the slopes by offset, skew and tails.
 
-    It is logistic with no skew and no tails, and near the error function with tails of 0.1. Whatever they are, it
-    passes 10% and 90% exactly one width apart.
+    It is logistic with no skew and no tails, near the error function with tails of 0.1 and near a ramp with 0.3.
+    Whatever they are, it passes 10% and 90% exactly one width apart.
     """
     s = offset + skew
     damping = 1.0 / (1.0 + 0.25 * s * s)
@@ -95,8 +95,8 @@ def _add_probes(
             by_centre = -step * by_offset * per_place[i]
             row[UNDER], row[OVER], row[LOG_WIDTH] = 1.0 - share, share, by_centre * distance
             row[SKEW], row[TAILS], row[GROWTH] = step * by_skew, step * by_tails, -wear * by_centre * distance
-            shape, plateau, worn = 4 * _SHAPE_ERROR * share * (1 - share), roughness * away, _WEAR_ERROR * wear
-            near = noise * noise + step * step * shape * shape
+            plateau, worn = roughness * away, _WEAR_ERROR * wear
+            near = noise * noise + (2 * _SHAPE_ERROR * step) ** 2 * share * (1 - share)
             weight = 1.0 / (near + step * step * (plateau * plateau + worn * worn) + by_centre * by_centre * lag * lag)
             residual = reading - p[UNDER] - step * share
             if away > 0.2:

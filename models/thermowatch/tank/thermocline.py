@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from thermowatch.tank.front import Front
+from thermowatch.tank.front import Tracker
 from thermowatch.tank.sigmoid import offset_of
 from thermowatch.tank.vessel import Vessel
 
@@ -30,7 +30,7 @@ class Thermocline(NamedTuple):
     @property
     def is_fair(self) -> bool:
         """Good enough to be averaged over a pass."""
-        return self.sigma < 0.25
+        return self.sigma < 0.15
 
 
 def thickness_class(thickness_m: float) -> str:
@@ -42,9 +42,9 @@ def thickness_interval(thickness_m: float, sigma: float, height_m: float) -> tup
     return thickness_m / spread, max(min(thickness_m * spread, height_m), thickness_m)
 
 
-def measure(front: Front | None, places: list[float], vessel: Vessel, cutoff: float) -> Thermocline | str:
+def measure(tracker: Tracker, places: list[float], vessel: Vessel, cutoff: float) -> Thermocline | str:
     """`places` are those of the working probes."""
-    if front is None or front.over - front.under < _SMALLEST_STEP:
+    if (front := tracker.front) is None or front.over - front.under < _SMALLEST_STEP:
         return NO_THERMOCLINE
     under, over, centre, width, skew, tails, width_sigma, centre_sigma = front
     low, middle, high = [centre + width / 2 * offset_of(share, skew, tails) for share in (cutoff, 0.5, 1 - cutoff)]
@@ -58,5 +58,5 @@ def measure(front: Front | None, places: list[float], vessel: Vessel, cutoff: fl
         return "the step is sharper than water allows, so the probes do not show its thickness"
     thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
     height_sigma_m = math.hypot(centre_sigma / width, _SKEW_SIGMA * skew) * width * thickness_m / (high - low)
-    sigma = math.hypot(_CALIBRATION * width_sigma, _SHAPE_SIGMA, _SKEW_SIGMA * skew)
+    sigma = math.hypot(_CALIBRATION * width_sigma, _SHAPE_SIGMA, _SKEW_SIGMA * skew, tracker.tail_sigma)
     return Thermocline(thickness_m, sigma, vessel.height_at_m(middle), height_sigma_m)

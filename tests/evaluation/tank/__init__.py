@@ -1,12 +1,13 @@
 """Every figure in docs/tank.md."""
 
 import os
+from itertools import product
 
 import numpy as np
 
 from tests.evaluation.tank import accuracy, cases, faults, learners
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, flagged_share, hidden_errors_k, judge
-from tests.evaluation.tank.cases import CAMPUS_SIX, LAB_RUNS, LAB_SIX, SHAPES, column
+from tests.evaluation.tank.cases import CAMPUS_OTHERS, CAMPUS_SIX, LAB_RUNS, LAB_SIX, SHAPES, column
 from tests.support.replay import DAY_S, replay_simulated
 from thermowatch.contract import Table
 
@@ -105,11 +106,13 @@ def _campus_thickness():
     case, rows = cases.campus(), []
     all_m = [result.values[THICKNESS] for result in case.replay()]
     usual_m = np.median([found_m for found_m in all_m if found_m])
-    for flow in (True, False):
-        errors_m, holds, _ = judge(case.replay(CAMPUS_SIX, flow), all_m).T
-        rows.append(("yes" if flow else "no", usual_m, np.median(np.abs(errors_m)), 100 * holds.mean()))
-    columns = ("Meter", "Median thickness, m", "Median difference, m", "Interval holds it, %")
-    return Table("Campus tank: thickness from six probes against that from all 16 (measured)", columns, rows)
+    for probes, flow in product((CAMPUS_SIX, *CAMPUS_OTHERS), (True, False)):
+        errors_m, holds, widths_m = judge(case.replay(probes, flow), all_m).T
+        figures = np.median(np.abs(errors_m)), 100 * holds.mean(), np.median(widths_m)
+        rows.append((", ".join(str(probe + 1) for probe in probes), "yes" if flow else "no", *figures))
+    columns = ("Probes", "Meter", "Median difference, m", "Interval holds it, %", "Its width, m")
+    title = "Campus tank: thickness from a few probes against that from all 16 (measured)"
+    return Table(title, columns, rows, f"By all 16 its median is {usual_m:.2f} m.")
 
 
 def _campus_power():

@@ -12,6 +12,13 @@ from tests.support.replay import START_S, measured, replay, row
 from thermowatch.engine.examples import example_plant
 
 CAMPUS_SIX = (0, 3, 6, 9, 12, 15)
+CAMPUS_OTHERS = (
+    (1, 4, 7, 10, 13, 15),
+    (0, 2, 5, 8, 11, 14),
+    (0, 1, 5, 9, 10, 15),
+    (2, 4, 7, 9, 11, 13),
+    (0, 5, 10, 15),
+)
 LAB_SIX = (0, 3, 6, 10, 13, 16)
 LAB_RUNS = (1, 2, 3, 4, 6, 7, 10, 11, 14, 15)
 _EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
@@ -21,6 +28,7 @@ SHAPES = {
     "logistic": lambda u: expit(4.3944 * u),
     "erf": lambda u: ndtr(2.5631 * u),
     "skewed": lambda u: np.exp(-np.exp(-np.maximum(3.0844 * u + 0.7082, -6))),
+    "ramp": lambda u: np.clip(0.5 + 0.8 * u, 0, 1),
 }
 
 
