@@ -160,10 +160,11 @@ def _cold_water():
 
 def _alarms():
     text, rows = example("5m", ("plume_volume",)), []
-    for alarm, fault in (("high_approach", "fouling"), ("icing", "freeze"), ("water_below_wet_bulb", "false_cold")):
+    faults = {"high_approach": "fouling", "icing": "freeze", "water_below_wet_bulb": "false_cold"}
+    for alarm, fault in (faults | {"sides_parted": "offset,field=hot_water,size=3"}).items():
         delays_min = []
         for seed in SEEDS[:3]:
-            pairs = run(text, simulated(text, 2.5 * DAY_S, seed=seed, faults=[f"{fault},start=2d"]))
+            pairs = run(text, simulated(text, 3 * DAY_S, seed=seed, faults=[f"{fault},start=2d"]))
             raised_s = next((r.time_s for r, _ in pairs if any(a["name"] == alarm for a in r.alarms)), np.inf)
             delays_min.append((raised_s - START_S - 2 * DAY_S) / 60)
         rows.append((alarm, fault, f"{min(delays_min):.0f} to {max(delays_min):.0f}"))

@@ -186,3 +186,15 @@ def test_kloppers_air_side():
     values = [result.values for _, result in kloppers()]
     air_w, water_w = (np.array([each[f"power_from_{side}_watts"] for each in values]) for side in ("air", "water"))
     assert len(values) == 126 and r_squared(air_w, water_w) >= 0.95
+
+
+@pytest.mark.parametrize("error_k", [-3, 3])
+def test_a_wrong_water_thermometer_is_not_learned_by_the_air_side(error_k):
+    water = WATER | {"water_out_temperature": 28.0 + error_k}
+    text = plant(GEOMETRY, "1h", **{name: UNITS.get(name) for name in AIR | WATER})
+    results = table(text, 48 * [AIR | WATER] + 168 * [AIR | water], HOUR_S)
+    assert not any(result.alarms for result in results[:48])
+    for result in results[60:]:
+        low, high = result.intervals["power_watts"]
+        assert low < WATER_W < high and "sides_parted" in [alarm["name"] for alarm in result.alarms]
+    assert results[-1].values["power_from_network_watts"] == pytest.approx(WATER_W, rel=0.04)

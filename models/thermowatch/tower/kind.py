@@ -4,6 +4,7 @@ from typing import Any
 
 from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
 from thermowatch.contract.signal import Quantity
+from thermowatch.tower.agreement import MAX_SIGMAS
 from thermowatch.tower.cooling import doubts
 from thermowatch.tower.model import Tower, warm_up
 from thermowatch.tower.settings import MAX_CELLS, TowerSettings
@@ -87,6 +88,18 @@ ALARMS = (
         clear_at=0.3,
         delay_s=7200.0,
         clear_delay_s=3600.0,
+        against_baseline=True,
+    ),
+    Alarm(
+        "sides_parted",
+        "warning",
+        "The water side's power over the air side's is {ratio:.2f} times what it was when the tower was healthy.",
+        level="standard deviations by which the water side's power over the air side's has left its baseline",
+        advice="Check the thermometers, water meter and fans. After a change, run `thermowatch baseline reset`.",
+        raise_at=MAX_SIGMAS,
+        clear_at=1.0,
+        delay_s=3 * 3600.0,
+        clear_delay_s=3 * 3600.0,
         against_baseline=True,
     ),
     Alarm(

@@ -70,6 +70,7 @@ class Tower(Model):
 
     def reset_baseline(self) -> None:
         self.performance.reset_baseline()
+        self.powers.reset_baseline()
         self._shelved = {}
 
     def trained(self) -> State:

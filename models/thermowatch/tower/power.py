@@ -1,8 +1,11 @@
 """Every estimate of a tower's power, from the water side, the air side and the plume."""
 
+import math
+
 from thermowatch.contract import Estimate, Snapshot, Wiring
 from thermowatch.learning.state import State, Stateful
-from thermowatch.tower.balance import Power, water_power
+from thermowatch.tower.agreement import Agreement
+from thermowatch.tower.balance import WATER_METER_SIGMA, Z90, Power, water_power
 from thermowatch.tower.camera import Camera, Reading
 from thermowatch.tower.channel import Guess, air_guess, plume_guess
 from thermowatch.tower.fusion import NETWORK, POWER, Fusion, Sources
@@ -16,11 +19,15 @@ _LESSONS = ("water", "air", "plume", "water_taught")  # the part of the fusion t
 
 
 class Powers(Stateful):
-    saved = ("camera", "networks", "fusion")
+    saved = ("camera", "networks", "fusion", "agreement")
 
     def __init__(self, settings: TowerSettings, wiring: Wiring) -> None:
         self._settings, self._wiring = settings, wiring
         self.camera, self.networks, self.fusion = Camera(settings, wiring), Networks(), Fusion(wiring)
+        self.reset_baseline()
+
+    def reset_baseline(self) -> None:
+        self.agreement = Agreement(self._settings.baseline_time)
 
     def step(
         self,
@@ -52,12 +59,16 @@ class Powers(Stateful):
         if not measured and expected_cold and water_kg_s > 0:
             water = water_power(water_kg_s, snapshot.values["water_in_temperature"], *expected_cold)
         is_new = "water_out_temperature" in snapshot.fresh and not too_cold
-        guesses = self._guesses(scene, _clear(air), reading, pace.is_settled(snapshot.time_s))
-        sources = Sources(_clear(water), measured, is_new, *guesses)
+        settled = pace.is_settled(snapshot.time_s)
+        shift = self._compare(_clear(water) if measured else None, _clear(air), settled, estimate)
+        guesses = self._guesses(scene, _clear(air), reading, settled)
+        sources = Sources(_clear(water), measured, is_new and not shift, *guesses)
         beliefs = self.fusion.believe(sources)
         _give(estimate, NETWORK, self.fusion.network(beliefs, alone=True) or _why_none(air, plume))
         sides = {"water side" if measured else "expected cold water": water, "air side": air, "plume": plume}
-        _give_best(estimate, self.fusion.fused(beliefs), sides)
+        if (fused := self.fusion.fused(beliefs)) and shift:  # either side may be the wrong one
+            fused = fused._replace(scale_sigma=max(fused.scale_sigma, WATER_METER_SIGMA + abs(shift) / Z90))
+        _give_best(estimate, fused, sides)
         self.fusion.learn(snapshot.time_s, sources, beliefs, snapshot.labels, pace)
 
     def restart(self) -> None:
@@ -79,6 +90,16 @@ class Powers(Stateful):
         # Predictions that await labels came from the old networks, and would teach the new ones wrongly.
         self.fusion = Fusion(self._wiring)
         self.fusion.restore(self.fusion.state() | trained["fusion"])
+
+    def _compare(self, water: Power | None, air: Power | None, settled: bool, estimate: Estimate) -> float:
+        """How far the two sides have parted since the baseline, as a logarithm; 0 while they agree."""
+        if not (water and air):
+            return 0.0
+        agreement = self.agreement
+        if settled:
+            agreement.add(water, air, self._wiring.period_s)
+            estimate.observe("sides_parted", abs(agreement.sigmas), ratio=math.exp(agreement.shift))
+        return agreement.shift if agreement.is_broken else 0.0
 
     def _guesses(
         self, scene: Scene | str, air: Power | None, reading: Reading | str, settled: bool
