@@ -51,10 +51,9 @@ def test_a_pair_swapped_in_an_idle_tank_is_named_until_it_is_mended(pair, fault)
 
 def test_an_offset_at_an_end_stays_an_offset_as_the_front_comes_by():
     case = moving_front(1.0, period_s=600)
-    case.probes_c = case.probes_c[:, 2:]
-    case.heights_m = case.heights_m[2:]
-    case.probes_c[30:, 0] += 3
-    assert all(result.bad_signals == {"T0": "offset"} for result in case.replay()[33:])
+    case.heights_m, case.probes_c = case.heights_m[1:], np.roll(case.probes_c[:, 1:], 54, axis=0)  # down, then up
+    case.probes_c[:, 0] = 8.0 + np.arange(len(case.times_s)) % 2 / 10
+    assert all(result.bad_signals == {"T0": "offset"} for result in case.replay(flow=False)[3:])
 
 
 def test_water_under_four_degrees_may_lie_on_top():

@@ -86,11 +86,19 @@ def test_a_simulated_cycle_is_followed(flow, hot):
 
 
 def test_a_slow_charge_is_not_taken_for_an_idle_tank():
-    case = moving_front(1.5)
-    case.times_s, case.period_s = START_S + 10 * (case.times_s - START_S), 3000  # a tenth of the speed
-    case.times_s -= START_S % 3000
-    modes = [result.values["mode"] for result in case.replay(flow=False)[6:80]]
+    case = moving_front(1.5, period_s=60)
+    case.times_s, case.period_s = START_S + 10 * (case.times_s - START_S), 600  # a tenth of the speed
+    modes = [result.values["mode"] for result in case.replay(flow=False)[20:400]]
     assert modes.count("charging") > 0.95 * len(modes)
+
+
+@pytest.mark.parametrize(("probes", "noise_k"), [(6, 0.05), (14, 0.1)])
+def test_noise_does_not_set_a_full_idle_tank_flowing(probes, noise_k):
+    case, modes = moving_front(1.5, probes=probes), []
+    for seed in range(4):
+        case.probes_c = np.random.default_rng(seed).normal(5, noise_k, case.probes_c.shape).round(1)
+        modes += [result.values["mode"] for result in case.replay(flow=False)[12:]]
+    assert modes.count("idle") > 0.95 * len(modes)
 
 
 def test_mixing_lowers_the_figure_of_merit():

@@ -10,7 +10,9 @@ Mode = Literal["charging", "discharging", "idle"]
 # Times are in turnovers and rates in shares of the typical speed (see `vessel.py`).
 _QUICK, _SLOW = 0.015, 0.15
 _CLEAR_QUICKLY, _CLEAR_SLOWLY = 0.12, 0.03
-_BRISK = 0.25  # noise alone may lift a slow flow over `_CLEAR_QUICKLY`, but not over this
+_CLEAR_SIGMAS = 3.5  # with noisy probes, a flow must also stand this far out of the noise
+_CALM, _JITTER_SAMPLES = 0.6, 40  # in a faster flow, a change of rate need not be noise
+_JITTER_PER_SIGMA = 1.95  # the mean size of a second difference of white noise
 _JUDGE_AFTER_SEEN, _JUDGE_AFTER_METERED = 0.1, 0.5  # of the capacity
 _TALLY_MEMORY = 2.0
 _WORST_RATIO = 2.0
@@ -26,29 +28,46 @@ def duty(power: float, rate: float, direction: float) -> Duty:
     return Duty("charging" if direction > 0 else "discharging", power, rate) if direction else Duty("idle", 0.0, 0.0)
 
 
+def _noise_gain(first: float, second: float) -> float:
+    """How much of white noise is left in its differences, once they are smoothed by each of these shares."""
+    return first * second * math.sqrt(2 / ((2 - first) * (2 - second) * (first + second - first * second)))
+
+
 class Trend(Stateful):
     """The power that the profile shows. Slow flows stand out from the noise only over a longer time."""
 
-    saved = ("latest", "quick", "slow", "watched")
+    saved = ("rate", "latest", "quick", "slow", "watched", "jitter", "samples", "least_quick", "least_slow")
 
     def __init__(self) -> None:
+        self.jitter, self.samples = 0.0, 0
+        self.least_quick, self.least_slow = _CLEAR_QUICKLY, _CLEAR_SLOWLY
         self.forget()
 
     def forget(self) -> None:
-        self.latest = self.quick = self.slow = self.watched = 0.0
+        self.rate = self.latest = self.quick = self.slow = self.watched = 0.0
 
     @property
     def is_clear(self) -> bool:
-        return abs(self.quick) > _CLEAR_QUICKLY
+        return abs(self.quick) > self.least_quick
 
     def add(self, gained: float, elapsed: float) -> None:
         self.watched += elapsed
+        first, quickly = self._share(elapsed, _QUICK / 3), self._share(elapsed, _QUICK)
+        slowly, before, surprise = -math.expm1(-elapsed / _SLOW), abs(self.quick), abs(gained - self.rate * elapsed)
         # Smoothed twice, since differences of noisy readings are noisiest over the shortest times.
-        self.latest += self._share(elapsed, _QUICK / 3) * (gained / elapsed - self.latest)
-        self.quick += self._share(elapsed, _QUICK) * (self.latest - self.quick)
-        self.slow -= math.expm1(-elapsed / _SLOW) * (self.latest - self.slow)
-        if abs(self.quick) > _BRISK:
-            self.slow = 0.0  # or the flow would seem to go on for hours after it stops
+        self.rate = gained / elapsed
+        self.latest += first * (self.rate - self.latest)
+        self.quick += quickly * (self.latest - self.quick)
+        self.slow += slowly * (self.latest - self.slow)
+        if max(before, abs(self.quick)) < _CALM:
+            self.samples = min(self.samples + 1, _JITTER_SAMPLES)
+            self.jitter += (surprise - self.jitter) / self.samples
+        noise = _CLEAR_SIGMAS * self.jitter / _JITTER_PER_SIGMA / elapsed
+        self.least_quick = max(_CLEAR_QUICKLY, min(noise * _noise_gain(first, quickly), _CALM))
+        self.least_slow = max(_CLEAR_SLOWLY, noise * _noise_gain(first, slowly))
+        # Or a flow would seem to go on for hours after it stops. Noise alone may make a slow one just clear.
+        if abs(self.quick) > min(2 * self.least_quick, _CALM):
+            self.slow = 0.0
 
     def _share(self, elapsed: float, memory: float) -> float:
         """Until the memory has filled, this gives the plain mean."""
@@ -60,7 +79,7 @@ class Trend(Stateful):
             return None
         if self.is_clear:
             return self.quick
-        return self.slow if abs(self.slow) > _CLEAR_SLOWLY else 0.0
+        return self.slow if abs(self.slow) > self.least_slow else 0.0
 
 
 class Meter(Stateful):
