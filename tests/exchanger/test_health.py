@@ -21,7 +21,7 @@ from thermowatch.engine.records import Command
 def test_each_fault_raises_its_alarm_and_no_other(alarm, fault):
     pairs = replay_simulated(plant_text("5m"), 40 * HOUR_S, faults=[f"exchanger:{fault},start=24h"])
     assert alarms_of(pairs) == [alarm]
-    assert 0 < delay_h(pairs, alarm, DAY_S) < 8
+    assert 0 < delay_h(pairs, alarm, DAY_S) < (14 if alarm == "off_baseline" else 8)
 
 
 @pytest.mark.parametrize("ramp_days", [0, 60])
@@ -77,3 +77,29 @@ def test_a_reset_clears_the_alarm_and_starts_a_new_baseline():
     assert "being gathered" in after[8].unknown["capacity_ratio"]
     noon = next(result for result in after if result.time_s == START_S + 3.5 * DAY_S)
     assert noon.values["capacity_ratio"] == pytest.approx(1, abs=0.02)
+
+
+def late_error(pairs):
+    running = [(r, true) for r, true in pairs[-96:] if true["regime"] != "off"]
+    return np.mean([r.values[EXPECTED] / true["heat_rate_watts"] for r, true in running]) - 1
+
+
+@pytest.mark.parametrize("field", ["water_out", "air_in", "air_out"])
+def test_a_thermometer_that_is_wrong_for_a_week_keeps_an_alarm_raised(field):
+    pairs = replay_simulated(plant_text("30m"), 10 * DAY_S, faults=[f"exchanger:offset,field={field},size=2,start=3d"])
+    assert all(result.alarms for result, _ in pairs[5 * 48 :])
+    assert "fouling" not in alarms_of(pairs)
+    assert field == "air_in" or abs(late_error(pairs)) < 0.03
+
+
+def test_a_lone_water_thermometer_that_drifts_up_is_noticed():
+    text = "\n".join(line for line in plant_text("1h").splitlines() if "signals.air_out" not in line)
+    pairs = replay_simulated(text, 30 * DAY_S, faults=["exchanger:offset,field=water_out,size=1.5,start=3d,ramp=30d"])
+    assert all("off_baseline" in alarms_of([pair]) for pair in pairs[-5 * 24 :])
+
+
+def test_a_drift_that_the_other_side_denies_is_not_learned():
+    fault = "exchanger:offset,field=water_out,size=1.5,start=3d,ramp=30d"
+    pairs = replay_simulated(plant_text("1h"), 33 * DAY_S, faults=[fault])
+    assert "off_baseline" in alarms_of(pairs[-1:])
+    assert late_error(pairs) < 0.1

@@ -17,6 +17,7 @@ from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulate
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
 from thermowatch.exchanger.groups import Groups, name_of
+from thermowatch.exchanger.regime import Onset
 from thermowatch.physics import air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
@@ -152,3 +153,33 @@ def test_nist_coil_learned_in_one_city_serves_in_the_other():
     _, (results, points) = measured.nist_split(nist.days("Atlanta_Eff"), nist.days("Buffalo_Eff")[:4])
     assert measured.error_percent(np.array([result.values[EXPECTED] for result in results]), points) < 6
     assert measured.balanced_accuracy(results, points) > 0.85
+
+
+def spells(text, *hours_and_fields):
+    """The last result of some spells of steady running, with a row every quarter of an hour."""
+    fields = [each for hours, each in hours_and_fields for _ in range(4 * hours)]
+    return replay(text, [row("exchanger", START_S + 900 * i, each) for i, each in enumerate(fields)])[-1]
+
+
+@pytest.mark.parametrize(("water_out", "judged"), [(11.5, True), (10.3, False)])
+def test_the_baseline_takes_in_nothing_new_once_fouling_was_proven(water_out, judged):
+    text = plant_text("15m", without=(*GEOMETRY, "signals.air_out"))
+    part_load = WET | {"air_flow": 4000, "water_flow": 1.0, "water_out": 14.5}
+    result = spells(
+        text, (16, WET), (8, WET | {"water_out": water_out}), (12, WET), (2, part_load), (8, WET), (1, part_load)
+    )
+    assert (result.values["capacity_ratio"] is not None) == judged
+
+
+def test_a_coil_that_is_often_wet_is_not_expected_to_be_dry():
+    text = plant_text("15m", without=(*GEOMETRY, *HUMIDITIES))
+    dry, inlets = WET | {"water_out": 9.4}, WET | {"water_out": None, "air_out": None}
+    assert spells(text, (8, dry), (2, inlets)).values[EXPECTED] > 0
+    assert "often wet" in spells(text, (4, dry), (4, WET), (2, inlets)).unknown[EXPECTED]
+
+
+def test_a_regime_that_the_outlets_have_contradicted_is_not_given():
+    onset = Onset()
+    assert (onset.tell(0.0), onset.tell(2e-3)) == ("dry", "wet")
+    onset.learn(0.0, wet=True, seconds=10 * HOUR_S)
+    assert (onset.tell(0.0), onset.tell(2e-3)) == (None, "wet")

@@ -10,8 +10,9 @@ from thermowatch.learning.state import Stateful
 MAX_MISMATCH = 0.2  # between the sides, as a share of the larger
 LEAST_RISE_K = 1.0  # under it, the offset between two thermometers swamps the water side
 _MEMORY_S = 3600.0
-_CLOSED_MISMATCH = 0.03
+_CLOSED_MISMATCH, _SOUND_MISMATCH = 0.03, 0.06
 _QUICK_S = 60.0
+_FAULT_MEMORY_S, _MAX_FAULTY_SHARE = 3 * 3600.0, 0.2
 _USUAL_POINTS = 60
 _USUAL_REACH = np.array([-1.5, 2.5])  # where 0 is the lowest tenth of the ratios seen, and 1 the highest
 
@@ -32,7 +33,13 @@ def is_closed(point: np.ndarray, step_s: float) -> bool:
     return bool(_mismatch(point[AIR_HEAT_W], point[WATER_HEAT_W]) < _CLOSED_MISMATCH)
 
 
-def is_sensor_fault(point: np.ndarray, learned: np.ndarray) -> bool:
+def usually_agree(learned: np.ndarray) -> bool:
+    """Whether the coil's two sides are sound enough to check each other closely."""
+    air_w, water_w = learned[:, AIR_HEAT_W], learned[:, WATER_HEAT_W]
+    return 2 * int(np.sum(np.abs(air_w - water_w) < _SOUND_MISMATCH * np.abs(water_w))) > len(learned)
+
+
+def _is_sensor_fault(point: np.ndarray, learned: np.ndarray) -> bool:
     """Whether the sides disagree, and as they never have. Some coils' meters always do, and can still be learned."""
     if not _mismatch(point[AIR_HEAT_W], point[WATER_HEAT_W]) > MAX_MISMATCH:
         return False
@@ -51,10 +58,10 @@ def _mismatch(air: float, water: float) -> float:
 class Balance(Stateful):
     """The energy on each side over the last steady hour."""
 
-    saved = ("air_j", "water_j")
+    saved = ("air_j", "water_j", "faulty_share")
 
     def __init__(self) -> None:
-        self.air_j = self.water_j = 0.0
+        self.air_j = self.water_j = self.faulty_share = 0.0
 
     def add(self, point: np.ndarray, seconds: float) -> None:
         if can_be_balanced(point):
@@ -62,6 +69,14 @@ class Balance(Stateful):
             signed_s = math.copysign(seconds, point[AIR_HEAT_W])  # so that heating does not cancel cooling
             self.air_j = kept * self.air_j + signed_s * float(point[AIR_HEAT_W])
             self.water_j = kept * self.water_j + signed_s * float(point[WATER_HEAT_W])
+
+    def vet(self, point: np.ndarray, learned: np.ndarray, seconds: float) -> bool:
+        """Whether a point may be learned. An offset hides in a large rise, so the last hours count against it too."""
+        if math.isnan(point[AIR_HEAT_W] + point[WATER_HEAT_W]):
+            return True
+        faulty = _is_sensor_fault(point, learned)
+        self.faulty_share -= math.expm1(-seconds / _FAULT_MEMORY_S) * (faulty - self.faulty_share)
+        return not faulty and self.faulty_share < _MAX_FAULTY_SHARE
 
     @property
     def ratio(self) -> float | None:

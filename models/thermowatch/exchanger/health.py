@@ -10,10 +10,12 @@ from thermowatch.exchanger import conductances
 from thermowatch.exchanger.braun import LATENT_J_KG
 from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, AIR_OUT_C, HEAT_W, SECONDS, WATER_W_K
 from thermowatch.exchanger.conductances import Conductances
+from thermowatch.exchanger.point import has_both_sides
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning.baseline import Baseline
 from thermowatch.learning.state import State, Stateful
 
+MAX_UNEXPLAINED = 0.06  # of the heat rate, past the baseline's own scatter
 _CONDITIONS = {"log of air flow in kg/s": 0.4, "log of water flow × heat capacity in W/K": 0.8, "latent share": 0.3}
 _MAX_WAITING_BLOCKS = 300
 _MEMORY_S, _LEAST_BLOCKS = 2 * 3600.0, 8  # the ratios average over the longer of these
@@ -22,11 +24,12 @@ _LEAST_EVIDENCE_S = 1800.0
 _PROOF_S = 3 * 3600.0  # of healthy running after a block, before the baseline may take it
 _FULL_WEIGHT_S = 1200.0
 _AIR_SHARE = 0.8
-_STILL_HEALTHY = 0.96
+_STILL_HEALTHY, FOULED = 0.96, 0.93  # at the top of the conductance ratio's interval
 _TRIAL_RATIO = 0.85  # of conductance, at which its effect on the heat rate is worked out
-_LEAST_SIGMA = 0.005
+_LEAST_SIGMA = 0.01  # half a day of running does not show all that Braun's model misses
 _SIGMAS_90 = 1.645
 _LEAST_LEVERAGE = 0.01
+_LEAST_RATIO = 1e-3
 _LOG_LIMIT = 5.0
 
 
@@ -81,6 +84,12 @@ class Side(Stateful):
         self._conclude()
         return True
 
+    def excess(self, log_conductance: float) -> float:
+        """The least share by which it differs from a coil with that conductance. Only with a verdict."""
+        seconds, miss, sigma, leverage2 = self.sums[:4].tolist()
+        explained = math.sqrt(leverage2 / seconds) * log_conductance
+        return abs(miss / seconds - explained) - _SIGMAS_90 * sigma / seconds
+
     def restore(self, state: State) -> None:
         super().restore(state)
         self._conclude()
@@ -100,7 +109,7 @@ class Health(Stateful):
     A block joins them later only after the coil has been proven healthy since: fouling does not go away by itself.
     """
 
-    saved = ("main", "air", "reference", "waiting", "judged_s")
+    saved = ("main", "air", "reference", "waiting", "judged_s", "fouled_s")
 
     def __init__(self, settings: ExchangerSettings) -> None:
         self.main = Side(settings.baseline_time, settings.commissioning_time)
@@ -108,7 +117,7 @@ class Health(Stateful):
         self.air = Side(_AIR_SHARE * settings.baseline_time, settings.commissioning_time)
         self.reference: list[float] = []
         self.waiting: deque[list[Any]] = deque(maxlen=_MAX_WAITING_BLOCKS)  # of [block, time_s, judged_s]
-        self.judged_s = 0.0
+        self.judged_s = self.fouled_s = 0.0
 
     def verdict(self, by_both_sides: bool) -> Verdict | None:
         """With both sides, the intervals cover both accounts: a drifting sensor misleads only one."""
@@ -116,6 +125,15 @@ class Health(Stateful):
         if main is None or air is None or not by_both_sides:
             return main
         return Verdict(_covering(main.capacity, air.capacity), _covering(main.conductance, air.conductance))
+
+    def unexplained(self, by_both_sides: bool) -> float:
+        """The change that fouling cannot explain: a gain, or a loss that only one side shows. NaN with no verdict."""
+        sides = (self.main, self.air) if by_both_sides else (self.main,)
+        ratios = {side: side.verdict.conductance.value for side in sides if side.verdict}
+        if self.main not in ratios:
+            return math.nan
+        shared_loss = math.log(min(max(*ratios.values(), _LEAST_RATIO), 1.0))
+        return max(side.excess(shared_loss) for side in ratios)
 
     def why_not(self, point: np.ndarray) -> str | None:
         """Why the coil cannot be judged at this point."""
@@ -146,9 +164,13 @@ class Health(Stateful):
         judged = self.main.judge(conditions, main, seconds)
         self.air.judge(conditions, air, seconds)
         self.judged_s += seconds * judged
+        top = self.main.verdict.conductance.interval[1] if self.main.verdict else math.nan
+        self.fouled_s += seconds * (judged and top < FOULED)
+        # Once fouling is proven, a healthy verdict is the baseline's own error at the edge of what it has seen.
+        healthy = top > _STILL_HEALTHY and self.fouled_s < _PROOF_S
         while self.waiting and self.judged_s - self.waiting[0][2] >= _PROOF_S:
             earlier, earlier_s, _ = self.waiting.popleft()
-            if (verdict := self.main.verdict) and verdict.conductance.interval[1] > _STILL_HEALTHY:
+            if healthy and self.unexplained(has_both_sides(block)) < MAX_UNEXPLAINED:
                 self._admit(earlier_s, earlier)
 
     def _gather(self, time_s: float, block: np.ndarray) -> None:

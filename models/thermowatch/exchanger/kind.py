@@ -4,6 +4,7 @@ from thermowatch.contract import Alarm, Chart, Kind, Runs, Signal, Value
 from thermowatch.exchanger import braun, groups, paper
 from thermowatch.exchanger.balance import MAX_MISMATCH
 from thermowatch.exchanger.condensation import FORMS, OBSERVATIONS
+from thermowatch.exchanger.health import FOULED, MAX_UNEXPLAINED
 from thermowatch.exchanger.model import Exchanger
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.exchanger.training import train
@@ -86,10 +87,22 @@ ALARMS = (
         "The coil has {conductance:.0%} of its healthy conductance, and passes {capacity:.0%} of the heat that it did.",
         level="the top of the interval of `conductance_ratio`",
         advice="Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.",
-        raise_at=0.93,
-        clear_at=0.97,
+        raise_at=FOULED,
+        clear_at=1.0,
         delay_s=2 * _HOUR_S,
         clear_delay_s=2 * _HOUR_S,
+        against_baseline=True,
+    ),
+    Alarm(
+        "off_baseline",
+        "warning",
+        "An outlet shows a heat rate at least {level:.0%} from the baseline's, in a way that fouling cannot explain.",
+        level="a gain in heat rate, or a loss that only one side shows, past the baseline's own scatter",
+        advice="Check the thermometers and flow meters. If the coil was cleaned, run `thermowatch baseline reset`.",
+        raise_at=MAX_UNEXPLAINED,
+        clear_at=0.02,
+        delay_s=4 * _HOUR_S,
+        clear_delay_s=4 * _HOUR_S,
         against_baseline=True,
     ),
     Alarm(

@@ -8,10 +8,10 @@ import numpy as np
 
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.exchanger import conductances, groups, regime
-from thermowatch.exchanger.balance import Balance, can_be_balanced, is_closed, is_sensor_fault
-from thermowatch.exchanger.columns import AIR_KG_S, DRYING, HEAT_W, SECONDS, WATER_C, WATER_HEAT_W, WATER_W_K
+from thermowatch.exchanger.balance import Balance, can_be_balanced, is_closed, usually_agree
+from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DRYING, HEAT_W, SECONDS, WATER_C, WATER_HEAT_W, WATER_W_K
 from thermowatch.exchanger.condensation import Condensation
-from thermowatch.exchanger.health import Health
+from thermowatch.exchanger.health import MAX_UNEXPLAINED, Health
 from thermowatch.exchanger.learner import Expectation, Learner
 from thermowatch.exchanger.mixture import Mixture
 from thermowatch.exchanger.point import INLETS, Reader, drive_k, has_both_sides, knows_humidity, most_heat_w
@@ -29,6 +29,7 @@ _OF_A_RUNNING_COIL = (*_GROUP, *_HEALTH, "condensation", "balance_ratio")
 _CONDENSATE = "condensate_kg_per_second"
 _EXPECTED = "expected_heat_rate_watts"
 _NOT_LEARNED = "this coil has not been learned yet"
+_CONTRADICTED = "at such inlets the humidity sensors have mostly contradicted the model"
 
 _LEAST_DRIVE_K = 2.0  # between the inlets, to tell anything of the coil
 _POSSIBLE_EFFECTIVENESS = (0.01, 1.6)  # wide, for a meter may be off and still be worth learning
@@ -51,7 +52,7 @@ class _Moment(NamedTuple):
 class Exchanger(Model):
     saved = (
         *("settling", "blocks", "unlearned_s", "learner", "spread", "score"),
-        *("onset", "groups", "condensation", "balance", "health"),
+        *("onset", "wetness", "groups", "condensation", "balance", "health"),
     )
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
@@ -62,7 +63,7 @@ class Exchanger(Model):
         self.unlearned_s = 0.0  # steady time since the last fresh outlet reading
         self.learner, self.spread, self.score = Learner(), Spread(), Score()
         self.onset, self.groups, self.condensation = regime.Onset(), groups.Groups(), Condensation(wiring.period_s)
-        self.balance, self.health = Balance(), Health(settings)
+        self.wetness, self.balance, self.health = regime.Wetness(), Balance(), Health(settings)
 
     def step(self, snapshot: Snapshot) -> Estimate:
         estimate, point = Estimate(), self._reader.read(snapshot)
@@ -109,12 +110,15 @@ class Exchanger(Model):
         self.blocks, self.health = Blocks(), Health(self._settings)
 
     def learn_block(self, time_s: float, block: np.ndarray, surface: Surface) -> None:
+        if _can_be_judged(block, surface) and not (has_both_sides(block) and self.balance.disagrees):
+            self.health.take(time_s, block)
+        drifted = has_both_sides(block) and self.health.unexplained(by_both_sides=True) > MAX_UNEXPLAINED
+        if drifted and usually_agree(self.learner.points):
+            return
         if self.learner.coil and not math.isnan(block[DRYING]):
             self.onset.learn(self.learner.coil.solve(block)[2], surface.regime == "wet", float(block[SECONDS]))
         self.learner.learn(block)
         self.groups.learn(groups.features(block, block[HEAT_W], surface.condensed), float(block[SECONDS]))
-        if _can_be_judged(block, surface) and not (has_both_sides(block) and self.balance.disagrees):
-            self.health.take(time_s, block)
 
     def _is_off(self, point: np.ndarray) -> tuple[bool, bool]:
         """Whether the fan is off, and whether the valve is shut. A flow that is not known is neither."""
@@ -137,8 +141,8 @@ class Exchanger(Model):
             # With no learned offset, which would let a fault on the water side into the air side.
             as_read = self._surface(point, expected, settled, offset=0.0)
             self._reader.add_air_side(point, as_read.drying, as_read.regime == "dry" or not math.isnan(point[DRYING]))
-        elif surface.regime == "wet":
-            expected = None  # condensation cannot be modelled without the air's humidity
+        elif self._is_unmodelled(point, surface):
+            expected = None
         now = _Moment(snapshot, point, expected, surface, settled or is_closed(point, step_s))
 
         fresh = self._reader.label in snapshot.fresh
@@ -165,14 +169,19 @@ class Exchanger(Model):
         if not knows_humidity(point):
             return regime.without_humidity(point, settled)
         modelled = expected.drying if expected else None
-        return regime.with_humidity(point, modelled, self.onset.drying, offset)
+        return regime.with_humidity(point, modelled, self.onset, offset)
+
+    def _is_unmodelled(self, point: np.ndarray, surface: Surface) -> bool:
+        """Condensation cannot be modelled without the air's humidity."""
+        return not knows_humidity(point) and (surface.regime == "wet" if surface.regime else self.wetness.is_common)
 
     def _give_expectation(self, now: _Moment, estimate: Estimate) -> None:
         if now.expected:
             heat_w, margin_w = now.expected.heat_w, _SIGMAS_90 * self.spread.sigma_w(now.expected, now.point[WATER_W_K])
             estimate.give(_EXPECTED, heat_w, (heat_w - margin_w, heat_w + margin_w))
-        elif now.surface.regime == "wet" and not knows_humidity(now.point):
-            estimate.lack(f"the coil is wet, and {self._reader.why_no_humidity(now.snapshot)}", _EXPECTED)
+        elif self._is_unmodelled(now.point, now.surface):
+            state = "is wet" if now.surface.regime else "is often wet"
+            estimate.lack(f"the coil {state}, and {self._reader.why_no_humidity(now.snapshot)}", _EXPECTED)
         else:
             estimate.lack(_NOT_LEARNED, _EXPECTED)
 
@@ -183,9 +192,9 @@ class Exchanger(Model):
         if surface.regime:
             estimate.give("regime", surface.regime)
         else:
-            estimate.lack(why, "regime")
-        if math.isnan(surface.condensed):
-            estimate.lack(why, _CONDENSATE, "condensation", *_GROUP)
+            estimate.lack(why if math.isnan(surface.drying) else _CONTRADICTED, "regime")
+        if math.isnan(surface.condensed) or not surface.regime:
+            estimate.lack(estimate.unknown.get("regime", why), _CONDENSATE, "condensation", *_GROUP)
             return
         estimate.give(_CONDENSATE, surface.condensed * float(point[AIR_KG_S]))
         heat_w = point[HEAT_W] if steady and not math.isnan(point[HEAT_W]) else expected.heat_w if expected else None
@@ -242,11 +251,15 @@ class Exchanger(Model):
         if now.steady:
             capacity, conductance = verdict
             estimate.observe("fouling", conductance.interval[1], conductance=conductance.value, capacity=capacity.value)
+            estimate.observe("off_baseline", self.health.unexplained(has_both_sides(now.point)))
 
     def _take(self, now: _Moment) -> None:
         """Score a steady point, and add it to the block."""
-        unmodelled = now.surface.regime == "wet" and not knows_humidity(now.point)
-        if unmodelled or not _is_telling(now.point) or is_sensor_fault(now.point, self.learner.points):
+        if now.surface.regime and now.point[WATER_C] < now.point[AIR_C]:
+            self.wetness.learn(now.surface.regime == "wet", self.unlearned_s)
+        if self._is_unmodelled(now.point, now.surface) or not _is_telling(now.point):
+            return
+        if not self.balance.vet(now.point, self.learner.points, self.unlearned_s):
             return
         longest_s = BLOCK_S if self.learner.coil else SHORTEST_BLOCK_S
         blocks = self.blocks.add(now.point, self.settling.quick, self.unlearned_s, longest_s)

@@ -26,6 +26,7 @@ _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, an
 _NO_DRYING, _RARE_SHARE = 1.5e-4, 0.05
 _ONSETS = np.arange(0.0, 2.5e-3, 5e-5)
 _ONSET_PULL = 20.0  # of balanced accuracy for each kg/kg away from the default
+_CONTRADICTED = 3.0  # times as often wrong as right
 _FEW_S, _ONSET_MEMORY_S = 3600.0, 7 * 86_400.0
 _HIGHEST_DEW_POINT_C = 30.0  # of any air that a coil takes in
 _COIL_SIZES = (0.3, 1.0, 3.0)  # times a typical one
@@ -77,8 +78,32 @@ class Onset(Stateful):
         merits = (dry_under - wet_under) / 2 - _ONSET_PULL * np.abs(_ONSETS - WET_DRYING)
         self.seconds, self.drying = counts, float(_ONSETS[merits.argmax()])
 
+    def tell(self, modelled_drying: float) -> str | None:
+        """None if the outlets have mostly shown the opposite, on this side of the onset."""
+        wet = modelled_drying > self.drying
+        dry_s, wet_s = self.seconds[:, (self.drying < _ONSETS) == wet].sum(axis=1).tolist()
+        right_s, wrong_s = (wet_s, dry_s) if wet else (dry_s, wet_s)
+        return None if wrong_s > _CONTRADICTED * right_s + _FEW_S else "wet" if wet else "dry"
 
-def with_humidity(point: np.ndarray, modelled_drying: float | None, onset: float, drying_offset: float) -> Surface:
+
+class Wetness(Stateful):
+    """How much of its recent cooling the coil was wet for, of the time when that could be told."""
+
+    saved = ("wet_s", "told_s")
+
+    def __init__(self) -> None:
+        self.wet_s = self.told_s = 0.0
+
+    def learn(self, wet: bool, seconds: float) -> None:
+        kept = math.exp(-seconds / _ONSET_MEMORY_S)
+        self.wet_s, self.told_s = kept * self.wet_s + wet * seconds, kept * self.told_s + seconds
+
+    @property
+    def is_common(self) -> bool:
+        return self.wet_s > _FEW_S + _RARE_SHARE * self.told_s
+
+
+def with_humidity(point: np.ndarray, modelled_drying: float | None, onset: Onset, drying_offset: float) -> Surface:
     if point[WATER_C] >= point[DEW_POINT_C]:
         return _DRY
     if not math.isnan(drying := float(point[DRYING]) - drying_offset):
@@ -86,7 +111,7 @@ def with_humidity(point: np.ndarray, modelled_drying: float | None, onset: float
             return Surface("wet", drying)
         return Surface("dry", max(min(drying, modelled_drying or 0.0), 0.0))
     if modelled_drying is not None:
-        return Surface("wet" if modelled_drying > onset else "dry", modelled_drying)
+        return Surface(onset.tell(modelled_drying), modelled_drying)
     coil = conductances.typical(point[AIR_KG_S], point[WATER_W_K])
     wet = [coil.solve(point, scale)[2] > WET_DRYING for scale in _COIL_SIZES]
     return Surface("wet", math.nan) if all(wet) else _UNTOLD if any(wet) else _DRY

@@ -55,7 +55,7 @@ def are_steady(points, samples=10):
 
 def balanced_accuracy(results, points):
     regimes, wet = np.array([str(result.values["regime"]) for result in results]), points[:, DRYING] > 5e-4
-    return float(np.mean(regimes[wet] == "wet") + np.mean(regimes[~wet] == "dry")) / 2
+    return float(np.mean(regimes[wet] == "wet") + np.mean(regimes[~wet] == "dry")) / 2  # unknown counts as wrong
 
 
 def error_percent(heat_w, points):
@@ -104,8 +104,9 @@ def _transfers():
         for first, second in (("Atlanta", "Buffalo"), ("Buffalo", "Atlanta")):
             (_, seen), (results, unseen) = nist_split(nist.days(first), nist.days(second), coil)
             errors, held = heat_errors(seen, results, unseen)
+            told = float(np.mean([result.values["regime"] is not None for result in results]))
             name = f"NIST coil {coil}, {first} to {second}"
-            rows.append((name, len(unseen), *errors, held, balanced_accuracy(results, unseen)))
+            rows.append((name, len(unseen), *errors, held, balanced_accuracy(results, unseen), told))
     for wiring, text in WIRINGS.items():
         parts = nist_split(nist.days("Atlanta"), nist.days("Buffalo"), 1, text)
         regimes.append((wiring, *(balanced_accuracy(*part) for part in parts)))
@@ -114,8 +115,8 @@ def _transfers():
         taught, later = aachen_rows(steps, START_S), aachen_rows([ramp], START_S + 3 * DAY_S)
         (_, seen), (results, unseen) = soft_sensor(AACHEN_PLANT, taught, later, ("SenTempReHeBel", "SenPTHEx"))
         errors, held = heat_errors(seen, results, unseen)
-        rows.append((f"Aachen {coil.lower()}, steps to ramp", len(unseen), *errors, held, ""))
-    columns = ("Points", "Ours, %", "Braun alone", "5-5-3-1", "Boosting", "In interval", "Wet/dry accuracy")
+        rows.append((f"Aachen {coil.lower()}, steps to ramp", len(unseen), *errors, held, "", ""))
+    columns = ("Points", "Ours, %", "Braun alone", "5-5-3-1", "Boosting", "In interval", "Wet/dry accuracy", "Told")
     return [
         Table("Measured: mean heat-rate error with the outlets removed", ("Learned, then predicted", *columns), rows),
         Table(

@@ -18,7 +18,12 @@ EXPECTED = "expected_heat_rate_watts"
 GEOMETRY = ("face_area_m2", "rows")
 OUTLET_FIELDS = ("water_out", "air_out", "air_out_rh")
 HUMIDITIES = ("signals.air_in_humidity", "signals.air_out_humidity")
-ALARM_FAULTS = {"fouling": "fouling", "low_delta_t": "bypass", "sides_disagree": "flow_meter"}
+ALARM_FAULTS = {
+    "fouling": "fouling",
+    "low_delta_t": "bypass",
+    "sides_disagree": "flow_meter",
+    "off_baseline": "offset,field=water_out,size=1",
+}
 
 
 def plant_text(period="1m", without=GEOMETRY, extra=""):
