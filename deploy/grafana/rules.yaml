@@ -566,6 +566,40 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: fouling. The status page has the evidence.'
       description: Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.
+  - uid: tw-OffBaseline
+    title: ThermowatchOffBaseline
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="off_baseline"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: off baseline. The status page has the evidence.'
+      description: Check the thermometers and flow meters. If the coil was cleaned, run `thermowatch baseline reset`.
   - uid: tw-LowDeltaT
     title: ThermowatchLowDeltaT
     condition: B
@@ -668,6 +702,40 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: high approach. The status page has the evidence.'
       description: Check the fill, nozzles, louvres and fan drives. After cleaning, run `thermowatch baseline reset`.
+  - uid: tw-SidesParted
+    title: ThermowatchSidesParted
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="sides_parted"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: sides parted. The status page has the evidence.'
+      description: Check the thermometers, water meter and fans. After a change, run `thermowatch baseline reset`.
   - uid: tw-Icing
     title: ThermowatchIcing
     condition: B

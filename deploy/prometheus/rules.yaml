@@ -138,6 +138,12 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: fouling. The status page has the evidence.'
       description: Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.
+  - alert: ThermowatchOffBaseline
+    expr: (asset:thermowatch_alarm:held{alarm="off_baseline"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: off baseline. The status page has the evidence.'
+      description: Check the thermometers and flow meters. If the coil was cleaned, run `thermowatch baseline reset`.
   - alert: ThermowatchLowDeltaT
     expr: (asset:thermowatch_alarm:held{alarm="low_delta_t"}) == 1
     for: 0s
@@ -156,6 +162,12 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: high approach. The status page has the evidence.'
       description: Check the fill, nozzles, louvres and fan drives. After cleaning, run `thermowatch baseline reset`.
+  - alert: ThermowatchSidesParted
+    expr: (asset:thermowatch_alarm:held{alarm="sides_parted"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: sides parted. The status page has the evidence.'
+      description: Check the thermometers, water meter and fans. After a change, run `thermowatch baseline reset`.
   - alert: ThermowatchIcing
     expr: (asset:thermowatch_alarm:held{alarm="icing"}) == 1
     for: 0s
