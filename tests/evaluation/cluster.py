@@ -19,13 +19,13 @@ from thermowatch.sim import player
 
 
 def nats_cluster(folder):
-    ports = [{role: free_port() for role in ("client", "route", "mqtt", "http")} for _ in range(3)]
+    ports = [{role: free_port() for role in ("client", "route", "mqtt")} for _ in range(3)]
     routes = ", ".join(f"nats://127.0.0.1:{own['route']}" for own in ports)
     nodes = []
     for number, own in enumerate(ports):
         config = folder / f"nats-{number}.conf"
         config.write_text(
-            f"server_name: n{number}\nlisten: 127.0.0.1:{own['client']}\nhttp: 127.0.0.1:{own['http']}\n"
+            f"server_name: n{number}\nlisten: 127.0.0.1:{own['client']}\n"
             f'jetstream {{ store_dir: "{folder}/nats-{number}" }}\n'
             f"cluster {{ name: plant, listen: 127.0.0.1:{own['route']}, routes: [{routes}] }}\n"
             f"mqtt {{ listen: 127.0.0.1:{own['mqtt']} }}\n"

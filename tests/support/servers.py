@@ -1,6 +1,8 @@
 """Real servers and the real command, as processes on free loopback ports."""
 
+import contextlib
 import getpass
+import itertools
 import os
 import shutil
 import socket
@@ -14,6 +16,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = (sys.executable, "-m", "thermowatch.cli.main")
+# The system may hand a port out twice before it is used, so each worker counts through its own, under the system's.
+_ports = itertools.count(20_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -25,8 +29,9 @@ def program(name):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in _ports:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition, what="", timeout_s=90.0):
