@@ -17,8 +17,16 @@ from thermowatch.contract import Table
 PERIOD_S, LATENESS_S, SCRAPE_EVERY_S, DURATION_S = 10, 3, 15, 140
 
 
+def scrape(url):
+    """In a process of its own, so that the subscriber's thread does not slow the reading."""
+    start_s = time.perf_counter()
+    text = get(f"{url}/metrics")[1]
+    took_s = time.perf_counter() - start_s
+    return text.count("\n"), took_s
+
+
 def measure(count):
-    with tempfile.TemporaryDirectory() as name, Mosquitto(Path(name)) as broker, ProcessPoolExecutor(1) as pool:
+    with tempfile.TemporaryDirectory() as name, Mosquitto(Path(name)) as broker, ProcessPoolExecutor(2) as pool:
         plant = Path(name) / "plant.toml"
         plant.write_text(tanks(count, f"{PERIOD_S}s", broker.url))
         with service(plant) as running:
@@ -27,9 +35,8 @@ def measure(count):
             with Peer(broker.port, "thermowatch/+/result") as peer:
                 while not feeding.done():
                     time.sleep(SCRAPE_EVERY_S)
-                    start_s = time.perf_counter()
-                    series = get(f"{running.url}/metrics")[1].count("\n")
-                    scrapes_s.append(time.perf_counter() - start_s)
+                    series, scrape_s = pool.submit(scrape, running.url).result()
+                    scrapes_s.append(scrape_s)
                     sizes_bytes.append(psutil.Process(running.process.pid).memory_info().rss)
             used_s = cpu_s(running) - before_s
             running.wait_for_metric("thermowatch_messages_total", feeding.result(), outcome="accepted")

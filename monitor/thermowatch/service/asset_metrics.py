@@ -57,35 +57,49 @@ class AssetMetrics:
         ).encode()
 
 
+class _Flags:
+    """Series that are 0 or 1. They seldom change, so their last text is kept."""
+
+    def __init__(self, family: str, labels: dict[str, str], digits: str = "01") -> None:
+        self._family, self._labels, self._digits = family, labels, digits
+        self._last: tuple[tuple[str, ...] | None, str] = None, ""
+
+    def add_to(self, families: dict[str, list[str]], *marked: str) -> None:
+        then, text = self._last
+        if marked != then:
+            lines = (labels + self._digits[key in marked] for key, labels in self._labels.items())
+            text = f"\n{self._family}".join(lines)
+            self._last = marked, text
+        families[self._family].append(text)
+
+
 class _AssetSeries:
     def __init__(self, monitor: Monitor) -> None:
         asset, name = monitor.asset, monitor.asset.name
         self._plain = _labels(asset=name)
         self._bounds = _labels(asset=name, bound="lower"), _labels(asset=name, bound="upper")
-        self._signals = {binding.name: _labels(asset=name, signal=binding.name) for binding in asset.bindings}
-        self._alarms = {a.name: _labels(asset=name, alarm=a.name, severity=a.severity) for a in asset.alarms}
+        signals = {binding.name: _labels(asset=name, signal=binding.name) for binding in asset.bindings}
+        alarms = {a.name: _labels(asset=name, alarm=a.name, severity=a.severity) for a in asset.alarms}
+        self._signals = _Flags("thermowatch_signal_ok", signals, digits="10")
+        self._alarms = _Flags("thermowatch_alarm", alarms)
         self._heights = [_labels(asset=name, height=f"{height_m:g}") for height_m in monitor.model.heights_m]
-        self._values = [
-            (
-                value,
-                metric_name(asset.kind.name, value),
-                {word: _labels(asset=name, class_=word) for word in value.classes},
-            )
-            for value in asset.kind.values
-            if not value.text
-        ]
+        self._values = [(value, metric_name(asset.kind.name, value)) for value in asset.kind.values if not value.text]
+        self._classes = {
+            family: _Flags(family, {word: _labels(asset=name, class_=word) for word in value.classes})
+            for value, family in self._values
+            if value.classes
+        }
 
     def add_to(self, families: dict[str, list[str]], result: Result) -> None:
-        bad, raised = result.bad_signals, {alarm["name"] for alarm in result.alarms}
         families["thermowatch_asset_ok"].append(self._plain + "01"[result.status != "blind"])
-        families["thermowatch_signal_ok"] += [labels + "10"[name in bad] for name, labels in self._signals.items()]
-        families["thermowatch_alarm"] += [labels + "01"[name in raised] for name, labels in self._alarms.items()]
-        for value, family, classes in self._values:
+        self._signals.add_to(families, *result.bad_signals)
+        self._alarms.add_to(families, *(alarm["name"] for alarm in result.alarms))
+        for value, family in self._values:
             given = result.values.get(value.name)
             if given is None:
                 continue
-            if classes:
-                families[family] += [labels + "01"[word == given] for word, labels in classes.items()]
+            if value.classes:
+                self._classes[family].add_to(families, given)
             elif value.profile:
                 # Two probes may hang at one height, and a series may appear only once.
                 by_height = dict(zip(self._heights, given, strict=False))

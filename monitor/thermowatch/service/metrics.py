@@ -1,6 +1,8 @@
 """/metrics. Everything is read at scrape time, so a series exists only while there is something true to say."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
@@ -11,7 +13,18 @@ from thermowatch.service.asset_metrics import AssetMetrics
 from thermowatch.service.service import Service
 from thermowatch.service.view import current_results
 
+_USUAL_TURN_S, _LONG_TURN_S = sys.getswitchinterval(), 0.25
 _ALWAYS_COUNTED = {"accepted": 0, "malformed": 0}  # a counter that appears at 1 shows no increase
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Taking turns with a burst of results would make a scrape twice as slow, and the burst no quicker."""
+    sys.setswitchinterval(_LONG_TURN_S)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(_USUAL_TURN_S)
 
 
 class Metrics(Collector):
@@ -21,11 +34,14 @@ class Metrics(Collector):
         self._assets = AssetMetrics(service.engine.monitors.values())
         self._registry = CollectorRegistry()
         self._registry.register(self)
-        ProcessCollector(registry=self._registry)
+        self._process = CollectorRegistry()
+        ProcessCollector(registry=self._process)
 
     def render(self) -> bytes:
-        results = current_results(self._service.engine, self._service.started_s)
-        return self._assets.render(results) + generate_latest(self._registry)
+        with _uninterrupted():
+            results = current_results(self._service.engine, self._service.started_s)
+            parts = [self._assets.render(results), generate_latest(self._registry)]
+        return b"".join([*parts, generate_latest(self._process)])
 
     def collect(self) -> Iterator[Metric]:
         yield from self._of_service()
