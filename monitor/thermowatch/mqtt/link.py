@@ -65,6 +65,8 @@ class Link:
             if shut_out and self._version == "5" and self._access.version is None:
                 self._version = "3.1.1"
                 return
+            if shut_out and self._access.tls:  # its TLS alert may be lost as it hangs up
+                why += "; the broker may want a client certificate that it trusts"
             if time.monotonic() - connection.opened_s > _STEADY_AFTER_S and connection.accepted:
                 self._wait_s = _FIRST_WAIT_S
         if why != self.problem and self._session:
