@@ -29,19 +29,21 @@ def test_results_equal_a_replays_through_kills_and_a_broker_restart(tmp_path):
 
 def test_a_dead_link_makes_no_backlog_late(tmp_path, broker, peer):
     timing = 'period = "1s"\nlateness = "2s"'
-    with Cable(broker.port) as cable:
-        with service(bed_plant(tmp_path, f"mqtt://127.0.0.1:{cable.port}", "wall", timing)) as running:
-            running.ready()
-            wait_for(lambda: peer.publish(TOPIC, sample()) or running.metric(GAUGE))
-            cable.cut = True
-            wait_for(lambda: peer.publish(TOPIC, sample()) or not running.metric("thermowatch_mqtt_connected"))
-            assert "stopped answering" in running.log()
-            assert running.metric(GAUGE) is None
-            cable.cut = False
-            wait_for(lambda: peer.publish(TOPIC, sample()) or running.metric(GAUGE))
-            assert running.metric("thermowatch_messages_total", outcome="late") is None
-        statuses = [result["status"] for result in peer.results().values()]
-    assert len(statuses) > 15 and "blind" not in statuses[: len(statuses) - 2]
+    with (
+        Cable(broker.port) as cable,
+        service(bed_plant(tmp_path, f"mqtt://127.0.0.1:{cable.port}", "wall", timing)) as running,
+    ):
+        running.ready()
+        wait_for(lambda: peer.publish(TOPIC, sample()) or running.metric(GAUGE))
+        cable.cut = True
+        wait_for(lambda: peer.publish(TOPIC, sample()) or not running.metric("thermowatch_mqtt_connected"))
+        running.wait_until(lambda: "stopped answering" in running.log())
+        assert running.metric(GAUGE) is None
+        cable.cut = False
+        wait_for(lambda: peer.publish(TOPIC, sample()) or running.metric(GAUGE))
+        assert running.metric("thermowatch_messages_total", outcome="late") is None
+        wait_for(lambda: len(peer.results()) > 15, "the results of the outage")
+    assert {result["status"] for result in list(peer.results().values())[:16]} == {"ok"}
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit a running process's files")
