@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from paho.mqtt.matcher import MQTTMatcher
 
@@ -49,31 +50,47 @@ class Engine:
             self._matcher[topic_filter] = feeds
 
     def take(self, record: Record) -> list[Result]:
+        return list(self.results_of(record))
+
+    def results_of(self, record: Record, among: Iterable[Monitor] | None = None) -> Iterator[Result]:
+        """A record's results, worked out only as they are asked for. A tick may be given to the assets in parts.
+
+        Call this in the records' order. Take all of a record's results before any of a later one that `reaches` the
+        same asset; records that share no asset may take turns.
+        """
         match record:
             case Message():
-                self._take_message(record)
+                max_wait_s = record.arrival_s - self._ticked_s if self._has_backlog else 0.0
+                steps = self._take_message(record, max_wait_s)
             case Row():
-                feed = self.feeds[record.source]
-                feed.outcomes[feed.deliver(record.readings, record.time_s, by_feed=False)] += 1
+                steps = self._take_row(record)
             case Tick():
-                self._tick(record.time_s)
+                self._ticked_s, self._has_backlog = record.time_s, False
+                steps = self._tick(record.time_s, self.monitors.values() if among is None else among)
             case Connected():
                 self._has_backlog = record.session_kept
-                for feed in self.feeds.values():
-                    readings = feed.format.connected(record.time_s, record.session_kept)
-                    feed.deliver(readings, record.time_s, self._by_feed)
+                steps = self._connect(record)
             case Command():
-                self._obey(record)
-        return self._drain()
+                steps = map(self._obey, [record])
+        return self._drain(steps)
+
+    def reaches(self, record: Record) -> set[Monitor]:
+        """The assets that a record may change."""
+        match record:
+            case Message():
+                return {monitor for feed in self.feeds_for(record.topic) for monitor in feed.monitors}
+            case Command() if record.asset in self.monitors:
+                return {self.monitors[record.asset]}
+        return set(self.monitors.values())
 
     def run(self, records: Iterable[Record]) -> Iterator[Result]:
         """The results of records that come to an end, as a file's do."""
         for record in records:
-            yield from self.take(record)
+            yield from self.results_of(record)
         end_s = max((feed.newest_s for feed in self.feeds.values()), default=-math.inf)
         for monitor in self.monitors.values():
             self._settle(monitor, self.sources_time_s(monitor) if self._by_feed else end_s)
-        yield from self._drain()
+            yield from self._drain(())
 
     def feeds_for(self, topic: str) -> list[Feed]:
         """The sources that ask for a topic. A wide filter does not feed our own results back in."""
@@ -113,21 +130,28 @@ class Engine:
         for name in state["feeds"].keys() & self.feeds.keys():
             self.feeds[name].restore(state["feeds"][name])
 
-    def _take_message(self, message: Message) -> None:
+    def _take_message(self, message: Message, max_wait_s: float) -> Iterator[None]:
         feeds = self.feeds_for(message.topic)
         self.strays += not feeds
-        max_wait_s = message.arrival_s - self._ticked_s if self._has_backlog else 0.0
         for feed in feeds:
             try:
-                feed.take(message, self._by_feed, max_wait_s)
+                yield from feed.take(message, self._by_feed, max_wait_s)
             except Exception:  # a bug in a decoder: the journal would bring its message back at every start
                 feed.outcomes["malformed"] += 1
                 if feed.outcomes["malformed"].bit_count() == 1:
                     log.exception("source %s failed on a message", feed.name)
 
-    def _tick(self, now_s: float) -> None:
-        self._ticked_s, self._has_backlog = now_s, False
-        for monitor in self.monitors.values():
+    def _take_row(self, row: Row) -> Iterator[None]:
+        feed = self.feeds[row.source]
+        feed.outcomes[(yield from feed.deliver(row.readings, row.time_s, by_feed=False))] += 1
+
+    def _connect(self, connected: Connected) -> Iterator[None]:
+        for feed in self.feeds.values():
+            readings = feed.format.connected(connected.time_s, connected.session_kept)
+            yield from feed.deliver(readings, connected.time_s, self._by_feed)
+
+    def _tick(self, now_s: float, monitors: Iterable[Monitor]) -> Iterator[None]:
+        for monitor in monitors:
             timeline, lateness_s = monitor.timeline, monitor.asset.lateness_s
             if not self._by_feed:
                 if timeline.now_s > now_s + MAX_AHEAD_S:
@@ -137,6 +161,7 @@ class Engine:
                 timeline.advance(now_s - lateness_s)
             elif now_s - timeline.heard_s > lateness_s:
                 self._settle(monitor, self.sources_time_s(monitor))
+            yield
 
     def _settle(self, monitor: Monitor, others_s: float) -> None:
         """An asset has gone quiet. Its time stops at its last stamp, unless others have gone on without it."""
@@ -164,7 +189,10 @@ class Engine:
         else:
             log.info("%s: %s done", command.asset, command.action.replace("_", " "))
 
-    def _drain(self) -> list[Result]:
-        results = self._results.copy()
-        self._results.clear()
-        return results
+    def _drain(self, steps: Iterable[None]) -> Iterator[Result]:
+        """The results of each step in turn."""
+        for _ in chain(steps, [None]):
+            if self._results:
+                results = self._results.copy()
+                self._results.clear()
+                yield from results

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -49,8 +49,8 @@ class Feed:
         """Whether any wanted field has come."""
         return len(self.unseen) < len(self._routes)
 
-    def take(self, message: Message, by_feed: bool, max_wait_s: float = 0.0) -> None:
-        """`max_wait_s` is how long the message may have waited at the broker."""
+    def take(self, message: Message, by_feed: bool, max_wait_s: float = 0.0) -> Iterator[None]:
+        """Works in steps, as `deliver` does. `max_wait_s` is how long the message may have waited at the broker."""
         self.format.by_feed, self.format.trouble = by_feed, None
         try:
             if len(message.payload) > MAX_PAYLOAD_BYTES:
@@ -63,13 +63,16 @@ class Feed:
         if max_wait_s and not self.source.change_only and self._is_of_unknown_age(readings, max_wait_s):
             self.outcomes["backlog"] += 1
             return
-        outcome = self.deliver(readings, message.arrival_s, by_feed, message.retained)
+        outcome = yield from self.deliver(readings, message.arrival_s, by_feed, message.retained)
         if self.format.trouble:
             outcome, detail = self.format.trouble
             self.last_refusals[outcome] = detail
         self.outcomes[outcome] += 1
 
-    def deliver(self, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool = False) -> str:
+    def deliver(
+        self, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool = False
+    ) -> Generator[None, None, str]:
+        """Pauses after each asset and stamp, so that results can be taken away, and ends with the outcome."""
         if not readings:
             return "unmatched"
         if self.tap:
@@ -78,12 +81,11 @@ class Feed:
             self._note_fields(readings)
         stamps = {reading[1] for reading in readings}
         if len(stamps) == 1:
-            return self._deliver_at(stamps.pop(), readings, arrival_s, by_feed, retained)
+            return (yield from self._deliver_at(stamps.pop(), readings, arrival_s, by_feed, retained))
         in_order = sorted(readings, key=lambda reading: math.inf if reading[1] is None else reading[1])
-        outcomes = [
-            self._deliver_at(time_s, list(group), arrival_s, by_feed, retained)
-            for time_s, group in groupby(in_order, lambda reading: reading[1])
-        ]
+        outcomes = set()
+        for time_s, group in groupby(in_order, lambda reading: reading[1]):
+            outcomes.add((yield from self._deliver_at(time_s, list(group), arrival_s, by_feed, retained)))
         return min(outcomes, key=_RANKED_OUTCOMES.index)
 
     def _is_of_unknown_age(self, readings: list[Reading], max_wait_s: float) -> bool:
@@ -104,7 +106,7 @@ class Feed:
 
     def _deliver_at(
         self, stamp_s: float | None, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool
-    ) -> str:
+    ) -> Generator[None, None, str]:
         time_s = arrival_s if stamp_s is None else stamp_s
         wanted: dict[Monitor, list[tuple[Track, Any, str | None]]] = {}
         for field, _, raw, quality in readings:
@@ -121,6 +123,7 @@ class Feed:
         for monitor, samples in wanted.items():
             take = monitor.timeline.take_by_feed if by_feed else monitor.timeline.take_by_wall
             outcome = min(outcome, take(self.name, time_s, arrival_s, samples), key=_RANKED_OUTCOMES.index)
+            yield
         if time_s > self.newest_s and (outcome == "accepted" or (self.format.reports_deaths and not wanted)):
             self.newest_s = time_s
         return outcome
