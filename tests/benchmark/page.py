@@ -53,5 +53,5 @@ def _report_size(plant, results):
         for copy in _for_each_tank(plant, result):
             whole.add(copy)
     with tempfile.TemporaryDirectory() as folder:
-        whole.write(path := Path(folder) / "report.html")
+        (path := Path(folder) / "report.html").write_bytes(whole.html())
         return "report of ten hours, MB", path.stat().st_size / 1e6

@@ -78,7 +78,7 @@ def test_a_tanks_table_of_results_and_its_report():
 def test_nothing_matched_is_an_error_that_keeps_the_earlier_results(capsys, messages, words):
     record(*messages)
     Path("out.jsonl").write_text("earlier")
-    assert call("replay", "plant.toml", "feed.jsonl", "--out", "out.jsonl") == 2
+    assert call("replay", "plant.toml", "feed.jsonl", "--out", "out.jsonl", "--force") == 2
     assert words in squeezed(capsys)
     assert Path("out.jsonl").read_text() == "earlier"
     assert not list(Path().glob(".*"))
@@ -87,7 +87,7 @@ def test_nothing_matched_is_an_error_that_keeps_the_earlier_results(capsys, mess
 def test_a_fault_late_in_a_file_keeps_the_earlier_results(capsys):
     Path("day.csv").write_text(Path("day.csv").read_text() + "2026-07-01T01:00:00Z,70 °F,1\n")
     Path("out.jsonl").write_text("earlier")
-    assert call("replay", "plant.toml", "day.csv", "--out", "out.jsonl") == 2
+    assert call("replay", "plant.toml", "day.csv", "--out", "out.jsonl", "--force") == 2
     assert "day.csv, line 8" in squeezed(capsys)
     assert Path("out.jsonl").read_text() == "earlier"
 
@@ -97,6 +97,7 @@ def test_a_fault_late_in_a_file_keeps_the_earlier_results(capsys):
     [
         ("--out", "./day.csv"),
         ("--out", "link.csv"),
+        ("--out", "day.csv", "--force"),
         ("--report", "plant.toml"),
         ("--out", "x", "--report", "x"),
         ("--out", "no/x.csv"),

@@ -61,7 +61,7 @@ def test_a_thousand_assets_of_a_new_kind_are_shown_worst_first_a_few_at_a_time(m
     for minute in range(3):
         for name in list(plant.assets)[:-1]:
             report.add(result(name, minute, 20.0, hot=name == "a700" and minute == 1))
-    report.write(tmp_path / "report.html")
+    (tmp_path / "report.html").write_bytes(report.html())
 
     with opened((tmp_path / "report.html").as_uri(), width=800, height=600) as (page, complaints):
         names = page.locator("h2")
@@ -84,7 +84,7 @@ def test_a_long_restless_run_makes_a_small_file_that_counts_every_alarm(toy, tmp
     report = Report(parse_plant(toy_kind.toy_plant()))
     for minute in range(50_000):
         report.add(result("a", minute, 20.0, hot=minute % 2))
-    report.write(tmp_path / "report.html")
+    (tmp_path / "report.html").write_bytes(report.html())
     run = carried_run(tmp_path / "report.html")
     assert (run["alarmCount"], len(run["alarms"])) == (25_000, MAX_FIRINGS)
     assert run["span"] == [run["histories"][0]["times"][end] for end in (0, -1)] == [START_S, START_S + 60 * 49_999]

@@ -13,10 +13,8 @@ import typer
 from thermowatch.cli.common import PlantPath, UsageError, duration_s, load_plant, stop_on_signal
 from thermowatch.cli.reading import progress_records
 from thermowatch.engine.plant import Plant
-from thermowatch.engine.schema import PlantError
-from thermowatch.files.recording import RecordingWriter
+from thermowatch.files.recording import RecordingWriter, write_recording
 from thermowatch.files.table_writer import write_table
-from thermowatch.mqtt.client import BrokerError
 from thermowatch.mqtt.listen import listen
 from thermowatch.sim import faults, player
 from thermowatch.sim import plant as simulated
@@ -39,16 +37,11 @@ def record(
     """Record the plant's messages from the broker to a file."""
     stopped, plant, count = stop_on_signal(), load_plant(plant_path), 0
     messages = listen(plant, duration_s("--duration", duration), stopped)
-    try:
-        with RecordingWriter(file) as recording:
-            for message in messages:
-                recording.write(message)
-                recording.flush()
-                count += 1
-    except (BrokerError, PlantError):
-        if not count:
-            file.unlink()  # or the next try would be refused
-        raise
+    with RecordingWriter(file) as recording:
+        for message in messages:
+            recording.write(message)
+            recording.flush()
+            count += 1
     print(f"Recorded {count:,} messages to {file}.")
 
 
@@ -91,14 +84,10 @@ def simulate(
         count = player.play(plant, player.moments_as_messages(plant, moments), speed, stop_on_signal(), start_s)
         print(f"Sent {count:,} messages to {plant.mqtt.url}.")
         return
-    if out.exists():
-        raise UsageError(f"--out: {out} exists already; choose another name")
     if ".csv" in (suffix.lower() for suffix in out.suffixes):
         write_table(out, plant, moments)
     else:
-        with RecordingWriter(out) as recording:
-            for message in player.moments_as_messages(plant, moments):
-                recording.write(message)
+        write_recording(out, player.moments_as_messages(plant, moments))
     print(f"Wrote {out}.")
 
 

@@ -11,6 +11,7 @@ from thermowatch.cli.output import console
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.schema import suggest
+from thermowatch.files.writing import whole_file
 
 _KIND_HELP = f"{', '.join(KIND_NAMES)}. Repeat it for several. Default: all."
 
@@ -24,14 +25,8 @@ def init(
     for name in chosen:
         if name not in KIND_NAMES:
             raise UsageError(f"--kind: there is no kind {name!r}; {suggest(name, KIND_NAMES)}")
-    text = example_plant(chosen)
-    try:
-        with file.open("x", encoding="utf-8") as stream:
-            stream.write(text)
-    except FileExistsError:
-        raise UsageError(f"{file}: it exists already; remove it or choose another name") from None
-    except OSError as error:
-        raise UsageError(f"{file}: {error.strerror}") from None
+    with whole_file(file) as stream:
+        stream.write(example_plant(chosen).encode())
     console().print(
         f"Wrote {file}. Put in your topics and fields, then run: thermowatch check {shlex.quote(str(file))}"
     )

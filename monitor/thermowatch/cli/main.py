@@ -1,5 +1,6 @@
 """The entry point: status 2 for a bad plant file, file or call, 1 for any other failure, with no traceback."""
 
+import io
 import logging
 import os
 import sys
@@ -8,6 +9,8 @@ import sys
 def main() -> None:
     # The matrices are small, so threads would only cost. This must be said before numpy is first imported.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for signs that the console lacks
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     from thermowatch.cli.app import BAD_INPUT, FAILURES, app
 

@@ -1,5 +1,6 @@
 """`thermowatch replay`."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -15,9 +16,10 @@ from thermowatch.cli.reading import progress_records
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
-from thermowatch.files.results import result_writer
+from thermowatch.files.results import holds_results, result_writer
+from thermowatch.files.writing import IsOurs, check_output, whole_file
 from thermowatch.formats.times import iso_time
-from thermowatch.page.report import Report
+from thermowatch.page.report import Report, holds_report
 from thermowatch.service.stored import restore_learning
 
 _STATUSES = ("ok", "degraded", "blind")
@@ -30,17 +32,19 @@ def replay(
     out: Annotated[Path | None, typer.Option(metavar="RESULTS", help="Write results to a .jsonl or .csv file.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="REPORT.html", help="Write a page of charts.")] = None,
     trained: Annotated[bool, typer.Option("--trained", help="Start from a copy of the stored models.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite files that are not earlier output.")] = False,
 ) -> None:
     """Run recordings or tables through the engine at full speed. Touches no broker and no live state."""
     plant = load_plant(plant_path)
-    _check_output("--out", out, [plant_path, *files])
-    _check_output("--report", report, [plant_path, *files, *([out] if out else ())])
+    _check_output("--out", out, [plant_path, *files], holds_results, force)
+    _check_output("--report", report, [plant_path, *files, *([out] if out else ())], holds_report, force)
     engine, tally, page = Engine(plant), _Tally(), None
     if trained and not restore_learning(engine):
         raise UsageError("--trained: nothing is stored for these assets; `train` or `run` them first")
     if report:
         page = Report(plant)
-    with progress_records(plant, files) as records, result_writer(out, engine) if out else nullcontext() as write:
+    writer = result_writer(out, engine, force) if out else nullcontext()
+    with progress_records(plant, files) as records, writer as write:
         for result in engine.run(records):
             tally.add(result)
             if write:
@@ -52,20 +56,27 @@ def replay(
         if not tally.statuses:
             raise UsageError(f"{files[0]}: no result, since the data ends before a multiple of `period` is reached")
         if page and report:
-            page.write(report)
+            with whole_file(report, holds_report, force) as stream:
+                stream.write(page.html())
     print_report([*tally.tables(engine), *arrival_tables(engine, records.left_out, records.other_names)])
     written = " and ".join(str(path) for path in (out, report) if path)
     console().print(f"Wrote {written}." if written else "Nothing was written; --out and --report keep the results.")
 
 
-def _check_output(option: str, path: Path | None, others: Sequence[Path]) -> None:
+def _check_output(option: str, path: Path | None, others: Sequence[Path], is_ours: IsOurs, force: bool) -> None:
     if path is None:
         return
     for other in others:
-        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+        if _is_same(path, other):
             raise UsageError(f"{option}: {path} would overwrite {other}, which this replay uses; choose another name")
-    if path.is_dir() or not path.parent.is_dir():
-        raise UsageError(f"{option}: {path} is {'a folder' if path.is_dir() else 'in a folder that does not exist'}")
+    check_output(path, is_ours, force)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
 
 
 class _Tally:

@@ -10,6 +10,7 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Outdated
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command
+from thermowatch.files.writing import whole_file
 from thermowatch.learning.state import pack
 from thermowatch.service import inbox
 from thermowatch.service.store import Damaged, seal, unseal
@@ -33,11 +34,8 @@ def export_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) 
         lacking = ", ".join(sorted(set(assets) - stored)) if assets else "any asset"
         raise UsageError(f"{inbox.storage_folder(engine.plant)}: nothing is stored of {lacking}")
     learned = {name: engine.monitors[name].learned() for name in sorted(stored)}
-    try:
-        with file.open("xb") as out:
-            out.write(_SIGNATURE + seal({"version": FORMAT_VERSION, "assets": learned}))
-    except OSError as error:
-        raise UsageError(f"{file}: {error.strerror}") from None
+    with whole_file(file) as out:
+        out.write(_SIGNATURE + seal({"version": FORMAT_VERSION, "assets": learned}))
     print(f"Exported {len(learned)} assets to {file}.")
 
 

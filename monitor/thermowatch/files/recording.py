@@ -1,56 +1,79 @@
 """Our own recordings: a line that gives the version, then one JSON object for each message."""
 
 import base64
-import gzip
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
 
 import orjson
 
 from thermowatch.engine.records import Message
-from thermowatch.files.errors import FileError
-from thermowatch.files.streams import is_gzip
+from thermowatch.files.errors import FileError, naming
+from thermowatch.files.writing import EXISTS, packing, whole_file
 
 VERSION_KEY = "thermowatch_recording"
 VERSION = 1
+_FIRST_LINE = orjson.dumps({VERSION_KEY: VERSION}, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def write_recording(path: Path, messages: Iterable[Message]) -> None:
+    """All of it or nothing, for messages that can be made again."""
+    with whole_file(path) as raw, packing(path, raw) as stream:
+        stream.write(_FIRST_LINE)
+        stream.writelines(map(_line, messages))
 
 
 class RecordingWriter:
-    """Refuses a file that exists. What was flushed can be read, however the program ends."""
+    """For messages that come only once: what was flushed can be read, however the program ends.
+
+    Refuses a file that exists. A failure before the first message leaves no file, or the next try would be refused.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = Path(path)
+        self._is_empty = True
 
     def __enter__(self) -> Self:
-        opener: Any = gzip.open if is_gzip(self._path) else open
-        try:
-            self._stream: IO[bytes] = opener(self._path, "xb")
-        except FileExistsError:
-            raise FileError(self._path, "it exists already; remove it or choose another name") from None
-        except OSError as error:
-            raise FileError(self._path, error.strerror or str(error)) from None
-        self._write_line({VERSION_KEY: VERSION})
-        self.flush()
+        with naming(self._path), ExitStack() as opened:
+            try:
+                raw = self._path.open("xb")
+            except FileExistsError:
+                raise FileError(self._path, EXISTS) from None
+            opened.push(self._remove_if_failed_empty)
+            self._stream: IO[bytes] = opened.enter_context(packing(self._path, opened.enter_context(raw)))
+            self._stream.write(_FIRST_LINE)
+            self.flush()
+            self._opened = opened.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._stream.close()
+    def __exit__(self, *failure: Any) -> None:
+        with naming(self._path):
+            self._opened.__exit__(*failure)
 
     def write(self, message: Message) -> None:
-        entry: dict[str, Any] = {"time": float(message.arrival_s), "topic": message.topic}
-        if message.retained:
-            entry["retained"] = True
-        try:
-            entry["text"] = message.payload.decode()
-        except UnicodeDecodeError:
-            entry["base64"] = base64.b64encode(message.payload).decode()
-        self._write_line(entry)
+        with naming(self._path):
+            self._stream.write(_line(message))
+        self._is_empty = False
 
     def flush(self) -> None:
-        self._stream.flush()
+        with naming(self._path):
+            self._stream.flush()
 
-    def _write_line(self, entry: dict[str, Any]) -> None:
-        self._stream.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+    def _remove_if_failed_empty(self, failure: object, *_: object) -> None:
+        if failure and self._is_empty:
+            self._path.unlink(missing_ok=True)
+
+
+def _line(message: Message) -> bytes:
+    entry: dict[str, Any] = {"time": float(message.arrival_s), "topic": message.topic}
+    if message.retained:
+        entry["retained"] = True
+    try:
+        entry["text"] = message.payload.decode()
+    except UnicodeDecodeError:
+        entry["base64"] = base64.b64encode(message.payload).decode()
+    return orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def parse_recorded(line: bytes) -> Message | None:

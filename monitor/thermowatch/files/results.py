@@ -1,6 +1,7 @@
 """Results as JSON lines or as a CSV table."""
 
 import csv
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +11,26 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
 from thermowatch.files.errors import FileError
 from thermowatch.files.sheets import WORKBOOK_SUFFIXES
-from thermowatch.files.streams import as_text_cell, inner_name, replacing
+from thermowatch.files.streams import as_text_cell, inner_name
+from thermowatch.files.writing import head, whole_text
 from thermowatch.formats.times import iso_time
 
 _NOTES = ("unknown", "bad_signals", "alarms")
+_OUR_HEADER = re.compile(rb"time,asset,kind,status,[\w.,+-]+,unknown,bad_signals,alarms(,\w+_(low|high))*\r?\n")
+_OUR_LINE = re.compile(rb'\{"asset":"(\\.|[^"\\])*","kind":"\w+","time":"[^"]+","status":"\w+","values":\{')
+
+
+def holds_results(path: Path) -> bool:
+    start = head(path)
+    return bool(_OUR_HEADER.match(start) or _OUR_LINE.match(start))
 
 
 @contextmanager
-def result_writer(path: Path, engine: Engine) -> Iterator[Callable[[Result], object]]:
+def result_writer(path: Path, engine: Engine, force: bool = False) -> Iterator[Callable[[Result], object]]:
     suffix = inner_name(path).suffix.lower()
     if suffix in (".tsv", *WORKBOOK_SUFFIXES):
         raise FileError(path, "results are written as .jsonl or .csv")
-    with replacing(path) as stream:
+    with whole_text(path, holds_results, force) as stream:
         if suffix == ".csv":
             yield _CsvResults(stream, engine).write
         else:

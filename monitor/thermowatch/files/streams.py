@@ -1,15 +1,13 @@
-"""Files as lines, gzipped or not, within limits; and output that appears only when it is whole."""
+"""Files as lines, gzipped or not, within limits."""
 
 import gzip
 import io
-import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from thermowatch.files.errors import FileError
+from thermowatch.files.errors import FileError, naming
 
 MAX_LINE_LENGTH = 8 << 20  # room for the largest payload, however it is escaped
 MAX_GZIP_RATIO = 500
@@ -31,10 +29,8 @@ def inner_name(path: Path) -> Path:
 
 
 def file_size(path: Path) -> int:
-    try:
+    with naming(path):
         size = path.stat().st_size
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from None
     if not path.is_file():
         raise FileError(path, "a folder; name the files in it" if path.is_dir() else "a pipe; save it to a file first")
     return size
@@ -80,28 +76,6 @@ class Lines:
     def _decoded(self, raw: IO[bytes]) -> Any:
         stream: Any = gzip.GzipFile(fileobj=raw) if is_gzip(self._path) else raw
         return io.TextIOWrapper(stream, self._encoding, newline="") if self._encoding else stream
-
-
-@contextmanager
-def replacing(path: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
-    """A text stream that takes the file's place if all goes well, and otherwise leaves the file as it was."""
-    if path.is_dir():
-        raise FileError(path, "a folder, not a file")
-    # A device or pipe is written to, never replaced; a link keeps pointing where it did.
-    direct = path.exists() and not path.is_file()
-    target = path if direct else path.resolve()
-    draft = path if direct else target.with_name(f".{target.name}.{os.getpid()}.part")
-    opener: Any = gzip.open if is_gzip(path) else open
-    try:
-        with opener(draft, "wt", encoding=encoding, newline="") as stream:
-            yield stream
-        if not direct:
-            draft.replace(target)
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from None
-    finally:
-        if not direct and draft.exists():
-            draft.unlink()
 
 
 def as_text_cell(text: str) -> str:

@@ -10,8 +10,9 @@ from thermowatch.engine.plant import Plant
 from thermowatch.files.errors import FileError
 from thermowatch.files.series import encoding_of
 from thermowatch.files.sheets import WORKBOOK_SUFFIXES
-from thermowatch.files.streams import as_text_cell, inner_name, replacing
+from thermowatch.files.streams import as_text_cell, inner_name
 from thermowatch.files.wanted import Wanted, folded
+from thermowatch.files.writing import whole_text
 from thermowatch.formats.times import iso_time
 
 
@@ -30,7 +31,7 @@ def write_table(path: Path, plant: Plant, moments: Iterable[Moment]) -> None:
     columns = [(name, field, plant.sources[name]) for name, field in Wanted(plant).bindings]
     uses = Counter(["time", *(folded(field) for _, field, _ in columns)])
     header = [f"{name}:{field}" if uses[folded(field)] > 1 or s.files else field for name, field, s in columns]
-    with replacing(path, encoding_of(plant, path) or "utf-8") as stream:
+    with whole_text(path, encoding=encoding_of(plant, path) or "utf-8") as stream:
         writer = csv.writer(stream)
         writer.writerow(["time", *map(as_text_cell, header)])
         for moment in moments:

@@ -1,6 +1,7 @@
 """`replay --report`: the page's views of a whole run, as one file that needs nothing else."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,13 @@ MAX_ROWS = 6000
 MAX_NUMBERS = 1_500_000  # of about six characters each, for the whole plant
 MAX_FIRINGS = 200  # of one alarm of one asset, so that a restless alarm crowds out no other
 _FIRINGS_IN_ALL = 2000  # shared between the assets, but each alarm's first is always listed
+_OUR_START = re.compile(rb"<!doctype html>\n(<[^<>]*>\n)*<title>thermowatch</title>\n")
+_START_BYTES = 4096
+
+
+def holds_report(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return bool(_OUR_START.match(stream.read(_START_BYTES)))
 
 
 class Report:
@@ -32,7 +40,7 @@ class Report:
         self._troubles[result.asset].add(result)
         self._first_s, self._last_s = min(self._first_s, result.time_s), max(self._last_s, result.time_s)
 
-    def write(self, path: Path) -> None:
+    def html(self) -> bytes:
         troubles = list(self._troubles.values())
         firings = [{"asset": at, **firing} for at, each in enumerate(troubles) for firing in each.firings()]
         run = {
@@ -44,7 +52,7 @@ class Report:
             "badSignals": [each.bad_signals() for each in troubles],
             "histories": [history.as_dict() for history in self._histories.values()],
         }
-        path.write_bytes(document("report", self._outline | {"run": run}).html)
+        return document("report", self._outline | {"run": run}).html
 
 
 class _Troubles:
