@@ -185,7 +185,7 @@ def test_a_file_that_comes_during_the_replay_is_kept(monkeypatch):
 
 def test_a_pipe_is_written_to():
     os.mkfifo("pipe")
-    with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+    with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         assert call(*REPLAY, "--out", "pipe") == 0
         assert pipe.read().count(b"\n") == 6
 
