@@ -2,7 +2,8 @@
 
 import math
 import random
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 
 import pytest
 
@@ -66,6 +67,17 @@ def test_the_declaration_holds_together(kind):
     assert {name for chart in declared.charts for name in chart.values} <= {value.name for value in declared.values}
     assert declared.charts and any(value.headline for value in declared.values)
     assert all(field.description for field in declared.settings.model_fields.values())
+
+
+def test_each_part_names_what_the_model_saves_and_the_signals_that_it_has(kind):
+    monitor = Engine(parse_plant(plant_text(kind))).monitors[kind]
+    declared, state = monitor.asset.kind, monitor.model.state()
+    for part in declared.parts:
+        for *parents, name in (path.split(".") for path in part.saved):
+            assert name in reduce(getitem, parents, state)
+        assert set(part.signals) <= {signal.name for signal in declared.signals}
+        assert set(part.judges) <= {value.name for value in declared.values}
+    assert any(part.judges for part in declared.parts) == (monitor.model.baseline() is not None)
 
 
 def test_a_restore_at_any_point_gives_identical_output(kind):

@@ -396,6 +396,40 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: model drift. The status page has the evidence.'
       description: Find what changed in the plant or its sensors. If the change is meant, run `thermowatch train`.
+  - uid: tw-BaselineLost
+    title: ThermowatchBaselineLost
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="baseline_lost"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: baseline lost. The status page has the evidence.'
+      description: Undo the edit to get the old baseline back, or run `thermowatch baseline reset` when the asset is clean.
   - uid: tw-RunningOut
     title: ThermowatchRunningOut
     condition: B

@@ -108,6 +108,12 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: model drift. The status page has the evidence.'
       description: Find what changed in the plant or its sensors. If the change is meant, run `thermowatch train`.
+  - alert: ThermowatchBaselineLost
+    expr: (asset:thermowatch_alarm:held{alarm="baseline_lost"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: baseline lost. The status page has the evidence.'
+      description: Undo the edit to get the old baseline back, or run `thermowatch baseline reset` when the asset is clean.
   - alert: ThermowatchRunningOut
     expr: (asset:thermowatch_alarm:held{alarm="running_out"}) == 1
     for: 0s

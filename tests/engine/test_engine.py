@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from tests.support.replay import DAY_S, START_S, replay, row
 from tests.support.toy import toy_plant
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.monitor import Outdated
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Command, Connected, Message, Tick
 from thermowatch.learning.state import pack, unpack
@@ -234,15 +233,22 @@ def test_an_alarm_can_be_tuned_or_muted():
     assert not replay(toy_plant(asset="alarms.hot.muted = true"), minutes(*[40] * 9))[-1].alarms
 
 
-def test_learning_outlives_a_renamed_field_but_not_a_changed_size_or_unit():
-    engine, _ = run(minutes(1, 2, 3))
-    saved = pack(engine.monitors["a"].state())
-    renamed = run([], signals='t = "new"')[0].monitors["a"]
-    renamed.restore(unpack(saved))
-    assert renamed.model.fresh == 2
-    for change, cause in [({"asset": "size_m = 2"}, "size_m"), ({"source": 'temperature_unit = "K"'}, "unit")]:
-        with pytest.raises(Outdated, match=cause):
-            run([], **change)[0].monitors["a"].restore(unpack(saved))
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"signals": 't = "new"'}, None),
+        ({"signals": 't = { field = "new", unit = "K" }'}, None),
+        ({"asset": "size_m = 1"}, None),
+        ({"asset": "size_m = 2"}, "size_m changed"),
+        ({"source": 'temperature_unit = "K"'}, "the unit or scale of t changed"),
+    ],
+)
+def test_an_edit_outdates_only_the_part_that_rests_on_it(change, cause):
+    engine, _ = run([message(0, meter=7), *minutes(1, 2, 3)], signals='t = "t"\nmeter = "meter"')
+    edited = run([], **change)[0].monitors["a"]
+    outdated = edited.restore(unpack(pack(engine.monitors["a"].state()))).outdated
+    assert list(outdated.values()) == [cause] * bool(cause)
+    assert (edited.model.fresh, edited.model.labels) == (0 if cause else 2, [[START_S, 7]])
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -79,6 +79,13 @@ def signal_row(signal):
     return f"`{signal.name}`", described, signal.help + words(signal.classes)
 
 
+def part_row(part):
+    keys, signals = (
+        ", ".join(name if " " in name else f"`{name}`" for name in names) for names in (part.settings, part.signals)
+    )
+    return part.title.capitalize(), keys, signals
+
+
 def kind_section(name):
     kind = load_kind(name)
     faults = [(f"`{n}`", f"{f.default_size:g}", f.help) for n, f in simulator_class(name).faults.items()]
@@ -88,6 +95,10 @@ def kind_section(name):
         + table(("Signal", "Type", "Meaning"), [signal_row(signal) for signal in kind.signals])
         + table(("Value", "Meaning"), [(f"`{v.name}`", v.help + words(v.classes)) for v in kind.values])
         + alarms(kind.alarms)
+        + table(
+            ("Learned part", "Starts anew with a change of", "Or of the unit or scale of"),
+            list(map(part_row, kind.parts)),
+        )
         + table(("Simulated fault", "Default size", "Meaning"), faults)
     )
 

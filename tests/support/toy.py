@@ -4,7 +4,7 @@ import math
 import sys
 from types import SimpleNamespace
 
-from thermowatch.contract import Alarm, Estimate, Kind, Model, Settings, Signal, Value
+from thermowatch.contract import Alarm, Estimate, Kind, Model, Part, Settings, Signal, Value
 from thermowatch.engine import plant
 
 
@@ -45,6 +45,7 @@ TOY = Kind(
     ),
     values=(Value("t_celsius", "T", "The temperature.", headline=True), Value("flow_per_second", "Flow", "The flow.")),
     alarms=(Alarm("hot", "warning", "It is {level:.0f} °C, over {limit:.0f}.", "°C", "", 30, 25, 120, 0, True),),
+    parts=(Part("count", ("fresh",), ("size_m",), ("t",)),),
     model=Toy,
     example="",
 )

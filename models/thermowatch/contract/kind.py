@@ -34,8 +34,25 @@ class Model(Stateful, ABC):
         """The frozen healthy baseline, for people to read; None if this kind keeps none."""
         return None
 
+    @property
+    def has_baseline(self) -> bool:
+        """Whether one has been gathered, so that health is judged."""
+        return False
+
     def reset_baseline(self) -> None:
         """Start a new baseline from the coming data."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of what a model saves. It starts anew, alone, when the plant file changes what it rests on."""
+
+    title: str  # as in "the baseline of north"
+    saved: tuple[str, ...]  # the model's attributes; a dot reaches into one
+    settings: tuple[str, ...] = ()  # keys of `Settings.basis`
+    signals: tuple[str, ...] = ()  # whose unit or scale it rests on
+    trained: bool = False  # `train` fits it
+    judges: tuple[str, ...] = ()  # for a baseline: the values that are measured against it
 
 
 @dataclass(frozen=True)
@@ -87,7 +104,8 @@ class Kind:
     # The body of an asset's table, with comments, for `init`, the demo and the conformance tests. It leaves out
     # `kind` and `source`, has period = "1m", and wires its signals with dotted keys: `signals.flow = ...`.
     example: str
-    state_version: int = 1  # of what the model saves
+    state_version: int = 1  # of what the model saves; `migrations` has a step from each earlier one
+    parts: tuple[Part, ...] = ()  # what is in none outlives every edit
     alarms: tuple[Alarm, ...] = ()
     charts: tuple[Chart, ...] = ()
     train: Callable[[Any, Wiring, Sequence[Snapshot]], Training] | None = None

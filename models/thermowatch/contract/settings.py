@@ -1,9 +1,10 @@
 """The part of a plant file that a kind owns."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -68,11 +69,20 @@ class Wiring:
         return signal in self.counts
 
 
+def _is_same(then: Any, now: Any) -> bool:
+    return math.isclose(then, now) if isinstance(then, float) and isinstance(now, float) else then == now
+
+
 class Settings(Strict):
     """A kind's own keys in an asset's table. Give each a `Field(description=...)`: the reference is made of them."""
 
-    # Keys that can change without outdating what was learned. A change to any other starts the model afresh.
-    adjustable: ClassVar[frozenset[str]] = frozenset()
+    def basis(self, wiring: Wiring) -> dict[str, Any]:
+        """The settings that learning may rest on, as they take effect: with defaults filled in, and lists sorted."""
+        return self.model_dump(mode="json")
+
+    def changes_from(self, then: Mapping[str, Any], wiring: Wiring) -> set[str]:
+        """The keys in which an earlier `basis` differs, by more than rounding. A kind may let more pass."""
+        return {key for key, now in self.basis(wiring).items() if not _is_same(then.get(key, now), now)}
 
     def signal_refs(self) -> Mapping[str, Sequence[SignalRef]]:
         """Signals that are wired by a setting and not under `signals`, as a tank's probes are."""

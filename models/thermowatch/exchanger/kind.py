@@ -1,6 +1,6 @@
 """The declaration of the exchanger kind."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Runs, Signal, Value
+from thermowatch.contract import Alarm, Chart, Kind, Part, Runs, Signal, Value
 from thermowatch.exchanger import braun, groups, paper
 from thermowatch.exchanger.balance import MAX_MISMATCH
 from thermowatch.exchanger.condensation import FORMS, OBSERVATIONS
@@ -129,6 +129,14 @@ ALARMS = (
     ),
 )
 
+_LIQUID, _MEASURED = ("fluid", "glycol_fraction"), tuple(signal.name for signal in SIGNALS if not signal.label)
+_LEARNED = ("settling", "blocks", "learner", "spread", "score", "onset", "wetness", "groups", "balance")
+PARTS = (
+    Part("baseline", ("health",), _LIQUID, _MEASURED, judges=("capacity_ratio", "conductance_ratio")),
+    Part("learned model", (*_LEARNED, "condensation.split"), _LIQUID, _MEASURED, trained=True),
+    Part("store of surface labels", ("condensation.kept", "condensation.labelled"), (), ("air_flow", "water_flow")),
+)
+
 EXAMPLE = """
 period = "1m"
 fluid = "water"  # or "propylene_glycol" or "ethylene_glycol", with glycol_fraction = 0.3
@@ -155,6 +163,8 @@ KIND = Kind(
     values=VALUES,
     model=Exchanger,
     example=EXAMPLE,
+    state_version=2,
+    parts=PARTS,
     alarms=ALARMS,
     charts=(
         Chart("Heat rate", ("heat_rate_watts", "expected_heat_rate_watts")),

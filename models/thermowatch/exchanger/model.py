@@ -106,6 +106,10 @@ class Exchanger(Model):
     def baseline(self) -> Mapping[str, str | float]:
         return self.health.describe()
 
+    @property
+    def has_baseline(self) -> bool:
+        return self.health.main.baseline.ready
+
     def reset_baseline(self) -> None:
         self.blocks, self.health = Blocks(), Health(self._settings)
 

@@ -1,6 +1,6 @@
 """An exchanger's keys in the plant file. All are optional."""
 
-from typing import ClassVar, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -12,10 +12,6 @@ _USUAL_GLYCOL_FRACTION = 0.3
 
 
 class ExchangerSettings(Settings):
-    adjustable: ClassVar[frozenset[str]] = frozenset(
-        {"settling_time", "baseline_time", "commissioning_time", "air_off_kg_s", "water_off_kg_s"}
-    )
-
     fluid: Fluid = Field("water", description="The liquid in the tubes.")
     glycol_fraction: float | None = Field(None, ge=0, le=0.6, description="Glycol by mass. Default for a glycol: 0.3.")
     face_area_m2: float | None = Field(
@@ -47,6 +43,10 @@ class ExchangerSettings(Settings):
     @property
     def glycol(self) -> float:
         return _USUAL_GLYCOL_FRACTION if self.glycol_fraction is None else self.glycol_fraction
+
+    def basis(self, wiring: Wiring) -> dict[str, Any]:
+        """The geometry gives only a first guess, and nothing is learned on top of it."""
+        return {"fluid": self.fluid, "glycol_fraction": 0.0 if self.fluid == "water" else self.glycol}
 
     def check(self, wiring: Wiring) -> None:
         if "air_out_humidity" in wiring and not (

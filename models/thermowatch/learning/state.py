@@ -14,7 +14,8 @@ class Stateful:
     """Saves and restores the attributes named in `saved`.
 
     They may hold plain data, arrays, deques and, directly, other Stateful objects. A tuple comes back as a list.
-    A state shares memory with its object: `pack` it before the object moves on.
+    A state shares memory with its object: `pack` it before the object moves on. An attribute that an older state lacks
+    keeps the value that it starts with, so only a renamed or reshaped one needs a migration.
     """
 
     __slots__ = ()
@@ -24,7 +25,7 @@ class Stateful:
         return {name: _export(getattr(self, name)) for name in self.saved}
 
     def restore(self, state: State) -> None:
-        for name in self.saved:
+        for name in filter(state.__contains__, self.saved):
             current = getattr(self, name)
             if isinstance(current, Stateful):
                 current.restore(state[name])

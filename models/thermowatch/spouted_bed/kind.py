@@ -1,9 +1,9 @@
 """The declaration of a spouted bed."""
 
-from thermowatch.contract import Chart, Kind, Signal, Value
+from thermowatch.contract import Chart, Kind, Part, Signal, Value
 from thermowatch.spouted_bed.correlations import PRINTED, SALDARRIAGA
 from thermowatch.spouted_bed.model import COEFFICIENT, BedModel
-from thermowatch.spouted_bed.settings import BedSettings
+from thermowatch.spouted_bed.settings import GEOMETRY, BedSettings
 from thermowatch.spouted_bed.training import RUNS, train_on_history
 
 _EXAMPLE = """
@@ -23,6 +23,8 @@ signals.gas_temperature = "gas_temperature"
 # A label: until one comes, the coefficient is unknown.
 signals.measured_coefficient = { field = "probe_coefficient", unit = "W/(m^2*K)" }
 """
+
+_SIGNALS = ("gas_velocity", "gas_temperature", "measured_coefficient")
 
 KIND = Kind(
     name="spouted_bed",
@@ -50,6 +52,12 @@ KIND = Kind(
     ),
     model=BedModel,
     example=_EXAMPLE,
+    state_version=2,
+    parts=(
+        Part("calibration", ("equation", "awaiting", "score"), GEOMETRY, _SIGNALS, trained=True),
+        # The geometry is among the network's inputs, and it says nothing outside the range of its runs.
+        Part("trained network", ("network",), (), _SIGNALS, trained=True),
+    ),
     train=train_on_history,
     runs=RUNS,
 )

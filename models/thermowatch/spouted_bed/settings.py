@@ -1,10 +1,15 @@
 """A bed's geometry and particles."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from thermowatch.contract import Settings, Strict
+from thermowatch.contract import Settings, Strict, Wiring
+
+GEOMETRY = (
+    *("bed_height_m", "base_diameter_m", "column_radius_m", "cone_angle_deg", "probe_height_m", "probe_radius_m"),
+    *("particle_diameter_m", "particle_density_kg_m3", "sphericity"),
+)
 
 
 class SieveCut(Strict):
@@ -13,8 +18,6 @@ class SieveCut(Strict):
 
 
 class BedSettings(Settings):
-    adjustable = frozenset({"minimum_spouting_velocity_m_s"})
-
     bed_height_m: float = Field(gt=0, description="Height of the bed at rest.")
     base_diameter_m: float = Field(gt=0, description="Diameter of the cone's base.")
     column_radius_m: float = Field(gt=0, description="Radius of the column.")
@@ -38,6 +41,9 @@ class BedSettings(Settings):
         if self.probe_radius_m > self.column_radius_m:
             raise ValueError("`probe_radius_m` is more than `column_radius_m`")
         return self
+
+    def basis(self, wiring: Wiring) -> dict[str, Any]:
+        return self.model_dump(include=set(GEOMETRY)) | {"particle_diameter_m": self.mean_diameter_m}
 
     @property
     def mean_diameter_m(self) -> float:

@@ -12,7 +12,7 @@ from thermowatch.learning.network import Network, fit_network
 from thermowatch.spouted_bed.calibration import Equation6, Point, TrainedNetwork
 from thermowatch.spouted_bed.correlations import PRINTED, groups_of
 from thermowatch.spouted_bed.model import operating_point
-from thermowatch.spouted_bed.settings import BedSettings
+from thermowatch.spouted_bed.settings import GEOMETRY, BedSettings
 
 Run = tuple[Point, float]  # and the logarithm of its measured Nusselt number
 
@@ -21,7 +21,6 @@ _MAX_RUNS = 2000  # more would only slow the search
 _HIDDEN_SIZES = range(3, 21)
 _PAPERS_HIDDEN_SIZE = 5
 _MEASURED_COLUMNS = ("gas_velocity_m_s", "gas_temperature_c", "coefficient_w_m2_k")
-_GEOMETRY_COLUMNS = tuple(sorted(BedSettings.model_fields.keys() - {"sieve", *BedSettings.adjustable}))
 
 
 def train_on_history(bed: BedSettings, wiring: Wiring, snapshots: Sequence[Snapshot]) -> Training:
@@ -44,7 +43,7 @@ def train_on_table(bed: BedSettings, _wiring: Wiring, columns: Mapping[str, Sequ
     return _train(bed, [runs[i] for i in order], "a random fifth")
 
 
-RUNS = Runs(_MEASURED_COLUMNS, _GEOMETRY_COLUMNS, train_on_table)
+RUNS = Runs(_MEASURED_COLUMNS, GEOMETRY, train_on_table)
 
 
 def _run(bed: BedSettings, row: Mapping[str, float | str | None], number: int) -> Run:
@@ -54,7 +53,7 @@ def _run(bed: BedSettings, row: Mapping[str, float | str | None], number: int) -
         if not isinstance(cell, float) or cell <= least:
             raise TrainingError(f"run {number}: {name} must be a number over {least}, and is {cell!r}")
         measured.append(cell)
-    geometry = {name: row[name] for name in _GEOMETRY_COLUMNS if row.get(name) is not None}
+    geometry = {name: row[name] for name in GEOMETRY if row.get(name) is not None}
     given = bed.model_dump() | geometry | ({"sieve": ()} if "particle_diameter_m" in geometry else {})
     try:
         point = Point(BedSettings.model_validate(given), *measured[:2])

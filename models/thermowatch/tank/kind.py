@@ -1,9 +1,9 @@
 """The declaration of the tank."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
+from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value
 from thermowatch.tank.doubts import doubts
 from thermowatch.tank.model import Tank, warm_up
-from thermowatch.tank.settings import TankSettings
+from thermowatch.tank.settings import SPACING, TankSettings
 from thermowatch.tank.thermocline import THICKNESS_CLASSES
 from thermowatch.tank.training import train
 
@@ -126,6 +126,19 @@ _ALARMS = (
     ),
 )
 
+_DESIGN = ("stores", "height_m", "diameter_m", "volumes", "cold_c", "warm_c")
+_PARTS = (
+    Part("baseline", ("passes",), ("cutoff", SPACING), judges=("thickness_ratio",)),
+    Part("thickness learning", ("learners",), ("cutoff", SPACING), trained=True),
+    Part("tracked profile", ("estimator",), (*_DESIGN, "probes"), ("probes", "flow")),
+    Part(
+        "running discharge",
+        ("merit.start", "merit.last", "merit.inlet_sum", "merit.weights", "merit.running"),
+        _DESIGN,
+        ("probes",),
+    ),
+)
+
 KIND = Kind(
     name="tank",
     help="A stratified tank of chilled or hot water",
@@ -134,6 +147,8 @@ KIND = Kind(
     values=_VALUES,
     model=Tank,
     example=_EXAMPLE,
+    state_version=2,
+    parts=_PARTS,
     alarms=_ALARMS,
     charts=(
         Chart("Temperature by height", ("profile_celsius",)),

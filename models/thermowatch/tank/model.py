@@ -68,6 +68,10 @@ class Tank(Model):
             return {"state": self._baseline_progress()}
         return {"state": "frozen", "thickness_m": both_m[0], "recent_thickness_m": both_m[1]}
 
+    @property
+    def has_baseline(self) -> bool:
+        return bool(self.passes.thicknesses_m)
+
     def reset_baseline(self) -> None:
         self.passes = Baseline()
 

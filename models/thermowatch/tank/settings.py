@@ -2,9 +2,10 @@
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
@@ -12,6 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from thermowatch.contract import Settings, Signal, SignalRef, Strict, Wiring
 
 MIN_PROBES, MAX_PROBES = 3, 64
+SPACING = "the probes' spacing"
 _MAX_ROWS = 200
 _ROOM_C = 20.0
 _MIN_SPAN_K = 1.0
@@ -32,11 +34,12 @@ class Level(Strict):
     volume_m3: float = Field(ge=0, description="Volume of water under that height.")
 
 
-class TankSettings(Settings):
-    adjustable = frozenset(
-        {"profile_at_m", "usable_limit_c", "idle_flow_m3_h", "method", "peak_starts", "peak_ends", "timezone"}
-    )
+def _mostly_shared(one_m: list[float], other_m: list[float]) -> bool:
+    shared = Counter(round(length_m, 3) for length_m in one_m) & Counter(round(length_m, 3) for length_m in other_m)
+    return 2 * shared.total() > min(len(one_m), len(other_m))
 
+
+class TankSettings(Settings):
     stores: Literal["cold", "heat"] | None = Field(
         None, description="What the tank is charged with. Default: cold if the design temperatures average under 20 °C."
     )
@@ -154,6 +157,20 @@ class TankSettings(Settings):
             return [0.0, self.height_m], [0.0, math.pi / 4 * self.diameter_m**2 * self.height_m]
         rows = sorted({(0.0, 0.0)} | {(level.height_m, level.volume_m3) for level in self.volumes})
         return [height_m for height_m, _ in rows], [volume_m3 for _, volume_m3 in rows]
+
+    def basis(self, wiring: Wiring) -> dict[str, Any]:
+        return self.model_dump(include={"height_m", "diameter_m", "cold_c", "warm_c", "cutoff"}) | {
+            "stores": "cold" if self.stores_cold else "heat",
+            "volumes": sorted([level.height_m, level.volume_m3] for level in self.volumes),
+            "probes": sorted(probe.height_m for probe in self.probes),
+        }
+
+    def changes_from(self, then: Mapping[str, Any], wiring: Wiring) -> set[str]:
+        """A probe more, less or moved, or the whole string shifted, leaves a thickness what it was."""
+        strings_m = (then["probes"], self.basis(wiring)["probes"])
+        gaps_m = ([upper - lower for lower, upper in pairwise(heights_m)] for heights_m in strings_m)
+        is_alike = _mostly_shared(*strings_m) or _mostly_shared(*gaps_m)
+        return super().changes_from(then, wiring) | (set() if is_alike else {SPACING})
 
     def signal_refs(self) -> Mapping[str, Sequence[SignalRef]]:
         return {"probes": self.probes}

@@ -5,7 +5,7 @@ Both are taken with nothing learned, for the air side's correction would soon le
 
 import math
 
-from thermowatch.learning.state import Stateful
+from thermowatch.learning.state import State, Stateful
 from thermowatch.tower.balance import Power
 
 MAX_SIGMAS = 2.0
@@ -14,10 +14,10 @@ _VARYING_SHARE = 0.5  # of the air flow's error; the rest is constant, and so is
 
 
 class Agreement(Stateful):
-    saved = ("gathered_s", "healthy_gap", "shift", "sigmas")
+    saved = ("gathered_s", "healthy_gap", "shift", "sigmas", "fan_m3_s")
 
-    def __init__(self, baseline_s: float) -> None:
-        self._baseline_s = baseline_s
+    def __init__(self, baseline_s: float, fan_m3_s: float) -> None:
+        self._baseline_s, self.fan_m3_s = baseline_s, fan_m3_s
         self.gathered_s = self.healthy_gap = 0.0  # the logarithm of water over air
         self.shift = self.sigmas = 0.0  # from that gap lately, as it is and in standard deviations
 
@@ -32,6 +32,11 @@ class Agreement(Stateful):
         share = -math.expm1(-seconds / _SMOOTHING_S)
         self.shift += share * (shift - self.shift)
         self.sigmas += share * (shift / sigma - self.sigmas)
+
+    def restore(self, state: State) -> None:
+        super().restore(state | {"fan_m3_s": self.fan_m3_s})
+        if state["fan_m3_s"] and self.fan_m3_s:
+            self.healthy_gap -= math.log(self.fan_m3_s / state["fan_m3_s"])
 
     @property
     def is_broken(self) -> bool:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from thermowatch.contract import Alarm, Chart, Kind, Signal, Value
+from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value
 from thermowatch.contract.signal import Quantity
 from thermowatch.tower.agreement import MAX_SIGMAS
 from thermowatch.tower.cooling import doubts
 from thermowatch.tower.model import Tower, warm_up
-from thermowatch.tower.settings import MAX_CELLS, TowerSettings
+from thermowatch.tower.settings import IDLE_CELLS, MAX_CELLS, SIZES, TowerSettings
 from thermowatch.tower.training import train
 
 _WEATHER_MAX_AGE_S = 9000.0  # an airport reports hourly, and now and then misses a report
@@ -126,6 +126,24 @@ ALARMS = (
     ),
 )
 
+_COOLING = (
+    *("dry_bulb", "humidity", "wet_bulb", "dew_point", "pressure", "fans", "fans_on", "fan_speed", "air_flow"),
+    *("water_in_temperature", "water_out_temperature", "water_flow"),
+)
+_LAYOUT = ("cells", "elevation_m", IDLE_CELLS)
+PARTS = (
+    # A corrected fan is no new tower: these two rescale their air flows.
+    Part("baseline", ("performance",), _LAYOUT, _COOLING, trained=True, judges=("capability_ratio",)),
+    Part("healthy balance of the two sides", ("powers.agreement",), _LAYOUT, (*_COOLING, "exhaust_temperature")),
+    Part(
+        "calibration of power",
+        ("powers.camera", "powers.networks", "powers.fusion"),
+        (*_LAYOUT, *SIZES),
+        tuple(signal.name for signal in SIGNALS),
+        trained=True,
+    ),
+)
+
 _FANS = ", ".join(f'"fan{cell}"' for cell in range(1, 13))
 EXAMPLE = f"""
 period = "1m"
@@ -158,6 +176,8 @@ KIND = Kind(
     settings=TowerSettings,
     signals=SIGNALS,
     values=VALUES,
+    state_version=2,
+    parts=PARTS,
     alarms=ALARMS,
     charts=(
         Chart("Power", ("power_watts", "power_from_water_watts", "power_from_air_watts", "power_from_plume_watts")),

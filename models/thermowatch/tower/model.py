@@ -33,7 +33,9 @@ class Tower(Model):
         self._settings, self._wiring = settings, wiring
         self._basis, self._by_mass = cooling.flow_basis(settings, wiring)
         self.pace, self.powers = Pace(wiring.period_s), Powers(settings, wiring)
-        self.performance = Performance(self._by_mass, wiring.period_s, settings.baseline_time)
+        self.performance = Performance(
+            self._by_mass, wiring.period_s, settings.baseline_time, settings.fan_m3_s(wiring)
+        )
         self.outlying: dict[str, float] = {}  # since when each station has been left out
         self._stations: Stations | None = None
         self._shelved: State = {}  # performance that was learned with other flow signals, in case they come back
@@ -67,6 +69,10 @@ class Tower(Model):
 
     def baseline(self) -> Mapping[str, str | float]:
         return {**self.performance.describe_baseline(), "flows": self._basis}
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.performance.healthy_s == math.inf
 
     def reset_baseline(self) -> None:
         self.performance.reset_baseline()

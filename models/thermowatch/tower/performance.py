@@ -26,9 +26,10 @@ _WATER_NUDGE, _HOT_NUDGE_K = 1.1, 1.0
 
 
 class Performance(Stateful):
-    saved = ("learner", "healthy", "healthy_s", "width", "score", "learned_s", "verdict")
+    saved = ("learner", "healthy", "healthy_s", "width", "score", "learned_s", "verdict", "fan_m3_s")
 
-    def __init__(self, by_mass: bool, period_s: float, baseline_s: float) -> None:
+    def __init__(self, by_mass: bool, period_s: float, baseline_s: float, fan_m3_s: float) -> None:
+        self.fan_m3_s = fan_m3_s
         self._by_mass, self._point_s, self._baseline_s = by_mass, max(period_s, SPACING_S), baseline_s
         self.learner, self.width, self.score = Characteristic(by_mass), Width(), Score()
         self.learned_s = -math.inf
@@ -38,6 +39,12 @@ class Performance(Stateful):
         self.healthy = Characteristic(self._by_mass)
         self.healthy_s = 0.0  # gathered so far; inf once it is frozen
         self.verdict: list[float] = []  # time, smoothed ln(capability), its sigma, excess approach, its sigma
+
+    def restore(self, state: State) -> None:
+        super().restore(state | {"fan_m3_s": self.fan_m3_s})
+        if state["fan_m3_s"] and self.fan_m3_s:
+            for characteristic in (self.learner, self.healthy):
+                characteristic.origin[1] *= self.fan_m3_s / state["fan_m3_s"]
 
     def restart(self) -> None:
         self.learned_s, self.verdict = -math.inf, []

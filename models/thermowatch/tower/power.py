@@ -27,7 +27,7 @@ class Powers(Stateful):
         self.reset_baseline()
 
     def reset_baseline(self) -> None:
-        self.agreement = Agreement(self._settings.baseline_time)
+        self.agreement = Agreement(self._settings.baseline_time, self._settings.fan_m3_s(self._wiring))
 
     def step(
         self,

@@ -1,7 +1,9 @@
 """A tower's keys in the plant file."""
 
 import dataclasses
-from typing import Annotated, Self
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -9,11 +11,12 @@ from thermowatch.contract import Duration, Settings, Signal, Wiring
 
 HUMIDITY_SIGNALS = ("humidity", "wet_bulb", "dew_point")
 MAX_CELLS = 64
+SIZES = ("fan_diameter_m", "exit_velocity_m_s", "cell_pitch_m", "row_azimuth_deg", "draft_height_m")
+IDLE_CELLS = "whether idle cells are dry"
+_WEATHER_M = 100.0  # the weather moves the pressure as much as this height does
 
 
 class TowerSettings(Settings):
-    adjustable = frozenset({"station_weights", "plume_max_age", "baseline_time"})
-
     cells: int | None = Field(
         None, ge=1, le=MAX_CELLS, description="Cells in the row. Default: one for each of `fans`."
     )
@@ -53,6 +56,25 @@ class TowerSettings(Settings):
 
     def cell_count(self, wiring: Wiring) -> int | None:
         return self.cells or wiring.counts.get("fans")
+
+    def fan_m3_s(self, wiring: Wiring) -> float:
+        """The flow of one fan at full speed; 0 unless the air flow is reckoned from it."""
+        if "air_flow" in wiring or not (self.cell_count(wiring) or "fans_on" in wiring):
+            return 0.0
+        return math.pi / 4 * (self.fan_diameter_m or 0.0) ** 2 * (self.exit_velocity_m_s or 0.0)
+
+    def basis(self, wiring: Wiring) -> dict[str, Any]:
+        return self.model_dump(include={*SIZES, "elevation_m"}) | {"cells": self.cell_count(wiring)}
+
+    def changes_from(self, then: Mapping[str, Any], wiring: Wiring) -> set[str]:
+        changes = super().changes_from(then, wiring)
+        if "pressure" in wiring or abs(then["elevation_m"] - self.elevation_m) < _WEATHER_M:
+            changes.discard("elevation_m")
+        if "air_flow" in wiring:
+            changes -= {"cells", "exit_velocity_m_s", "draft_height_m"}
+        elif bool(then["draft_height_m"]) != bool(self.draft_height_m):
+            changes.add(IDLE_CELLS)
+        return changes
 
     def tune(self, signal: Signal, wiring: Wiring) -> Signal:
         if signal.name == "fans_on" and self.cells:

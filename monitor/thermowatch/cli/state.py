@@ -7,11 +7,12 @@ import typer
 
 from thermowatch.cli.common import PlantPath, UsageError, load_plant, require_asset
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.monitor import Outdated
-from thermowatch.engine.plant import Plant
+from thermowatch.engine.learned import Outdated, restore_model
+from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.records import Command
 from thermowatch.files.writing import whole_file
 from thermowatch.learning.state import pack
+from thermowatch.migrations import TooNew
 from thermowatch.service import inbox
 from thermowatch.service.store import Damaged, seal, unseal
 from thermowatch.service.stored import restore_learning
@@ -43,18 +44,32 @@ def export_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) 
 def import_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) -> None:
     """Put the file's models in place of the assets' own. The service may be running."""
     engine = Engine(_chosen(load_plant(plant_path), assets))
-    learned = {name: state for name, state in _read(file).items() if name in engine.monitors}
+    held = _read(file)
+    found = {name: held.get(name) or held.get(asset.renamed_from or "") for name, asset in engine.plant.assets.items()}
+    learned = {name: state for name, state in found.items() if state}
     if not learned or (assets and learned.keys() != set(assets)):
         lacking = ", ".join(sorted(set(assets) - learned.keys())) if assets else "any asset of this plant"
         raise UsageError(f"{file}: holds nothing of {lacking}")
-    for name, state in learned.items():
-        try:
-            engine.monitors[name].restore_learned(state)
-        except Outdated as why:
-            raise UsageError(f"{file}: what it holds of {name} does not fit, as {why}; nothing was imported") from None
-    for name, state in learned.items():
-        inbox.leave(engine.plant, Command(name, "import", pack(state)))
+    commands = [Command(name, "import", pack(state)) for name, state in learned.items()]
+    notes = [note for name, state in learned.items() for note in _misfits(file, engine.monitors[name].asset, state)]
+    for command in commands:
+        inbox.leave(engine.plant, command)
+    for note in notes:
+        print(note)
     print(f"Imported {len(learned)} assets. The service takes them up now, or when it next starts.")
+
+
+def _misfits(file: Path, asset: Asset, learned: dict) -> list[str]:
+    """A line for each part that the asset cannot take. It is an error if there is none that it can."""
+    try:
+        outdated = restore_model(asset, learned).outdated
+        if outdated and len(outdated) == len(asset.kind.parts):
+            raise Outdated(next(iter(outdated.values())))
+    except (Outdated, TooNew) as why:
+        raise UsageError(
+            f"{file}: what it holds of {asset.name} does not fit, as {why}; nothing was imported"
+        ) from None
+    return [f"{asset.name} keeps its own {part.title}, as {cause}." for part, cause in outdated.items()]
 
 
 def _chosen(plant: Plant, assets: list[str] | None) -> Plant:

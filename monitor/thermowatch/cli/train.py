@@ -10,7 +10,7 @@ from thermowatch.cli.output import print_report
 from thermowatch.cli.reading import progress_records
 from thermowatch.contract import Runs, Training
 from thermowatch.engine.history import collect_snapshots
-from thermowatch.engine.monitor import describe
+from thermowatch.engine.learned import describe
 from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.records import Command
 from thermowatch.files.runs import column_names, read_columns

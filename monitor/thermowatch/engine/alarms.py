@@ -40,7 +40,18 @@ MODEL_DRIFT = Alarm(
     clear_at=1.5,
     delay_s=3600.0,
 )
-COMMON_ALARMS = (BLIND, BAD_SIGNAL, MODEL_DRIFT)
+BASELINE_LOST = Alarm(
+    "baseline_lost",
+    "info",
+    "The baseline was started anew, as {cause}. Health is judged against the asset as it has been since.",
+    level="1 once an edit of the plant file has cost a baseline that was in use",
+    advice="Undo the edit to get the old baseline back, or run `thermowatch baseline reset` when the asset is clean.",
+    raise_at=0.5,
+    clear_at=0.4,
+    delay_s=0.0,
+    against_baseline=True,
+)
+COMMON_ALARMS = (BLIND, BAD_SIGNAL, MODEL_DRIFT, BASELINE_LOST)
 
 
 def tuned_alarms(kind: Kind, tunings: Mapping[str, AlarmTuning], max_age_s: float, place: str) -> tuple[Alarm, ...]:

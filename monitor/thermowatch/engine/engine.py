@@ -9,7 +9,8 @@ from paho.mqtt.matcher import MQTTMatcher
 
 from thermowatch.engine.feed import Feed
 from thermowatch.engine.inputs import Inputs
-from thermowatch.engine.monitor import Monitor, check_fit
+from thermowatch.engine.learned import adopt
+from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command, Connected, Message, Record, Row, Tick
 from thermowatch.engine.result import Result
@@ -179,11 +180,9 @@ class Engine:
             if command.action == "reset_baseline":
                 monitor.reset_baseline()
             elif command.action == "import":
-                monitor.restore_learned(unpack(command.packed_state))
+                monitor.take_import(unpack(command.packed_state))
             else:
-                state = unpack(command.packed_state)
-                check_fit(monitor.asset, state)
-                monitor.model.adopt(state["trained"])
+                adopt(monitor.asset, monitor.model, unpack(command.packed_state))
         except Exception as error:  # the journal would bring it back at every start
             log.error("cannot %s for %s: %r", command.action, command.asset, error)
         else:

@@ -2,23 +2,19 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from thermowatch.contract import Estimate, Snapshot
-from thermowatch.engine.alarms import BAD_SIGNAL, BLIND, MODEL_DRIFT, Alarms
+from thermowatch.engine.alarms import BAD_SIGNAL, BASELINE_LOST, BLIND, MODEL_DRIFT, Alarms
 from thermowatch.engine.inputs import Inputs
+from thermowatch.engine.learned import Restored, describe, restore_model
 from thermowatch.engine.plant import Asset
 from thermowatch.engine.result import Result, account_for
 from thermowatch.engine.timeline import Timeline
 from thermowatch.learning.state import State
 
 log = logging.getLogger(__name__)
-_ADDRESS_KEYS = ("field", "sum", "source", "max_age")  # of a signal: renaming a field outdates nothing
-
-
-class Outdated(ValueError):
-    """What was learned does not fit the asset as the plant file now describes it."""
 
 
 class Monitor:
@@ -30,6 +26,8 @@ class Monitor:
         self.timeline = Timeline(asset, inputs, self._close)
         self.latest: Result | None = None
         self.model_errors = 0
+        self.baseline_lost = ""  # the edit that cost a baseline that was in use
+        self.inherited_s: float | None = None  # when the state that it took over from `renamed_from` was saved
         self._publish = publish
 
     def _close(self, time_s: float, elapsed_s: float) -> bool:
@@ -61,6 +59,10 @@ class Monitor:
         if scores := self.model.scores():
             level, value = max((score.mean_sigmas * score.drifting, name) for name, score in scores.items())
             estimate.observe(MODEL_DRIFT.name, level, value=value)
+        estimate.observe(BASELINE_LOST.name, float(bool(self.baseline_lost)), cause=self.baseline_lost)
+        if self.baseline_lost and not self.model.has_baseline:
+            for name in estimate.unknown.keys() & {name for part in self.asset.kind.parts for name in part.judges}:
+                estimate.unknown[name] += f"; the last baseline was set aside, as {self.baseline_lost}"
         return estimate
 
     def _result(self, time_s: float, estimate: Estimate, bad: dict[str, str]) -> Result:
@@ -85,20 +87,30 @@ class Monitor:
     def reset_baseline(self) -> None:
         self.model.reset_baseline()
         self.alarms.forget_baseline()
+        self.baseline_lost = ""
 
     def learned(self) -> State:
-        """The model's state, with what it depends on."""
-        return describe(self.asset) | {"model": self.model.state()}
+        """The model's state, with what it rests on."""
+        return describe(self.asset) | {"model": self.model.state(), "has_baseline": self.model.has_baseline}
 
-    def restore_learned(self, learned: State) -> None:
-        """Raises Outdated, and changes nothing, if it does not fit this asset."""
-        check_fit(self.asset, learned)
-        model = self.asset.kind.model(self.asset.settings, self.asset.wiring)
-        try:
-            model.restore(learned["model"])
-        except (LookupError, TypeError, ValueError) as error:
-            raise Outdated(f"the model cannot read it ({error!r})") from None
-        self.model = model
+    def restore_learned(self, learned: State, others: Iterable[State] = ()) -> Restored:
+        """As `restore_model`. If it raises, nothing has changed."""
+        restored = restore_model(self.asset, learned, others)
+        self.model = restored.model
+        causes = [cause for part, cause in restored.outdated.items() if part.judges]
+        if learned.get("has_baseline") and not self.model.has_baseline:
+            self.baseline_lost = causes[0] if causes else "its signals changed"
+        elif self.model.has_baseline and (causes or not learned.get("has_baseline")):
+            self.baseline_lost = ""  # the edit has been undone
+        return restored
+
+    def take_import(self, learned: State) -> Restored:
+        """The asset keeps its own of the parts that do not fit."""
+        restored = restore_model(self.asset, learned, [self.learned()])
+        self.model = restored.model
+        if not any(part.judges for part in restored.outdated):
+            self.baseline_lost = ""
+        return restored
 
     def state(self) -> State:
         return {
@@ -108,45 +120,18 @@ class Monitor:
             "inputs": self.inputs.state(),
             "alarms": self.alarms.state(),
             "latest": self.latest and [getattr(self.latest, field.name) for field in dataclasses.fields(Result)],
+            "baseline_lost": self.baseline_lost,
+            "inherited_s": self.inherited_s,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: State, others: Iterable[State] = ()) -> Restored:
         """Raises Outdated after restoring all but the model, so that raised alarms outlive a changed plant file."""
         self.alarms.restore(state["alarms"])
         self.inputs.restore(state["inputs"])
         self.timeline.restore(state["timeline"])
-        self.restore_learned(state["learned"])
-        if state["latest"] and state["heights_m"] == list(self.model.heights_m):
-            self.latest = Result(*state["latest"])
-
-
-def describe(asset: Asset) -> State:
-    """All that an asset's learning depends on."""
-    settings = asset.settings.model_dump(mode="json", exclude=set(asset.settings.adjustable), exclude_defaults=True)
-    return {
-        "kind": asset.kind.name,
-        "version": asset.kind.state_version,
-        "settings": _without_addresses(settings),
-        "units": {f"{b.signal.name}[{b.entry}]": [b.gain, b.offset] for b in asset.bindings},
-    }
-
-
-def check_fit(asset: Asset, then: State) -> None:
-    now = describe(asset)
-    if then["kind"] != now["kind"]:
-        raise Outdated(f"it was learned for a {then['kind']}")
-    if then["version"] != now["version"]:
-        raise Outdated(f"its format is version {then['version']}, and this release reads {now['version']}")
-    old, new = then["settings"], now["settings"]
-    changed = [key for key in old | new if old.get(key) != new.get(key)]
-    changed += [
-        f"the unit or scale of {key}" for key, unit in then["units"].items() if now["units"].get(key, unit) != unit
-    ]
-    if changed:
-        raise Outdated(f"{', '.join(changed)} changed")
-
-
-def _without_addresses(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {key: _without_addresses(value) for key, value in node.items() if key not in _ADDRESS_KEYS}
-    return [_without_addresses(item) for item in node] if isinstance(node, list) else node
+        self.baseline_lost, self.inherited_s = state.get("baseline_lost", ""), state.get("inherited_s")
+        restored = self.restore_learned(state["learned"], others)
+        if state["latest"] and not restored.outdated and state["heights_m"] == list(self.model.heights_m):
+            latest = Result(*state["latest"])
+            self.latest = latest if list(latest.values) == [value.name for value in self.asset.kind.values] else None
+        return restored

@@ -50,6 +50,7 @@ class Asset:
     smoothing_window_s: float
     alarms: tuple[Alarm, ...]
     muted: frozenset[str]
+    renamed_from: str | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class Plant:
     sources: Mapping[str, Source]
     assets: Mapping[str, Asset]
     folder: PurePath  # which the paths in the plant file are relative to
+    names: frozenset[str]  # of all the plant file's assets, of which a shard has only some
+    former_names: frozenset[str]  # likewise
 
     def only(self, names: Sequence[str]) -> "Plant":
         """These assets, and the sources that they use."""
@@ -85,7 +88,28 @@ def parse_plant(text: str, folder: PurePath = _HERE) -> Plant:
     sources = {name: _source(name, table) for name, table in expand("sources", file.sources).items()}
     shared: dict[str, Settings] = {}  # like assets have like settings, and a thousand copies would take 10 MB
     assets = {name: _asset(name, table, sources, shared) for name, table in expand("assets", file.assets).items()}
-    return Plant(file.clock, file.mqtt, file.http, file.storage, sources, assets, folder)
+    return Plant(
+        file.clock,
+        file.mqtt,
+        file.http,
+        file.storage,
+        sources,
+        assets,
+        folder,
+        frozenset(assets),
+        _former_names(assets),
+    )
+
+
+def _former_names(assets: Mapping[str, Asset]) -> frozenset[str]:
+    former: set[str] = set()
+    for name, asset in assets.items():
+        if asset.renamed_from in assets or asset.renamed_from in former:
+            cause = "is still an asset" if asset.renamed_from in assets else "has been given to another asset too"
+            raise PlantError(f"assets.{name}.renamed_from", f"{asset.renamed_from!r} {cause}")
+        if asset.renamed_from:
+            former.add(asset.renamed_from)
+    return frozenset(former)
 
 
 def _source(name: str, table: dict[str, Any]) -> Source:
@@ -144,6 +168,7 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
         smoothing_window_s=common.smoothing_window or 0.0,
         alarms=tuned_alarms(kind, common.alarms, max_age_s, f"{place}.alarms"),
         muted=frozenset(alarm for alarm, tuning in common.alarms.items() if tuning.muted),
+        renamed_from=common.renamed_from,
     )
 
 

@@ -101,6 +101,7 @@ class AssetTable(Strict):
 
     kind: str = Field(description="The kind of asset.")
     source: str | None = Field(None, description="Source of the signals that name none. Default: the only source.")
+    renamed_from: str | None = Field(None, description="Its earlier name, whose learning and alarms it takes over.")
     period: Duration = Field(60.0, ge=0.1, le=86400, description="Time between results.")
     max_age: Duration | None = Field(
         None, gt=0, description="How long values hold. Default: three periods; longer for weather."

@@ -28,6 +28,7 @@ def _inherit(section: str, tables: Tables, name: str, chain: tuple[str, ...]) ->
     if parent in (*chain, name):
         raise PlantError(f"{section}.{name}.like", "these tables are like each other in a circle")
     inherited = _inherit(section, tables, parent, (*chain, name))
+    inherited.pop("renamed_from", None)  # a copy is another asset
     for key in ("signals", "alarms"):
         if isinstance(inherited.get(key), dict) and isinstance(table.get(key), dict):
             table[key] = inherited[key] | table[key]

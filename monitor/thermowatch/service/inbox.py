@@ -34,6 +34,7 @@ def leave(plant: Plant, command: Command) -> None:
 def waiting(plant: Plant, assets: Container[str]) -> dict[Path, Command]:
     """The commands for these assets, oldest first. The rest are another shard's."""
     commands = {}
+    new_names = {asset.renamed_from: name for name, asset in plant.assets.items()}
     for path in sorted((storage_folder(plant) / "inbox").glob("*.command")):
         try:
             content = unseal(path.read_bytes())
@@ -46,6 +47,7 @@ def waiting(plant: Plant, assets: Container[str]) -> dict[Path, Command]:
             continue
         if content["version"] != FORMAT_VERSION:
             raise StoreError(f"{path} was left by a later release of thermowatch")
-        if (command := Command(*content["command"])).asset in assets:
+        name, *rest = content["command"]
+        if (command := Command(new_names.get(name, name), *rest)).asset in assets:
             commands[path] = command
     return commands

@@ -2,38 +2,53 @@
 
 import logging
 from pathlib import Path
+from typing import NamedTuple
 
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.monitor import Outdated
+from thermowatch.engine.learned import Outdated
 from thermowatch.engine.plant import Plant
+from thermowatch.migrations import TooNew
 from thermowatch.service import inbox
 from thermowatch.service.store import FILE_NAME, StoreError, read_asset, saved_times_s
 
 log = logging.getLogger(__name__)
 
 
-def latest_files(plant: Plant, *, past_damage: bool = False) -> dict[str, Path]:
-    """The state file that holds each asset's latest state. With `past_damage`, a damaged file is only logged."""
+class Saved(NamedTuple):
+    time_s: float
+    name: str
+    path: Path
+
+
+def latest_saves(plant: Plant, *, past_damage: bool = False) -> dict[str, Saved]:
+    """By the name that it was saved under. With `past_damage`, a damaged file is only logged."""
     folder, saves = inbox.storage_folder(plant), []
     for path in (*folder.glob(FILE_NAME), *folder.glob(f"shard-*/{FILE_NAME}")):
         try:
-            saves += [(saved_s, name, path) for name, saved_s in saved_times_s(path).items()]
+            saves += [Saved(saved_s, name, path) for name, saved_s in saved_times_s(path).items()]
         except StoreError as error:
             if not past_damage:
                 raise
             log.error("%s", error)
-    return {name: path for _, name, path in sorted(saves) if name in plant.assets}
+    return {saved.name: saved for saved in sorted(saves)}
 
 
 def restore_learning(engine: Engine) -> set[str]:
     """Give the engine a copy of the stored models, with the changes that still wait. Says which assets had any."""
-    restored = set()
-    for name, path in latest_files(engine.plant).items():
+    restored, saves = set(), latest_saves(engine.plant)
+    for name, monitor in engine.monitors.items():
+        own, former = saves.get(name), saves.get(monitor.asset.renamed_from or "")
+        state = own and read_asset(own.path, name)
+        if former and not (state and state.get("inherited_s") == former.time_s):
+            state = read_asset(former.path, former.name)
+        if not state:
+            continue
         try:
-            engine.monitors[name].restore_learned(read_asset(path, name)["learned"])
+            for part, cause in monitor.restore_learned(state["learned"]).outdated.items():
+                log.warning("the stored %s of %s is not used, as %s", part.title, name, cause)
             restored.add(name)
-        except Outdated as why:
-            log.warning("what is stored of %s is not used: %s", name, why)
+        except (Outdated, TooNew) as why:
+            log.warning("what is stored of %s is not used, as %s", name, why)
     for command in inbox.waiting(engine.plant, engine.monitors).values():
         engine.take(command)
         restored.add(command.asset)
