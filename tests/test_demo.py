@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from deploy.generate import DEPLOY
 from tests.deploy.files import dashboards, grafana_rules, load, prometheus_rules
+from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
 from tests.support.servers import Process, Served, free_port, get, program, thermowatch
 from thermowatch.cli.demo import SPEED
@@ -125,7 +126,7 @@ def check_dashboards(prometheus):
             selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
             assert prometheus.ask(f"label/{label}/values", **{"match[]": selector}) == [name]  # named after its kind
         exprs = (target["expr"] for panel in dashboard["panels"] for target in panel["targets"])
-        queries += [expr.replace("$asset", name).replace("$__rate_interval", "1m") for expr in exprs]
+        queries += [interpolated(expr, name) for expr in exprs]
 
     def all_answered():
         queries[:] = [query for query in queries if not prometheus.ever(query)]

@@ -20,7 +20,8 @@ _GRAFANA_UNITS = {
     "watts": "watt",
 }
 _CLASS_COLOURS = ("blue", "purple", "green", "light-blue", "light-purple", "light-green", "dark-blue", "dark-purple")
-_ASSET = 'asset="$asset"'
+# A raw string, since none of Grafana's formats escapes both quotes and backslashes as PromQL needs.
+_ASSET = "asset=`${asset:raw}`"
 _NONE_IS_GOOD = {0: ("0", "green")}
 _MOST_LINES = 20
 _JOB = 'job="thermowatch"'

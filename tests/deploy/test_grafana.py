@@ -6,6 +6,7 @@ import pytest
 
 from deploy.generate import DEPLOY, generated_files
 from tests.deploy.files import dashboards, grafana_rules, load, prometheus_rules
+from tests.deploy.grafana import provisioned
 from tests.support.replay import measured
 from thermowatch.engine.alarms import COMMON_ALARMS
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
@@ -57,7 +58,9 @@ def test_the_environment_alone_routes_every_alert_to_the_contact_point(way, sett
     (contact,) = load(f"grafana/contacts/{way}.yaml")["contactPoints"]
     (policy,) = load("grafana/policy.yaml")["policies"]
     assert {route["receiver"].replace("${ALERT_BY}", way) for route in (policy, *policy["routes"])} == {contact["name"]}
-    assert [(each["type"], each["settings"]) for each in contact["receivers"]] == [(way, {setting: "${ALERT_TO}"})]
+    ((kind, settings),) = ((each["type"], each["settings"]) for each in contact["receivers"])
+    address = "https://example.com/hook?sig=a$b1${c}$$d"
+    assert (kind, list(settings), provisioned(settings[setting], {"ALERT_TO": address})) == (way, [setting], address)
     assert {"ALERT_BY", "ALERT_TO"} <= load("compose.yaml")["services"]["grafana"]["environment"].keys()
 
 

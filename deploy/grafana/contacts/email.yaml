@@ -6,4 +6,4 @@ contactPoints:
       - uid: thermowatch-email
         type: email
         settings:
-          addresses: ${ALERT_TO}
+          addresses: $ALERT_TO # with braces, Grafana would expand each $ in the value too

@@ -6,4 +6,4 @@ contactPoints:
       - uid: thermowatch-webhook
         type: webhook
         settings:
-          url: ${ALERT_TO}
+          url: $ALERT_TO # with braces, Grafana would expand each $ in the value too
