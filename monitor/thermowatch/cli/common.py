@@ -24,9 +24,11 @@ class UsageError(ValueError):
 
 def load_plant(path: Path) -> Plant:
     try:
-        if path.stat().st_size > MAX_PLANT_FILE_BYTES:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_PLANT_FILE_BYTES + 1)  # a pipe does not tell its size
+        if len(text) > MAX_PLANT_FILE_BYTES:
             raise UsageError(f"{path}: a plant file may hold {MAX_PLANT_FILE_BYTES >> 20} MB at most")
-        return parse_plant(path.read_text(encoding="utf-8-sig"), path.parent)
+        return parse_plant(text, path.parent)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

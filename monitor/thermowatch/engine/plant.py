@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from thermowatch.contract import Alarm, Kind, Settings, Signal, SignalRef, Wiring
 from thermowatch.engine.alarms import tuned_alarms
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
+from thermowatch.engine.nesting import read_toml
 from thermowatch.engine.schema import AssetTable, Http, Mqtt, PlantError, PlantFile, Storage, suggest, validate
 from thermowatch.engine.templates import expand
 from thermowatch.engine.units import DEFAULT_UNITS, conversion, suggested_units
@@ -81,10 +81,7 @@ def owner(asset: str, shards: int) -> int:
 
 
 def parse_plant(text: str, folder: PurePath = _HERE) -> Plant:
-    try:
-        file = validate(PlantFile, tomllib.loads(text), "")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PlantError("", f"not valid TOML: {error}") from None
+    file = validate(PlantFile, read_toml(text), "")
     sources = {name: _source(name, table) for name, table in expand("sources", file.sources).items()}
     shared: dict[str, Settings] = {}  # like assets have like settings, and a thousand copies would take 10 MB
     assets = {name: _asset(name, table, sources, shared) for name, table in expand("assets", file.assets).items()}

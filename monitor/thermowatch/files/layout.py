@@ -2,13 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 
+from thermowatch.files.body import DATE_LIKE, Body, Scratch, SizedRows, Strips, is_datum
 from thermowatch.files.errors import FileError
-from thermowatch.files.numbers import is_number
-from thermowatch.files.sheets import Cells, Rows, Sheet, cell_text
+from thermowatch.files.sheets import Cells, Sheet, cell_text
 from thermowatch.files.wanted import Wanted, folded, split_unit
 from thermowatch.formats.source import Source
 
@@ -20,21 +21,21 @@ _QUALITY_WORDS = {"quality", "status", "q"}
 _UNIT_WORDS = {"unit", "units", "uom"}
 _DEVICE_WORDS = {"device", "deviceid", "site", "station", "stationid", "asset", "host", "namepathreference"}
 _INFLUX_COLUMNS = {"", "result", "table", "_start", "_stop", "_time", "_value", "_field"}
-_DATE_LIKE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]+\w{1,9}[-/. ]+\d{2,4}|[A-Za-z]{3,9}\W+\d\d?\W+\d{4})")
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
 _POINT_KEY = re.compile(r"Point_\d+:")
+_OWN_QUALITY = re.compile(r"(.+?)(?<![ .:/(])[ .:/(]+quality\)?")
 _SURE = 4
+MAX_LABEL_COLUMNS = 100
 
 
 @dataclass(frozen=True)
 class Layout:
     """A wide table has a column for each name. A long one has `value_at`, and its names in a column or a title."""
 
-    sheet: Sheet
-    line: int  # of the header
-    header: list[str]  # as it is written
+    body: Body
+    rows: Callable[[], SizedRows]  # with a cell for each of `names`, as far as the row goes
     names: list[str]
-    titles: list[str]
+    titles: list[str]  # those that are wanted names
     time_at: int | None
     date_at: int | None
     columns: Sequence[int]  # the others that go with this time
@@ -43,23 +44,19 @@ class Layout:
     unit_at: int | None = None
     label_ats: tuple[int, ...] = ()
 
-    def rows(self) -> Rows:
-        """The rows under the header. After a later header, cells are put back in the first one's order."""
-        mark, moves = self.header[self.time_at or 0] or max(self.header, key=len), None
-        for line, cells in self.sheet.rows(self.line):
-            if mark in cells and not any(_is_datum(cell_text(cell)) for cell in cells if cell not in self.header):
-                moves = [cells.index(name) if name in cells else len(cells) for name in self.header]
-                moves = None if cells[: len(moves)] == self.header else moves
-            elif cells[1:3] == ["error", "reference"]:
-                raise FileError(self.sheet.place, "the InfluxDB query failed here, so its results are partial", line)
-            elif moves:
-                yield line, [cells[at] if at < len(cells) else "" for at in moves]
-            elif cells:
-                yield line, cells
+    @property
+    def sheet(self) -> Sheet:
+        return self.body.sheet
+
+    @property
+    def line(self) -> int:
+        """That of the header."""
+        return self.body.line
 
 
-def _is_datum(cell: str) -> bool:
-    return is_number(cell) or bool(_DATE_LIKE.match(cell))
+def own_qualities(names: Sequence[str]) -> dict[str, int]:
+    """The columns such as `T01.Quality`, by the folded name of the column that they mark."""
+    return {parts[1]: at for at, name in enumerate(names) if (parts := _OWN_QUALITY.fullmatch(folded(name)))}
 
 
 def _word(name: str) -> str:
@@ -78,7 +75,7 @@ def _find(names: Sequence[str], stated: str | None, words: set[str] | frozenset[
     return [at for at, name in enumerate(names) if _word(name) in words] if words else []
 
 
-def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted) -> list[Layout]:
+def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted, scratch: Scratch) -> list[Layout]:
     """One layout for each time column, under the row that looks most like a header. None for an empty sheet."""
     best: tuple[tuple[int, int, int], Sheet, list[str]] | None = None
     for sheet in ways:
@@ -89,42 +86,57 @@ def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted) -> list[
             if any(names) and len(names) > 1:
                 score = (_rank(names, source, wanted), -line, len(names))
                 best = max(best or (score, sheet, names), (score, sheet, names), key=lambda entry: entry[0])
-    return list(_layouts(best[1], -best[0][1], best[2], source, wanted)) if best else []
+    return list(_layouts(best[1], -best[0][1], best[2], source, wanted, scratch)) if best else []
 
 
 def _rank(names: list[str], source: Source, wanted: Wanted) -> int:
     filled = [name for name in names if name]
     has_time = _find(filled, source.time, _TIME_WORDS | _ELAPSED_WORDS | {"date"})
-    if not has_time and any(map(_is_datum, filled[:20])):
+    if not has_time and any(map(is_datum, filled[:20])):
         return 0
     if any(map(wanted.look_up, filled)):
         return _SURE if has_time else 3
     if _find(filled, source.value_field, _VALUE_WORDS) or (has_time and "Point_1" in filled):
         return _SURE if has_time and len(filled) > 2 else 2
-    return 1 + bool(has_time) if not any(map(_is_datum, filled[:20])) else 0
+    return 1 + bool(has_time) if not any(map(is_datum, filled[:20])) else 0
 
 
-def _layouts(sheet: Sheet, line: int, header: list[str], source: Source, wanted: Wanted) -> Iterator[Layout]:
+def _layouts(
+    sheet: Sheet, line: int, header: list[str], source: Source, wanted: Wanted, scratch: Scratch
+) -> Iterator[Layout]:
     head = [(at, [cell_text(cell) for cell in cells]) for at, cells in islice(sheet.head(), line + 20)]
     above = [cells for at, cells in head if at < line and cells]
     points = {cells[0][:-1]: cells[1] for cells in above if len(cells) > 1 and _POINT_KEY.fullmatch(cells[0])}
     names = [points.get(name, name) for name in header]
     history = [cells[0].removeprefix("history:").lstrip("/") for cells in above if cells[0].startswith("history:")]
-    titles = [*history, *(title.partition("/")[2] for title in history), *sheet.titles]
-    first = next((cells for at, cells in head if at > line and any(map(_is_datum, cells))), [])
+    titles = [*filter(wanted.look_up, [*history, *(title.partition("/")[2] for title in history), *sheet.titles])]
+    first = next((cells for at, cells in head if at > line and any(map(is_datum, cells))), [])
     first = [*first, *[""] * len(names)][: len(names)]
 
     time_ats, date_at = _time_columns(names, first, source)
-    starts: Sequence[int | None] = time_ats or [None]
-    for time_at, end in zip(starts, [*time_ats[1:], len(names)], strict=True):
-        start = time_at if time_at and time_at != time_ats[0] else 0
-        columns = [at for at in range(start, end) if at not in (time_at, date_at)]
-        yield _with_roles(Layout(sheet, line, header, names, titles, time_at, date_at, columns), source, wanted)
+    body = Body(sheet, line, header, time_ats)
+    if len(time_ats) <= 1:
+        time_at = next(iter(time_ats), None)
+        columns = [at for at in range(len(names)) if at not in (time_at, date_at)]
+        yield _with_roles(Layout(body, body.rows, names, titles, time_at, date_at, columns), source, wanted)
+        return
+    # A strip has the columns up to the next of times, and then those elsewhere that go with them.
+    spans = [range(start, end) for start, end in pairwise([0, *time_ats[1:], len(names)])]
+    marks, parts = own_qualities(names), []
+    for span in spans:
+        elsewhere = dict.fromkeys([date_at, *(marks.get(folded(names[at])) for at in span)])
+        parts.append([*span, *(at for at in elsewhere if at is not None and at not in span)])
+    strips = Strips(body, parts, scratch)
+    for strip, (time_at, span, ats) in enumerate(zip(time_ats, spans, parts, strict=True)):
+        times = ats.index(time_at), None if date_at is None else ats.index(date_at)
+        columns = [at for at in range(len(span)) if at not in times]
+        layout = Layout(body, partial(strips.rows, strip), [names[at] for at in ats], titles, *times, columns)
+        yield _with_roles(layout, source, wanted)
 
 
 def _time_columns(names: list[str], first: Cells, source: Source) -> tuple[list[int], int | None]:
     """The columns of times, which all have one name; and that of dates, if they are apart."""
-    dated = [at for at, cell in enumerate(first) if _DATE_LIKE.match(cell)]
+    dated = [at for at, cell in enumerate(first) if DATE_LIKE.match(cell)]
     clocked = [at for at, cell in enumerate(first) if _CLOCK_ONLY.match(cell)]
     found = _find(names, source.time, _TIME_WORDS) or _find(names, None, {"date"}) or dated
     found = found or _find(names, None, _ELAPSED_WORDS)
@@ -138,7 +150,8 @@ def _time_columns(names: list[str], first: Cells, source: Source) -> tuple[list[
 
 
 def _with_roles(layout: Layout, source: Source, wanted: Wanted) -> Layout:
-    names = [name if at in layout.columns else "" for at, name in enumerate(layout.names)]
+    own = set(layout.columns)
+    names = [name if at in own else "" for at, name in enumerate(layout.names)]
     filled = [at for at, name in enumerate(names) if name]
     is_wide = not _find(names, source.name_field) and any(wanted.look_up(names[at]) for at in filled)
     value_ats = [] if is_wide else _find(names, source.value_field, _VALUE_WORDS) or filled * (len(filled) == 1)
@@ -147,7 +160,10 @@ def _with_roles(layout: Layout, source: Source, wanted: Wanted) -> Layout:
     unit_ats = _find(names, None, _UNIT_WORDS) if value_ats else []
     label_ats = _find(names, source.device_field, _DEVICE_WORDS)
     if "_field" in names:
-        label_ats = [at for at in filled if names[at] not in _INFLUX_COLUMNS and at not in quality_ats + unit_ats]
+        taken = {*quality_ats, *unit_ats}
+        label_ats = [at for at in filled if names[at] not in _INFLUX_COLUMNS and at not in taken]
+    if len(label_ats) > MAX_LABEL_COLUMNS:
+        raise FileError(layout.sheet.place, f"{MAX_LABEL_COLUMNS} columns at most may name the device", layout.line)
     return dataclasses.replace(
         layout,
         value_at=next(iter(value_ats), None),

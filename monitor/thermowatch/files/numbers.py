@@ -23,9 +23,9 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 
 def split_number(cell: str) -> tuple[dict[str, float], str]:
     """The cell's value under each decimal mark that fits it, and the text after it."""
-    text = unicodedata.normalize("NFKC", cell.replace("º", "°")).replace("−", "-").replace("’", "'").strip()
-    if len(text) > _MAX_NUMBER_LENGTH:
+    if len(cell := cell.strip()) > _MAX_NUMBER_LENGTH:
         return {}, ""
+    text = unicodedata.normalize("NFKC", cell.replace("º", "°")).replace("−", "-").replace("’", "'").strip()
     if negative := _LEDGER_NEGATIVE.fullmatch(text):
         text = f"-{negative[1] or negative[2]}"
     if not (parts := _NUMBER_AND_REST.fullmatch(text)):

@@ -135,10 +135,12 @@ def _clash(field: str, time_s: float, first: Path, second: Path) -> FileError:
 
 def _refuse_shared_start(tables: Sequence[Table]) -> None:
     """Separate runs each count from their own start, and would be shuffled into one."""
-    elapsed = [table for table in tables if table.stamps.are_elapsed]
-    for at, table in enumerate(elapsed):
-        for other in elapsed[:at]:
-            start_s = max(table.course.first_s, other.course.first_s)
-            if table.fields & other.fields and start_s < min(table.course.last_s, other.course.last_s):
+    furthest: dict[tuple[str, str], Table] = {}  # by field, the table that has gone on longest
+    for table in sorted((table for table in tables if table.stamps.are_elapsed), key=lambda one: one.course.first_s):
+        for field in sorted(table.fields):
+            other = furthest.get(field)
+            if other and table.course.first_s < min(table.course.last_s, other.course.last_s):
                 cause = f"it counts time from its own start, as {other.place} does, so they overlap; take one at a time"
                 raise FileError(table.place, cause)
+            if not other or table.course.last_s > other.course.last_s:
+                furthest[field] = table

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from thermowatch.engine.plant import Plant
 from thermowatch.files.errors import FileError
-from thermowatch.files.layout import Layout, stated_name_columns
+from thermowatch.files.layout import Layout, own_qualities, stated_name_columns
 from thermowatch.files.numbers import is_number
 from thermowatch.files.sheets import Sheet, cell_text
 from thermowatch.files.streams import inner_name
@@ -19,7 +20,6 @@ from thermowatch.formats.source import Source
 
 MAX_KEYS = 20_000
 MAX_OTHER_KEYS = 2000
-_OWN_QUALITY = re.compile(r"(.+?)[ .:/(]+quality\)?")
 
 Key = tuple[object, ...]  # the cells that tell a row's series from those of other rows
 
@@ -47,7 +47,7 @@ def list_series(layout: Layout, source: Source, wanted: Wanted) -> tuple[tuple[i
     label_ats = tuple(at for at in layout.label_ats if at != name_at)
     key_ats = label_ats if name_at is None else (*label_ats, name_at)
     series = []
-    marks = {parts[1]: at for at, name in enumerate(layout.names) if (parts := _OWN_QUALITY.fullmatch(folded(name)))}
+    marks = own_qualities(layout.names)
     named = [
         (name, at, marks.get(folded(name), layout.quality_at)) for at in layout.columns if (name := layout.names[at])
     ]
@@ -55,9 +55,10 @@ def list_series(layout: Layout, source: Source, wanted: Wanted) -> tuple[tuple[i
         labels = tuple(f"{layout.names[at]}={cell_text(cell)}" for at, cell in zip(label_ats, key, strict=False))
         if layout.value_at is None:
             series += [Series(name, labels, key, at, quality_at) for name, at, quality_at in named]
+            named = [column for column in named if wanted.look_up(column[0])]  # the others need listing only once
             continue
         heading = layout.names[layout.value_at]
-        names = [cell_text(key[-1])] if name_at is not None else [*filter(wanted.look_up, layout.titles), heading]
+        names = [cell_text(key[-1])] if name_at is not None else layout.titles or [heading]
         series.append(Series(names[0], labels, key, layout.value_at, layout.quality_at, split_unit(heading)[1]))
     return key_ats, series
 
@@ -67,7 +68,7 @@ def _name_column(layout: Layout, source: Source, wanted: Wanted) -> int | None:
     roles = (layout.value_at, layout.quality_at, layout.unit_at)
     columns = stated_name_columns(layout, source) or [at for at in layout.columns if at not in roles]
     look_up, worded = lru_cache(MAX_KEYS)(wanted.look_up), None
-    for _, cells in layout.rows() if columns else ():
+    for _, cells, _ in layout.rows() if columns else ():
         for at in columns:
             if at < len(cells) and look_up(cell_text(cells[at])):
                 return at
@@ -75,8 +76,7 @@ def _name_column(layout: Layout, source: Source, wanted: Wanted) -> int | None:
             worded = [at for at in columns if cells[at] and not is_number(cells[at])]
     if "_field" in layout.names:
         return layout.names.index("_field")
-    is_titled = any(map(wanted.look_up, layout.titles))
-    return worded[0] if worded and not is_titled else None
+    return worded[0] if worded and not layout.titles else None
 
 
 def _keys(layout: Layout, key_ats: tuple[int, ...], wanted: Wanted | None) -> list[Key]:
@@ -84,7 +84,7 @@ def _keys(layout: Layout, key_ats: tuple[int, ...], wanted: Wanted | None) -> li
         return [()]
     keys: dict[Key, None] = {}
     last_at, others = max(key_ats), 0
-    for line, cells in layout.rows():
+    for line, cells, _ in layout.rows():
         if len(cells) <= last_at or (key := tuple(cells[at] for at in key_ats)) in keys or not any(key):
             continue
         is_other = wanted is not None and not wanted.look_up(cell_text(key[-1]))
@@ -112,13 +112,22 @@ def encoding_of(plant: Plant, path: Path) -> str | None:
 
 def claim(layout: Layout, series: Sequence[Series], sources: Mapping[str, Source], wanted: Wanted) -> Claims:
     """The nearest series for each field of these sources."""
-    allowed = {name for name, source in sources.items() if not source.files or names_file(source, layout.sheet.path)}
+    may_read = cache(lambda name: not sources[name].files or names_file(sources[name], layout.sheet.path))
+    words = [label_words(one.labels) for one in series]
+    places: dict[str, dict[str | None, list[int]]] = {}  # by name, and by each word of the labels; None has them all
+    for at, one in enumerate(series):
+        for word in (None, *words[at]):
+            places.setdefault(one.name, {}).setdefault(word, []).append(at)
+    pairs = []
+    for name, by_word in places.items():
+        for hit in wanted.look_up(name):
+            if hit.source in sources and (not hit.distance or may_read(hit.source)):
+                fewest = min((by_word.get(word, []) for word in (None, *hit.labels)), key=len)
+                fitting = (at for at in fewest if all(label in words[at] for label in hit.labels))
+                pairs += [(at, hit) for at in islice(fitting, 2)]  # a second is enough to show a doubt
     found: dict[tuple[str, str], list[Claim]] = {}
-    for one in series:
-        words = label_words(one.labels)
-        for hit in wanted.look_up(one.name):
-            if hit.source in (allowed if hit.distance else sources) and all(label in words for label in hit.labels):
-                found.setdefault((hit.source, hit.field), []).append(Claim(hit, one))
+    for at, hit in sorted(pairs, key=lambda pair: pair[0]):
+        found.setdefault((hit.source, hit.field), []).append(Claim(hit, series[at]))
     claims: Claims = {}
     for (source, field), rivals in found.items():
         best, *rest = sorted(rivals, key=lambda rival: rival.hit.distance)

@@ -1,9 +1,8 @@
 """Rows of cells, from delimited text or from a workbook."""
 
 import csv
-import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, time
 from itertools import islice
@@ -11,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from thermowatch.files.errors import FileError
-from thermowatch.files.streams import MAX_LINE_LENGTH, Lines, file_size, inner_name, is_gzip
+from thermowatch.files.extents import check_cells, check_workbook
+from thermowatch.files.streams import MAX_LINE_LENGTH, Lines, inner_name, is_gzip
 
 MAX_HEAD_ROWS = 2000  # the header must be among these
-MAX_WORKBOOK_BYTES = 500 << 20  # unpacked
-MAX_SHEET_CELLS = 20_000_000
+MAX_HEAD_CELLS = 500_000
+MAX_COLUMNS = 100_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
-_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 Cells = list[Any]  # text; a workbook has floats too
 Rows = Iterator[tuple[int, Cells]]  # each with its line
@@ -31,9 +30,29 @@ class Sheet:
         self.path, self.delimiter, self.name = path, delimiter, name
         self.place = f"{path}, sheet {name}" if name else str(path)
         self.titles = [title for title in (name, inner_name(path).stem) if title]
+        self.head_limit = ""  # the one that `head` has stopped at, if any
 
     def head(self) -> Rows:
-        return islice(self.rows(0), MAX_HEAD_ROWS)
+        """The rows among which the header must be."""
+        cell_count = size = 0
+        for number, (line, cells) in enumerate(self._first_rows()):
+            if len(cells) > MAX_COLUMNS:
+                raise FileError(self.place, f"a table may have {MAX_COLUMNS:,} columns at most", line)
+            if number == MAX_HEAD_ROWS:
+                self.head_limit = f"{MAX_HEAD_ROWS:,} rows"
+            elif cell_count > MAX_HEAD_CELLS:
+                self.head_limit = f"{MAX_HEAD_CELLS:,} cells"
+            elif size > MAX_LINE_LENGTH:
+                self.head_limit = f"{MAX_LINE_LENGTH >> 20} MB"
+            else:
+                yield line, cells
+                cell_count += len(cells) - cells.count("")
+                size += len(cells) + sum(len(cell) for cell in cells if isinstance(cell, str))
+                continue
+            return
+
+    def _first_rows(self) -> Rows:
+        return self.rows(0)
 
     def rows(self, after_line: int) -> Rows:
         raise NotImplementedError
@@ -44,13 +63,11 @@ class _TextSheet(Sheet):
         super().__init__(path, delimiter)
         self._encoding = encoding
 
-    def head(self) -> Rows:
-        reader, size = csv.reader(Lines(self.path, self._encoding), delimiter=self.delimiter, skipinitialspace=True), 0
+    def _first_rows(self) -> Rows:
+        reader = csv.reader(Lines(self.path, self._encoding), delimiter=self.delimiter, skipinitialspace=True)
         with suppress(csv.Error):  # it may be the wrong delimiter
-            for cells in islice(reader, MAX_HEAD_ROWS):
+            for cells in reader:
                 yield reader.line_num, cells
-                if (size := size + sum(map(len, cells)) + len(cells)) > MAX_LINE_LENGTH:
-                    return
 
     def rows(self, after_line: int) -> Rows:
         lines = islice(Lines(self.path, self._encoding), after_line, None)
@@ -92,34 +109,23 @@ def _worksheets(path: Path) -> list[Sheet]:
     if is_gzip(path):
         raise FileError(path, "a workbook is compressed already; unpack the gzip first")
     try:
-        _check_size(path)
+        check_workbook(path)
+        sheets: list[Sheet] = []
+        cells = 0
         with CalamineWorkbook.from_path(path) as book:
-            return [
-                _Worksheet(path, name, book.get_sheet_by_name(name, load_merged_cells=False))
-                for name in book.sheet_names
-            ]
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                check_cells(path, cells := cells + sheet.height * sheet.width)  # .xls and .ods do not tell beforehand
+                sheets.append(_Worksheet(path, name, sheet))
+        return sheets
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise FileError(path, f"not a workbook that can be read ({error}); save it as CSV") from None
 
 
-def _check_size(path: Path) -> None:
-    """A workbook is read whole, and a sheet takes memory for every cell up to its furthest."""
-    size = file_size(path)
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-            for name in archive.namelist():
-                with archive.open(name) as member:
-                    extent = _EXTENT.search(member.read(4096))
-                if extent and _column_number(extent[1]) * int(extent[2]) > MAX_SHEET_CELLS:
-                    corner = (extent[1] + extent[2]).decode()
-                    raise FileError(path, f"a sheet reaches {corner}, over {MAX_SHEET_CELLS:,} cells; save it as CSV")
-    if size > MAX_WORKBOOK_BYTES:
-        raise FileError(path, f"a workbook may unpack to {MAX_WORKBOOK_BYTES >> 20} MB at most; save it as CSV")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def head_limit_note(sheets: Iterable[Sheet]) -> str:
+    """For a message that no header was found."""
+    limit = next((sheet.head_limit for sheet in sheets if sheet.head_limit), None)
+    return f"; the header must be in the first {limit}" if limit else ""
 
 
 def cell_text(cell: object) -> str:

@@ -4,6 +4,8 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,6 +14,8 @@ from thermowatch.files.errors import FileError, naming
 MAX_LINE_LENGTH = 8 << 20  # room for the largest payload, however it is escaped
 MAX_GZIP_RATIO = 500
 _RATIO_APPLIES_FROM = 16 << 20
+MAX_GZIP_LINES_PER_BYTE = 4  # a row with a time of its own packs to a byte or more
+_LINES_APPLY_FROM = 1_100_000  # a spreadsheet may save its million empty rows
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -36,6 +40,22 @@ def file_size(path: Path) -> int:
     return size
 
 
+@lru_cache(4096)
+def _check_gzip(path: Path, size: int, _changed_ns: int) -> None:
+    """Unpacking is quick and reading rows is slow, so the limits are held before any row is read."""
+    bytes_left = max(size * MAX_GZIP_RATIO, _RATIO_APPLIES_FROM)
+    lines_left = max(size * MAX_GZIP_LINES_PER_BYTE, _LINES_APPLY_FROM)
+    with suppress(EOFError, gzip.BadGzipFile, zlib.error), gzip.open(path) as stream:  # the reading tells of damage
+        while chunk := stream.read1(1 << 16):
+            bytes_left -= len(chunk)
+            lines_left -= max(chunk.count(b"\n"), chunk.count(b"\r"))
+            if bytes_left < 0:
+                raise FileError(path, f"it unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
+            if lines_left < 0:
+                cause = f"it unpacks to over {MAX_GZIP_LINES_PER_BYTE} lines for each of its bytes"
+                raise FileError(path, f"{cause}; unpack it first")
+
+
 class Lines:
     """A file's lines with their ends: text, or bytes if there is no encoding."""
 
@@ -51,16 +71,14 @@ class Lines:
 
     def __iter__(self) -> Iterator[Any]:
         path, number = self._path, 0
-        allowed = max(self._size * MAX_GZIP_RATIO, _RATIO_APPLIES_FROM) if is_gzip(path) else float("inf")
         try:
+            if is_gzip(path):
+                _check_gzip(path, self._size, path.stat().st_mtime_ns)
             with path.open("rb") as self._raw, self._decoded(self._raw) as stream:
                 while line := stream.readline(MAX_LINE_LENGTH + 1):
                     number += 1
-                    allowed -= len(line)
                     if len(line) > MAX_LINE_LENGTH:
                         raise FileError(path, f"a line may hold {MAX_LINE_LENGTH >> 20} MB at most", number)
-                    if allowed < 0:
-                        raise FileError(path, f"it unpacks to over {MAX_GZIP_RATIO} times its size; unpack it first")
                     yield line
         except UnicodeError:
             name = "UTF-8" if self._encoding == "utf-8-sig" else self._encoding

@@ -15,6 +15,7 @@ import msgpack
 
 from thermowatch.engine.plant import Binding
 from thermowatch.engine.records import Row
+from thermowatch.files.body import in_temporary_folder
 from thermowatch.files.errors import FileError
 from thermowatch.files.layout import Layout
 from thermowatch.files.numbers import Numbers, is_number
@@ -54,7 +55,7 @@ class Table:
         self.left_out: Counter[str] = Counter()
         self.course = Course()
         self._layout, self._key_ats, self._source = layout, key_ats, source
-        self._width = max(at for at, name in enumerate(layout.header) if name or at == layout.time_at) + 1
+        self._width, self._most_cells = layout.body.width, len(layout.body.header)
         self._plan: dict[Key, list[_Group]] = {}
         for name, fields in claims.items():
             for field, (hit, series) in fields.items():
@@ -110,15 +111,15 @@ class Table:
 
     def _rows(self) -> Iterator[tuple[int, Cells, list[_Group], int]]:
         """The rows of wanted series, filled up to the header's width, and the length that each had."""
-        key_ats, plan, width = self._key_ats, self._plan, self._width
-        for line, cells in self._layout.rows():
-            if (length := len(cells)) < width:
-                cells = cells + [""] * (width - length)
+        key_ats, plan, width = self._key_ats, self._plan, len(self._layout.names)
+        for line, cells, length in self._layout.rows():
+            if len(cells) < width:
+                cells = cells + [""] * (width - len(cells))
             if groups := plan.get(tuple([cells[at] for at in key_ats]) if key_ats else ()):
                 yield line, cells, groups, length
 
     def _instants_s(self, line: int, cells: Cells, length: int) -> tuple[float, ...]:
-        if length > len(self._layout.header) and any(map(cell_text, cells[len(self._layout.header) :])):
+        if length > self._most_cells:
             cause = f"{length} cells under a header of {self._width}; a cell with the separator in it needs quotes"
             raise Rejected("malformed", cause)
         return self.stamps.instants_s(line, cells)
@@ -195,15 +196,12 @@ class Table:
 
     def _sorted(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Sorted in a temporary database, which spills to disk."""
-        try:
-            with closing(sqlite3.connect("")) as scratch:
-                scratch.execute("CREATE TABLE rows (time_s REAL, row BLOB)")
-                scratch.executemany("INSERT INTO rows VALUES (?, ?)", ((r.time_s, msgpack.packb(r)) for r in rows))
-                for (packed,) in scratch.execute("SELECT row FROM rows ORDER BY time_s, rowid"):
-                    source, time_s, readings = msgpack.unpackb(packed, use_list=False)
-                    yield Row(source, time_s, list(readings))
-        except sqlite3.Error as error:
-            raise FileError(self.place, f"its rows cannot be sorted in the temporary folder: {error}") from None
+        with in_temporary_folder(self.place), closing(sqlite3.connect("")) as scratch:
+            scratch.execute("CREATE TABLE rows (time_s REAL, row BLOB)")
+            scratch.executemany("INSERT INTO rows VALUES (?, ?)", ((r.time_s, msgpack.packb(r)) for r in rows))
+            for (packed,) in scratch.execute("SELECT row FROM rows ORDER BY time_s, rowid"):
+                source, time_s, readings = msgpack.unpackb(packed, use_list=False)
+                yield Row(source, time_s, list(readings))
 
 
 def _plain_readings(time_s: float, cells: Cells, group: _Group) -> list[Reading] | None:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from thermowatch.engine.plant import Plant
+from thermowatch.files.body import Scratch
 from thermowatch.files.errors import FileError
 from thermowatch.files.layout import find_layouts
 from thermowatch.files.names import listed, near_matches
 from thermowatch.files.series import claim, encoding_of, list_series, names_file, owners
-from thermowatch.files.sheets import Sheet, open_sheets
+from thermowatch.files.sheets import Sheet, head_limit_note, open_sheets
 from thermowatch.files.table import Table
 from thermowatch.files.wanted import Wanted, folded
 from thermowatch.formats.source import Source
@@ -18,7 +19,7 @@ _NOT_FOR_TABLES = {"topic", "format", "temperature_unit", "change_only", "heartb
 
 class TableFinder:
     def __init__(self, plant: Plant) -> None:
-        self._plant, self._wanted = plant, Wanted(plant)
+        self._plant, self._wanted, self._scratch = plant, Wanted(plant), Scratch()
         self.names: dict[str, None] = {}  # of the series that no source took
         # Sources that read tables alike share one pass over a file.
         self._alike: dict[str, dict[str, Source]] = {}
@@ -31,13 +32,14 @@ class TableFinder:
         sheets = open_sheets(path, encoding_of(self._plant, path))
         tables = [table for ways in sheets for table in self._in_sheet(ways, names)]
         self.names |= names
-        return tables, "" if tables else self._why_none(path, list(names))
+        note = head_limit_note(sheet for ways in sheets for sheet in ways)
+        return tables, "" if tables else self._why_none(path, list(names), note)
 
     def _in_sheet(self, ways: Sequence[Sheet], names: dict[str, None]) -> Iterator[Table]:
         found = []
         for sources in self._alike.values():
             settings = next(iter(sources.values()))
-            for layout in find_layouts(ways, settings, self._wanted):
+            for layout in find_layouts(ways, settings, self._wanted, self._scratch):
                 key_ats, series = list_series(layout, settings, self._wanted)
                 found.append((layout, key_ats, claim(layout, series, sources, self._wanted), settings))
                 names.update({one.name: None for one in series if not self._wanted.look_up(one.name)})
@@ -50,14 +52,14 @@ class TableFinder:
                     raise FileError(layout.sheet.place, cause, layout.line)
                 yield Table(layout, key_ats, claims, settings, self._wanted)
 
-    def _why_none(self, path: Path, names: list[str]) -> str:
+    def _why_none(self, path: Path, names: list[str], limit_note: str) -> str:
         sources = self._plant.sources
         if all(source.files and not names_file(source, path) for source in sources.values()):
             return f"its name fits no source's `files` ({listed([str(s.files) for s in sources.values()])})"
         if not names:
-            return "it has no header with a wanted field, and no messages"
+            return f"it has no header with a wanted field, and no messages{limit_note}"
         if all(folded(name) == "value" for name in names):
             return "it has a column of values, but neither a column nor its own name says of which wanted field"
         fields = list(dict.fromkeys(field for _, field in self._wanted.bindings))
         near = next((f"; for {f!r}, did you mean {m[0]!r}?" for f in fields[:50] if (m := near_matches(f, names))), "")
-        return f"it has none of the fields {listed(fields)}, but {listed(names)}{near}"
+        return f"it has none of the fields {listed(fields)}, but {listed(names)}{near or limit_note}"

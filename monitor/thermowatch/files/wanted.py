@@ -10,8 +10,12 @@ from thermowatch.engine.plant import Binding, Plant
 from thermowatch.engine.units import conversion
 from thermowatch.formats.devices import split_field
 
-_UNIT_AT_END = re.compile(r"(.*?\S)(?:\s*\((.+)\)|\s*\[(.+)\]|[\s,/]+(?:in )?([°º℃℉%].*))", re.DOTALL)
-_MAX_NAME_LENGTH = 600
+_AFTER_A_SPACE = r"[\s,/]++(?:in )?([°º℃℉%].*)"
+_UNIT_AT_END = {  # by the name's last sign, so that a bracket is sought only where one is closed
+    last: re.compile(rf"(.*?\S)(?:{bracketed}|{_AFTER_A_SPACE})", re.DOTALL)
+    for last, bracketed in {")": r"\s*+\((.+)\)", "]": r"\s*+\[(.+)\]", "": "(?!)()"}.items()
+}
+_MAX_NAME_LENGTH = 600  # past it, neither a unit nor Unicode's forms are looked for, which costs its square
 
 
 class Hit(NamedTuple):
@@ -24,13 +28,16 @@ class Hit(NamedTuple):
 
 def folded(name: str) -> str:
     """A name without its letter case, its spacing and the mark that keeps it from being a formula."""
-    plain = unicodedata.normalize("NFKC", name).casefold().lstrip("\ufeff'")
+    plain = (
+        (unicodedata.normalize("NFKC", name) if len(name) <= _MAX_NAME_LENGTH else name).casefold().lstrip("\ufeff'")
+    )
     return " ".join(plain.replace("_", " ").split())
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    parts = _UNIT_AT_END.fullmatch(name) if len(name) <= _MAX_NAME_LENGTH else None
-    return (parts[1], (parts[2] or parts[3] or parts[4]).strip()) if parts else (name, "")
+    pattern = _UNIT_AT_END.get(name[-1:], _UNIT_AT_END[""])
+    parts = pattern.fullmatch(name) if len(name) <= _MAX_NAME_LENGTH else None
+    return (parts[1], (parts[2] or parts[3]).strip()) if parts else (name, "")
 
 
 class Wanted:
@@ -40,6 +47,7 @@ class Wanted:
             for binding in asset.bindings:
                 self.bindings.setdefault((binding.source, binding.field), binding)
         self.counts = Counter(source for source, _ in self.bindings)
+        self._found: dict[str, list[Hit]] = {}  # a thousand devices may share one name
         self._exact: dict[str, list[Hit]] = {}
         self._folded: dict[str, list[Hit]] = {}
         for source, field in self.bindings:
@@ -50,6 +58,11 @@ class Wanted:
                 self._folded.setdefault(folded(spelling), []).append(hit._replace(distance=2 * hit.distance))
 
     def look_up(self, name: str) -> list[Hit]:
+        if hits := self._found.get(name) or self._search(name):
+            self._found[name] = hits
+        return hits
+
+    def _search(self, name: str) -> list[Hit]:
         stem, unit = split_unit(name)
         if hits := self._exact.get(name.removeprefix("'")) or self._folded.get(folded(name)):
             # In a name that the plant file spells out, a lone letter may be no unit: Riser (F).
