@@ -13,12 +13,14 @@ from thermowatch.engine.kinds import KIND_NAMES, load_kind
 DEPLOY = Path(__file__).parent.parent
 _NOTICE = "# Made by `python -m deploy.generate`. Change the declarations or the generator, not this file.\n"
 _BROKER = "mqtt://mosquitto:1883"
+_HOSTS = 'hosts = [".thermowatch"]  # Prometheus asks by this name, or one under it; add that of any proxy'
 
 
 def generated_files() -> dict[Path, str]:
     kinds = [load_kind(name) for name in KIND_NAMES]
     rules = alerts.rules(kinds)
     plant = example_plant(KIND_NAMES, url=_BROKER).replace(f'"{_BROKER}"\n', f'"{_BROKER}"\nusername = "thermowatch"\n')
+    plant = plant.replace("[http]\n", f"[http]\n{_HOSTS}\n")
     return {
         DEPLOY / "plant.toml": f"# Made by `python -m deploy.generate`. Copy it, and name the copy in .env.\n{plant}",
         DEPLOY / "prometheus/rules.yaml": _as_yaml(alerts.for_prometheus(rules)),

@@ -73,8 +73,9 @@ def test_a_device_that_replaces_another_is_trusted_after_an_hour():
 def test_a_flood_of_new_topics_and_keys_leaves_nothing_behind():
     engine = Engine(parse_plant(toy_plant(source="", signals='t = "temp"')))
     feed = engine.feeds["s"]
+    engine.take(Message("plant/0", b"{}", START_S))
     before = pack(feed.state())
-    for number in range(50_000):
+    for number in range(1, 50_000):
         engine.take(Message(f"plant/{number}", b'{"k%d": 1}' % number, START_S))
     assert (feed.outcomes, len(feed.others), feed.unseen) == ({"unmatched": 50_000}, MAX_OTHER_FIELDS, {"temp"})
     assert pack(feed.state()) == before

@@ -18,7 +18,7 @@ from thermowatch.contract import TrainingError
 from thermowatch.engine.schema import PlantError
 from thermowatch.files.errors import FileError
 from thermowatch.mqtt.client import BrokerError
-from thermowatch.service.http import ListenError
+from thermowatch.service.server import ListenError
 from thermowatch.service.store import StoreError
 
 BAD_INPUT = (UsageError, PlantError, FileError, TrainingError)

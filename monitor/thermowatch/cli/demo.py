@@ -29,7 +29,6 @@ from thermowatch.page.outline import CONDITIONS, condition
 from thermowatch.page.units import in_si
 from thermowatch.service.http import serving
 from thermowatch.service.service import Service
-from thermowatch.service.view import current_results
 from thermowatch.sim import player
 from thermowatch.sim.faults import parse_fault
 from thermowatch.sim.plant import Moment, simulate
@@ -103,7 +102,7 @@ def _show(service: Service, address: str, done: Callable[[], bool]) -> None:
     with Live(console=out, auto_refresh=False) as live:
         while not done():
             time.sleep(_REDRAW_S)
-            results = current_results(service.engine, service.started_s)
+            results = service.view.results()
             raised = {(result.asset, alarm["name"]): alarm for result in results for alarm in result.alarms}
             for (asset, name), alarm in raised.items():
                 if (asset, name) not in told:

@@ -14,7 +14,6 @@ from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command, Connected, Message, Record, Row, Tick
 from thermowatch.engine.result import Result
-from thermowatch.formats.times import MAX_AHEAD_S
 from thermowatch.learning.state import State, unpack
 
 log = logging.getLogger(__name__)
@@ -23,7 +22,7 @@ log = logging.getLogger(__name__)
 class Engine:
     def __init__(self, plant: Plant) -> None:
         self.plant = plant
-        self.feeds = {name: Feed(name, source) for name, source in plant.sources.items()}
+        self.feeds = {name: Feed(name, source, self._note_move) for name, source in plant.sources.items()}
         self.monitors: dict[str, Monitor] = {}
         self.strays = 0  # messages on a topic that no source asks for
         self._by_feed = plant.clock == "feed"
@@ -119,7 +118,7 @@ class Engine:
 
     def sources_time_s(self, monitor: Monitor) -> float:
         """On the feed's clock each source has its own time, so that files of different years can play at once."""
-        return max(feed.newest_s for feed in self._feeds_of[monitor])
+        return max(feed.newest_s for feed in self._feeds_of[monitor]) - monitor.timeline.lag_s
 
     def state(self) -> State:
         """All but the monitors' state, which is saved for each asset."""
@@ -154,15 +153,21 @@ class Engine:
     def _tick(self, now_s: float, monitors: Iterable[Monitor]) -> Iterator[None]:
         for monitor in monitors:
             timeline, lateness_s = monitor.timeline, monitor.asset.lateness_s
+            timeline.note_tick(now_s, self._by_feed)
             if not self._by_feed:
-                if timeline.now_s > now_s + MAX_AHEAD_S:
-                    log.warning("the clock has been set back: %s starts again from now", monitor.asset.name)
-                    monitor.restart_time()
                 timeline.expect_data(now_s)
                 timeline.advance(now_s - lateness_s)
             elif now_s - timeline.heard_s > lateness_s:
                 self._settle(monitor, self.sources_time_s(monitor))
             yield
+
+    def _note_move(self, monitor: Monitor, back: bool) -> None:
+        """A source's time goes back with its assets'. An asset that keeps sending is not left behind by the others."""
+        feeds = self._feeds_of[monitor]
+        if back:
+            for feed in feeds:
+                feed.newest_s = min(feed.newest_s, max(other.timeline.newest_s for other in feed.monitors))
+        monitor.timeline.lag_s = max(0.0, max(feed.newest_s for feed in feeds) - monitor.timeline.newest_s)
 
     def _settle(self, monitor: Monitor, others_s: float) -> None:
         """An asset has gone quiet. Its time stops at its last stamp, unless others have gone on without it."""

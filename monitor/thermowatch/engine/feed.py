@@ -22,13 +22,15 @@ _MAX_OTHER_LENGTH = 200
 
 
 class Feed:
-    def __init__(self, name: str, source: Source) -> None:
+    def __init__(self, name: str, source: Source, on_move: Callable[[Monitor, bool], None]) -> None:
+        """`on_move(monitor, back)` is called when a stamp has moved an asset's time on the feed's clock."""
         self.name = name
         self.source = source
+        self._on_move = on_move
         self.format = open_format(source)
         self.outcomes: Counter[str] = Counter()
         self.last_refusals: dict[str, str] = {}  # by outcome
-        self.newest_s = -math.inf
+        self.newest_s = self._arrival_s = -math.inf
         self.monitors: list[Monitor] = []
         self.unseen: set[str] = set()  # wanted fields that have not come since the start
         self.others: dict[str, None] = {}  # some of the fields that came instead
@@ -51,6 +53,7 @@ class Feed:
 
     def take(self, message: Message, by_feed: bool, max_wait_s: float = 0.0) -> Iterator[None]:
         """Works in steps, as `deliver` does. `max_wait_s` is how long the message may have waited at the broker."""
+        self._note_arrival(message.arrival_s, by_feed)
         self.format.by_feed, self.format.trouble = by_feed, None
         try:
             if len(message.payload) > MAX_PAYLOAD_BYTES:
@@ -88,6 +91,15 @@ class Feed:
             outcomes.add((yield from self._deliver_at(time_s, list(group), arrival_s, by_feed, retained)))
         return min(outcomes, key=_RANKED_OUTCOMES.index)
 
+    def _note_arrival(self, arrival_s: float, by_feed: bool) -> None:
+        """A recording has no ticks, so its messages must show that the machine's clock was set back."""
+        if arrival_s < self._arrival_s:
+            for monitor in self.monitors:
+                monitor.timeline.set_back_to(arrival_s, by_feed)
+            if not by_feed:
+                self.newest_s = min(self.newest_s, arrival_s)
+        self._arrival_s = arrival_s
+
     def _is_of_unknown_age(self, readings: list[Reading], max_wait_s: float) -> bool:
         """With no stamp, a value that waited may have run out, and a label would meet the wrong moment."""
         return any(
@@ -121,8 +133,11 @@ class Feed:
                     wanted.setdefault(monitor, []).append((heartbeat, 1.0, None))
         outcome = "unmatched"
         for monitor, samples in wanted.items():
-            take = monitor.timeline.take_by_feed if by_feed else monitor.timeline.take_by_wall
+            timeline = monitor.timeline
+            take, before_s = timeline.take_by_feed if by_feed else timeline.take_by_wall, timeline.newest_s
             outcome = min(outcome, take(self.name, time_s, arrival_s, samples), key=_RANKED_OUTCOMES.index)
+            if by_feed and timeline.newest_s != before_s:
+                self._on_move(monitor, timeline.newest_s < before_s)
             yield
         if time_s > self.newest_s and (outcome == "accepted" or (self.format.reports_deaths and not wanted)):
             self.newest_s = time_s
@@ -139,9 +154,10 @@ class Feed:
                     track.add(arrival_s - 2 * track.max_age_s - 60, raw, quality, math.inf)
 
     def state(self) -> State:
-        return {"format": self.source.format, "decoder": self.format.state(), "newest_s": self.newest_s}
+        times_s = {"newest_s": self.newest_s, "arrival_s": self._arrival_s}
+        return {"format": self.source.format, "decoder": self.format.state(), **times_s}
 
     def restore(self, state: State) -> None:
-        self.newest_s = state["newest_s"]
+        self.newest_s, self._arrival_s = state["newest_s"], state.get("arrival_s", -math.inf)
         if state["format"] == self.source.format:
             self.format.restore(state["decoder"])

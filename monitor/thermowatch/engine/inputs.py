@@ -97,9 +97,16 @@ class Inputs:
         """Whether no value can become good again without a new message."""
         return all(track.is_stale(time_s) or (track.max_age_s == math.inf and track.fault) for track in self._held)
 
-    def clear(self) -> None:
+    def set_back(self, by_s: float, now_s: float) -> None:
+        """The machine's clock has been set back, by at least this much."""
         for track in self._every_track:
-            track.restore(type(track)(track.binding).state())
+            track.set_back(by_s)
+        for track in self._labels:
+            track.forget_after(now_s)
+
+    def forget_after(self, time_s: float) -> None:
+        for track in self._every_track:
+            track.forget_after(time_s)
 
     def state(self) -> State:
         return {_key(track.binding): track.state() for track in self._every_track}

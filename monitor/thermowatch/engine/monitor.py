@@ -78,12 +78,6 @@ class Monitor:
             asset.name, asset.kind.name, time_s, status, values, intervals, unknown, bad, self.alarms.raised()
         )
 
-    def restart_time(self) -> None:
-        """Forget the samples and the time, and keep what was learned."""
-        self.inputs.clear()
-        self.timeline.restore(Timeline(self.asset, self.inputs, self._close).state())
-        self.latest = None
-
     def reset_baseline(self) -> None:
         self.model.reset_baseline()
         self.alarms.forget_baseline()

@@ -61,7 +61,18 @@ class Mqtt(Strict):
 
 class Http(Strict):
     listen: str = Field("127.0.0.1:9873", description="HOST:PORT of the metrics and the page.")
+    hosts: list[str] = Field(
+        [], description="Host names to answer to, such as a proxy's. A leading dot takes in all names under one."
+    )
     units: Literal["si", "us"] = Field("si", description="Units that the page starts in.")
+
+    @field_validator("hosts")
+    @classmethod
+    def _are_names(cls, hosts: list[str]) -> list[str]:
+        for host in hosts:
+            if not re.fullmatch(r"\.?[\w-][\w.-]*", host, re.ASCII):
+                raise ValueError(f'{host!r} is not a host name alone, such as "plant.example.com"')
+        return [host.lower().removesuffix(".") for host in hosts]
 
     @field_validator("listen")
     @classmethod

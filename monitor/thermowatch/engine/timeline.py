@@ -1,24 +1,26 @@
 """One asset's way through time: which samples it takes, and when each result falls due."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from thermowatch.engine.astray import MAX_FEED_JUMP_S, Sample, Strays
 from thermowatch.engine.inputs import Inputs
 from thermowatch.engine.plant import Asset
-from thermowatch.engine.track import Track
+from thermowatch.engine.track import CLOCK_AHEAD, CLOCK_BEHIND
 from thermowatch.formats.times import MAX_AHEAD_S
 from thermowatch.learning.state import State, Stateful
 
-MAX_FEED_JUMP_S = 86_400.0  # on the feed's clock, a longer jump needs a second message to confirm it
+log = logging.getLogger(__name__)
 MAX_FEED_AHEAD_S = 366 * 86_400.0
 MAX_CATCH_UP_PERIODS = 20_000
 
-Samples = Sequence[tuple[Track, Any, str | None]]  # each with its raw value and its quality
+Samples = Sequence[Sample]
 
 
 class Timeline(Stateful):
-    saved = ("due_s", "closed_s", "now_s", "newest_s", "heard_s", "pace_source", "jump")
+    saved = ("due_s", "closed_s", "now_s", "newest_s", "heard_s", "ticked_s", "pace_source", "jump", "strays", "lag_s")
 
     def __init__(self, asset: Asset, inputs: Inputs, close: Callable[[float, float], bool]) -> None:
         """`close(time_s, elapsed_s)` makes a result, and says whether another must follow without new data."""
@@ -28,9 +30,13 @@ class Timeline(Stateful):
         self.closed_s = -math.inf  # of the last result
         self.now_s = -math.inf  # every result before this is out
         self.newest_s = -math.inf  # the latest stamp taken
-        self.heard_s = -math.inf  # when the latest message arrived
+        self.heard_s = -math.inf  # when the latest message of use arrived
+        self.ticked_s = -math.inf  # the wall clock at the latest tick
         self.pace_source = ""  # which sent the latest stamp
         self.jump: list[Any] = []  # a stamp far ahead on the feed's clock, and its samples by track number
+        self.strays = Strays(inputs.tracks, asset.max_age_s)
+        self.lag_s = 0.0  # how far its sources had got past its latest stamp, when that came
+        self._slack_s = max(asset.max_age_s, asset.lateness_s)  # a stamp further back is no straggler
 
     def take_by_wall(self, source: str, time_s: float, arrival_s: float, samples: Samples) -> str:
         if time_s > arrival_s + MAX_AHEAD_S:
@@ -41,21 +47,46 @@ class Timeline(Stateful):
     def take_by_feed(self, source: str, time_s: float, arrival_s: float, samples: Samples) -> str:
         if time_s > max(arrival_s, self.newest_s) + MAX_FEED_AHEAD_S:
             return self._refuse(samples, self.newest_s)
-        if time_s - self.newest_s > max(MAX_FEED_JUMP_S, self._asset.max_age_s) and self.newest_s > -math.inf:
+        if self._is_far_ahead(time_s, samples):
             if source != self.pace_source:
-                return self._refuse(samples, self.newest_s)
-            if not self.jump or time_s <= self.jump[0]:
-                tracks = self._inputs.tracks
-                held = [[tracks.index(track), *rest] for track, *rest in samples if track in tracks]
-                self.jump = [time_s, [*self.jump[1], *held][-len(tracks) :] if time_s in self.jump[:1] else held]
+                if not self._insist(time_s, arrival_s, samples):
+                    return self._refuse(samples, self.newest_s)
+                self._start_again(source, time_s, arrival_s)
+            elif not self._confirm_jump(source, time_s, arrival_s, samples):
                 return "future"
-            jump_s, held = self.jump
-            self.advance(jump_s - self._asset.lateness_s)
-            self._take(source, jump_s, arrival_s, [(self._inputs.tracks[at], raw, bad) for at, raw, bad in held])
+        elif (behind_s := max(self.newest_s, self.now_s) - time_s) > self._slack_s:
+            too_old = [sample for sample in samples if sample[0].is_held() or behind_s > sample[0].max_age_s]
+            if self._insist(time_s, arrival_s, too_old):
+                self._start_again(source, time_s, arrival_s)
         if source == self.pace_source:
             self.jump = []
-        self.advance(time_s - self._asset.lateness_s)
-        return self._take(source, time_s, arrival_s, samples)
+        return self._take_in_turn(source, time_s, arrival_s, samples)
+
+    def note_tick(self, wall_s: float, by_feed: bool) -> None:
+        # A tick tells of a moment just past, so it may follow messages that arrived a little later.
+        if wall_s < self.ticked_s or wall_s < self._known_wall_s(by_feed) - MAX_AHEAD_S:
+            self.set_back_to(wall_s, by_feed)
+        self.ticked_s = wall_s
+
+    def set_back_to(self, wall_s: float, by_feed: bool) -> None:
+        """The machine's clock has gone back. Samples keep their ages, and results go on from the new time."""
+        by_s = self._known_wall_s(by_feed) - wall_s
+        if by_s <= min(self._asset.lateness_s, self._period_s):
+            return
+        by_s += 1e-3  # some time has passed too, so a new sample is later than the last
+        self.ticked_s, self.heard_s = self.ticked_s - by_s, self.heard_s - by_s
+        if by_feed:
+            return
+        log.warning("the clock has been set back by %.0f s or more: %s goes on from now", by_s, self._asset.name)
+        self._inputs.set_back(by_s, wall_s)
+        self.newest_s -= by_s
+        self.now_s = min(self.now_s, wall_s - self._asset.lateness_s)
+        if by_s > self._period_s:  # for less, the next result is near enough, and no time need come twice
+            self.due_s = math.inf
+            if self.closed_s > self.now_s:
+                self.closed_s = -math.inf
+            if self.newest_s > -math.inf:
+                self._wake(wall_s)
 
     def expect_data(self, now_s: float) -> None:
         """An asset that has never been heard is blind once `max_age` has passed."""
@@ -87,10 +118,57 @@ class Timeline(Stateful):
         self.due_s = self._on_grid(self.due_s)  # the period may have changed
         self._inputs.release(self.due_s)
 
+    def _known_wall_s(self, by_feed: bool) -> float:
+        return max(self.ticked_s, self.heard_s, -math.inf if by_feed else self.now_s + self._asset.lateness_s)
+
+    def _is_far_ahead(self, time_s: float, samples: Samples) -> bool:
+        jump_s = time_s - self.newest_s
+        if jump_s <= self._asset.max_age_s or self.newest_s == -math.inf:
+            return False
+        # A field that has once led the asset astray has to prove a shorter jump too.
+        return jump_s > MAX_FEED_JUMP_S or any(track.clock_fault == CLOCK_AHEAD for track, _, _ in samples)
+
+    def _confirm_jump(self, source: str, time_s: float, arrival_s: float, samples: Samples) -> bool:
+        """Hold the first message after a jump, and take it when a later one comes."""
+        tracks = self._inputs.tracks
+        if not self.jump or time_s <= self.jump[0]:
+            held = [[tracks.index(track), *rest] for track, *rest in samples if track in tracks]
+            self.jump = [time_s, [*self.jump[1], *held][-len(tracks) :] if time_s in self.jump[:1] else held]
+            return False
+        jump_s, held = self.jump
+        self._take_in_turn(source, jump_s, arrival_s, [(tracks[at], raw, bad) for at, raw, bad in held])
+        return True
+
+    def _insist(self, time_s: float, arrival_s: float, samples: Samples) -> bool:
+        """A label may come late, and a heartbeat has the stamps of many fields, so neither shows a clock."""
+        asset_s, tracks = max(self.newest_s, self.now_s), self._inputs.tracks
+        telling = [sample for sample in samples if not sample[0].binding.signal.label and sample[0] in tracks]
+        verdicts = [self.strays.insists(sample, time_s, arrival_s, asset_s) for sample in telling]
+        return any(verdicts)
+
+    def _start_again(self, source: str, time_s: float, arrival_s: float) -> None:
+        """Follow the stamps that have insisted on their time."""
+        held = self.strays.hand_over(time_s)
+        from_s = held[0][0] if held else time_s
+        if from_s < max(self.newest_s, self.now_s):
+            log.warning("the stamps of %s have gone back, and its results go on from there", self._asset.name)
+            self.flush()  # as a pause would have, so that a replay gives the same
+            self._inputs.forget_after(from_s)
+            self.due_s, self.now_s, self.newest_s, self.jump = math.inf, -math.inf, -math.inf, []
+            if self.closed_s >= from_s:
+                self.closed_s = -math.inf
+        for stamp_s, sample in held:
+            self._take_in_turn(source, stamp_s, arrival_s, [sample])
+
+    def _take_in_turn(self, source: str, time_s: float, arrival_s: float, samples: Samples) -> str:
+        if time_s > self.newest_s and time_s >= self.now_s - self._slack_s:
+            self.strays.follow(time_s)
+        self.advance(time_s - self._asset.lateness_s)
+        return self._take(source, time_s, arrival_s, samples)
+
     def _take(self, source: str, time_s: float, arrival_s: float, samples: Samples) -> str:
-        self.heard_s = arrival_s
         if time_s > self.newest_s:
-            self.newest_s, self.pace_source = time_s, source
+            self.newest_s, self.pace_source, self.heard_s = time_s, source, arrival_s
         if time_s <= self.due_s - self._period_s:
             self._wake(time_s)
         due_s, behind_s = self.due_s, self.now_s - time_s
@@ -99,14 +177,20 @@ class Timeline(Stateful):
             became = track.add(time_s, raw, quality, due_s)
             if became == "accepted":
                 outcome = became
-                track.clock_fault = "clock behind" if behind_s > track.max_age_s else None
+                track.clock_fault = CLOCK_BEHIND if behind_s > track.max_age_s else None
+            elif became == "repeated":
+                track.repeat(raw, quality)
+            elif became == "out_of_order" and behind_s > track.max_age_s:
+                track.refuse(raw, quality, CLOCK_BEHIND)
         if not outcome:
             return became
+        if self.newest_s - time_s <= self._slack_s:
+            self.heard_s = arrival_s
         return "late" if time_s <= self.closed_s or behind_s > self._asset.max_age_s else outcome
 
     def _refuse(self, samples: Samples, now_s: float) -> str:
-        for track, _, _ in samples:
-            track.clock_fault = "clock ahead"
+        for track, raw, quality in samples:
+            track.refuse(raw, quality, CLOCK_AHEAD)
         if now_s > -math.inf:
             self._wake(now_s)  # so that a result names the clock
         return "future"

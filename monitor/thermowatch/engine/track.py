@@ -17,6 +17,7 @@ from thermowatch.learning.state import Stateful
 MAX_WAITING_SAMPLES = 2000
 MAX_SMOOTHED_SAMPLES = 4000
 MAX_LABELS = 1000
+CLOCK_AHEAD, CLOCK_BEHIND = "clock ahead", "clock behind"
 
 _SENTINELS = frozenset({-9999.0, -999.0, -32768.0, 32767.0, 65535.0})
 # A DS18B20 probe reads 85 °C after a power fault and -127 °C when it is cut off.
@@ -38,6 +39,7 @@ class Track(Stateful):
         "_codes",
         "_filter",
         "_window_s",
+        "astray",
         "binding",
         "clock_fault",
         "fault",
@@ -60,6 +62,7 @@ class Track(Stateful):
         "seen_s",
         "suspect",
         "clock_fault",
+        "astray",
         "waiting",
         "recent",
     )
@@ -75,6 +78,7 @@ class Track(Stateful):
         self.good_s = self.seen_s = -math.inf
         self.suspect = math.nan  # a jump that the next sample may confirm
         self.clock_fault: str | None = None
+        self.astray: list[Any] = []  # the fields of an `Astray`, while its stamps are far from the feed's clock
         self.waiting: list[tuple[float, Any, str | None]] = []  # samples stamped after the next result, in time order
         self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
         self._window_s = window_s
@@ -117,7 +121,38 @@ class Track(Stateful):
             return self.fault
         if self.stamp_s == -math.inf:
             return self.clock_fault or self.fault
-        return (self.clock_fault or "stale") if self.is_stale(time_s) else self.fault
+        if not self.is_stale(time_s):
+            return self.fault
+        return self.clock_fault or (self.life and self.life.clock_fault) or "stale"
+
+    def refuse(self, raw: Any, quality: str | None, clock_fault: str) -> None:
+        """A sample's stamp cannot be used. A value that holds until it changes must not outlast that change."""
+        self.clock_fault = clock_fault
+        if self.life is not None and self.fault is None and not self._reads_the_same(raw, quality):
+            self.fault = clock_fault
+
+    def repeat(self, raw: Any, quality: str | None) -> None:
+        """The latest sample has come again, so those refused before it were only its past, sent once more."""
+        if self.fault == CLOCK_BEHIND and self._reads_the_same(raw, quality):
+            self.fault = self.clock_fault = None
+
+    def is_held(self) -> bool:
+        """Whether its value lasts until it is changed or withdrawn."""
+        return self.life is not None or self.max_age_s == math.inf
+
+    def set_back(self, by_s: float) -> None:
+        """Move every stamp, so that each sample keeps its age on a clock that has been set back."""
+        self.stamp_s, self.good_s, self.seen_s = self.stamp_s - by_s, self.good_s - by_s, self.seen_s - by_s
+        self.waiting = [(time_s - by_s, raw, quality) for time_s, raw, quality in self.waiting]
+        if self.recent:
+            self.recent = deque(((time_s - by_s, value) for time_s, value in self.recent), self.recent.maxlen)
+
+    def forget_after(self, time_s: float) -> None:
+        """What is stamped later came from a clock that was ahead."""
+        self.waiting = [sample for sample in self.waiting if sample[0] <= time_s]
+        if self.stamp_s > time_s:
+            self.restore(Track(self.binding).state())
+            self.clock_fault = CLOCK_AHEAD
 
     def value(self, time_s: float) -> float:
         if self._filter is None or not self.recent:
@@ -129,6 +164,9 @@ class Track(Stateful):
     def restore(self, state: dict[str, Any]) -> None:
         filtering = self.recent is not None  # the plant file may have changed its mind
         super().restore(state | {"recent": (state["recent"] or []) if filtering else None})
+
+    def _reads_the_same(self, raw: Any, quality: str | None) -> bool:
+        return quality is None and raw * self.binding.gain + self.binding.offset == self.good
 
     def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
         binding = self.binding
@@ -201,6 +239,15 @@ class LabelTrack(Track):
     def trouble(self, time_s: float) -> str | None:
         # Between labels a table has empty cells and a gateway sends null, and neither is a fault.
         return None if self.is_stale(time_s) or self.fault == NOT_A_NUMBER else self.fault
+
+    def set_back(self, by_s: float) -> None:
+        """A label keeps its stamp, by which a repeat of it is known."""
+
+    def forget_after(self, time_s: float) -> None:
+        self.waiting = [sample for sample in self.waiting if sample[0] <= time_s]
+        self.stamps_s = deque((stamp_s for stamp_s in self.stamps_s if stamp_s <= time_s), MAX_LABELS)
+        self.unread = deque((label for label in self.unread if label[0] <= time_s), MAX_LABELS)
+        self.stamp_s = min(self.stamp_s, time_s)
 
     def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
         newest_s = max(self.stamp_s, time_s)

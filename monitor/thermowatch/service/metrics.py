@@ -11,7 +11,6 @@ from prometheus_client.registry import Collector
 
 from thermowatch.service.asset_metrics import AssetMetrics
 from thermowatch.service.service import Service
-from thermowatch.service.view import current_results
 
 _USUAL_TURN_S, _LONG_TURN_S = sys.getswitchinterval(), 0.25
 _ALWAYS_COUNTED = {"accepted": 0, "malformed": 0}  # a counter that appears at 1 shows no increase
@@ -39,7 +38,7 @@ class Metrics(Collector):
 
     def render(self) -> bytes:
         with _uninterrupted():
-            results = current_results(self._service.engine, self._service.started_s)
+            results = self._service.view.results()
             parts = [self._assets.render(results), generate_latest(self._registry)]
         return b"".join([*parts, generate_latest(self._process)])
 

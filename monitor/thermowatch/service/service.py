@@ -21,6 +21,7 @@ from thermowatch.service.durable import DurableEngine
 from thermowatch.service.pace import Pace
 from thermowatch.service.store import Store, StoreError, explained
 from thermowatch.service.topics import status_topic
+from thermowatch.service.view import View
 
 log = logging.getLogger(__name__)
 MAX_BACKLOG_MESSAGES = 20_000  # received, and not yet journalled
@@ -40,7 +41,8 @@ class Service:
         self.plant = plant
         self.engine = Engine(plant)
         self._filters = without_overlaps(self.engine.topic_filters)
-        self.listeners: list[Callable[[Result], None]] = []
+        self.view = View(self.engine)
+        self.listeners: list[Callable[[Result], None]] = [self.view.add]
         self.storage_problem: str | None = None
         self.started_s = time.time()
         access = access_for(plant)
