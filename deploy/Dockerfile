@@ -9,7 +9,7 @@ FROM python:3.11-slim-bookworm
 COPY --from=build /opt/thermowatch /opt/thermowatch
 RUN useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin thermowatch \
     && install --directory --owner thermowatch --group thermowatch --mode 0700 /plant/state
-# numba keeps its compiled kernels beside the code, which is read-only here.
+# The user has no home, where compiled kernels would be kept.
 ENV PATH="/opt/thermowatch/bin:$PATH" NUMBA_CACHE_DIR=/tmp/numba PYTHONUNBUFFERED=1
 USER 10001:10001
 WORKDIR /plant

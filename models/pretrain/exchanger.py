@@ -3,13 +3,13 @@
 import numpy as np
 
 from pretrain import ship
-from thermowatch.exchanger import braun, groups, mixture
+from thermowatch.exchanger import groups, mixture
 from thermowatch.exchanger.regime import WET_DRYING
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
 _POINTS = 2500
-_PRESSURE_PA = air.STANDARD_PRESSURE_PA
+_PRESSURE_PA = moist_air.STANDARD_PRESSURE_PA
 
 
 def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
@@ -17,13 +17,13 @@ def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
     heating = rng.random() < 0.2
     air_c = rng.uniform(-15, 22) if heating else rng.uniform(18, 40)
     water_c = rng.uniform(30, 90) if heating else rng.uniform(1, 14)
-    humidity = air.humidity_ratio(air_c, _PRESSURE_PA, relative_humidity=rng.uniform(0.12, 0.95))
+    humidity = moist_air.humidity_ratio(air_c, _PRESSURE_PA, relative_humidity=rng.uniform(0.12, 0.95))
     inlet = Inlet(air_c, humidity, 1.0, water_c, 1006 * np.exp(rng.uniform(-1.5, 2.2)))
     air_side_w_k = 1006 * np.exp(rng.uniform(-1.2, 1.8))
     outlet = rate(inlet, air_side_w_k, air_side_w_k * rng.uniform(1, 5), int(rng.integers(2, 16)))
     drying = humidity - outlet.humidity + rng.normal(0, 1.5e-4)
     wet = drying > WET_DRYING and not heating
-    point = np.array([air_c, humidity, braun.dew_point_c(humidity, _PRESSURE_PA), *inlet[2:]])
+    point = np.array([air_c, humidity, moist_air.dew_point_c(humidity, _PRESSURE_PA), *inlet[2:]])
     place = groups.features(point, outlet.heat_w * rng.normal(1, 0.06), drying * wet)
     return place, "heating" if heating else "wet" if wet else "dry"
 

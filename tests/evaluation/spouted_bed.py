@@ -10,24 +10,21 @@ COEFFICIENT = "coefficient_watts_per_m2_kelvin"
 PLANT = example_plant(["spouted_bed"]).replace('period = "1m"', 'period = "10m"')
 
 
-def after_60_labels(seed):
-    """Relative errors over the next two days, with no more labels: corrected, and with k alone. And coverage."""
+def after_60_labels(seed, learners=True):
+    """Relative errors over the next two days, with no more labels, and whether each interval held the truth."""
     rows, truth = simulated_rows(PLANT, 68 * HOUR_S, seed=seed)
     last_s = [row.time_s for row in rows if len(row.readings) == 3][59]
     rows = [row if row.time_s <= last_s else row._replace(readings=row.readings[:2]) for row in rows]
-    later = [(result, truth["spouted_bed", result.time_s]) for result in replay(PLANT, rows) if result.time_s > last_s]
-    corrected = [result.values[COEFFICIENT] / true[COEFFICIENT] - 1 for result, true in later]
-    constant = [result.values["nusselt_saldarriaga"] / true["nusselt"] - 1 for result, true in later]
-    held = [r.intervals[COEFFICIENT][0] <= true[COEFFICIENT] <= r.intervals[COEFFICIENT][1] for r, true in later]
-    return np.abs(corrected), np.abs(constant), np.array(held)
+    results = [r for r in replay(f"{PLANT}learners = {str(learners).lower()}", rows) if r.time_s > last_s]
+    true = np.array([truth["spouted_bed", result.time_s][COEFFICIENT] for result in results])
+    given, low, high = np.array([(r.values[COEFFICIENT], *r.intervals[COEFFICIENT]) for r in results]).T
+    return np.abs(given / true - 1), (low <= true) & (true <= high)
 
 
 def report():
-    corrected, constant, held = map(np.concatenate, zip(*map(after_60_labels, range(20)), strict=True))
-    rows = [
-        (name, 100 * errors.mean(), 100 * np.percentile(errors, 95), 100 * np.mean(errors <= 0.05))
-        for name, errors in (("Equation 6, corrected (the default)", corrected), ("Equation 6, k alone", constant))
-    ]
+    rows = []
+    for name, learners in (("Learners on", True), ("Learners off: equation 6 and its k", False)):
+        errors, held = 100 * np.array([np.mean(after_60_labels(seed, learners), axis=1) for seed in range(20)]).T
+        rows.append((name, errors.mean(), errors.min(), errors.max(), held.mean(), held.min(), held.max()))
     title = "Spouted bed, simulated: new operating points after 60 labels with 3% noise, 20 beds"
-    columns = ("Method", "Mean error, %", "95th percentile, %", "Points within 5%, %")
-    return [Table(title, columns, rows, f"The intervals hold the truth {100 * held.mean():.1f}% of the time.")]
+    return [Table(title, ("", "Mean error, %", "Best bed", "Worst", "In the interval, %", "Least", "Most"), rows)]

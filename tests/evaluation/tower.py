@@ -23,7 +23,7 @@ from tests.tower.plants import (
 from thermowatch.contract import Table
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.tower.merkel import merkel_number
 
 EXPECTED = "expected_water_out_celsius"
@@ -65,7 +65,7 @@ def _plume(weather):
     like_the_papers = [h for h in hours if (s := theory.row_plume(**h).size(35.0)) and 5867 <= s.volume_m3 <= 1_451_345]
     sensitivities = [each for hour in like_the_papers if (each := theory.dew_point_sensitivity(**hour))]
     water, energy = theory.imbalances(row, 35.0)
-    perry = merkel_number(40.556, 29.444, air.saturation_enthalpy_j_kg(25.556, 101_325.0), 0.97, 101_325.0)
+    perry = merkel_number(40.556, 29.444, moist_air.saturation_enthalpy_j_kg(25.556, 101_325.0), 0.97, 101_325.0)
     rows = [
         ("Spread in calm air, over 6φ/5", theory.spread_over_morton(), "1 ± 0.15"),
         ("Rise in wind, over Briggs'", theory.rise_over_briggs(), "1 ± 0.15"),

@@ -18,7 +18,7 @@ from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
 from thermowatch.exchanger.groups import Groups, name_of
 from thermowatch.exchanger.regime import Onset
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
 WET = {"air_in": 27, "air_in_rh": 60, "air_flow": 9000, "water_in": 6, "water_flow": 3.0, "pressure": 1013}
@@ -97,10 +97,10 @@ def test_a_table_of_unrelated_points_is_learned():
     rng, rows = np.random.default_rng(0), []
     for hour in range(80):
         air_c, relative, air_kg_s, water_c, water_l_s = rng.uniform([22, 0.3, 1, 4, 0.5], [34, 0.7, 3, 10, 3])
-        humidity = air.humidity_ratio(air_c, 101_325, relative_humidity=relative)
+        humidity = moist_air.humidity_ratio(air_c, 101_325, relative_humidity=relative)
         inlet = Inlet(air_c, humidity, air_kg_s, water_c, 4200 * water_l_s)
         fields = {"air_in": air_c, "air_in_rh": 100 * relative, "water_in": water_c, "water_flow": water_l_s}
-        fields["air_flow"] = 3600 * air_kg_s / air.dry_air_density_kg_m3(air_c, humidity, 101_325)
+        fields["air_flow"] = 3600 * air_kg_s / moist_air.dry_air_density_kg_m3(air_c, humidity, 101_325)
         fields["water_out"] = rate(inlet, 3000 * air_kg_s**0.7, 7000 * water_l_s**0.6, 6).water_c
         rows.append(row("exchanger", START_S + HOUR_S * hour, {name: float(value) for name, value in fields.items()}))
     for result in replay(plant_text("1h", (*GEOMETRY, "signals.air_out", "signals.pressure")), rows)[40:]:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.evaluation.exchanger.clustering import BRAUN_CHECKS, PRESSURE_PA, braun_heat_w
 from thermowatch.exchanger import braun
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
 coils = given(
@@ -19,21 +19,15 @@ coils = given(
 
 
 def inlet(air_c, relative, water_c, water_w_k):
-    humidity = air.humidity_ratio(air_c, PRESSURE_PA, relative_humidity=relative)
-    return np.array([air_c, humidity, braun.dew_point_c(humidity, PRESSURE_PA), 1.0, water_c, water_w_k, PRESSURE_PA])
+    humidity = moist_air.humidity_ratio(air_c, PRESSURE_PA, relative_humidity=relative)
+    return np.array(
+        [air_c, humidity, moist_air.dew_point_c(humidity, PRESSURE_PA), 1.0, water_c, water_w_k, PRESSURE_PA]
+    )
 
 
 @pytest.mark.parametrize(("humidity", "published_w"), BRAUN_CHECKS.items())
 def test_brauns_check_values(humidity, published_w):
     assert braun_heat_w(humidity) == pytest.approx(published_w, rel=0.02)
-
-
-@given(st.floats(-40, 60), st.floats(60e3, 110e3))
-def test_the_compiled_air_is_psychrolibs(temperature_c, pressure_pa):
-    humidity = air.saturation_humidity_ratio(temperature_c, pressure_pa)
-    assert braun.dew_point_c(humidity, pressure_pa) == pytest.approx(temperature_c, abs=0.01)
-    exact_j_kg = air.saturation_enthalpy_j_kg(temperature_c, pressure_pa)
-    assert braun.saturated_j_kg(temperature_c, pressure_pa) == pytest.approx(exact_j_kg, abs=30)
 
 
 @coils
@@ -42,7 +36,7 @@ def test_a_coil_keeps_to_the_second_law(air_c, relative, water_c, water_w_k, air
     heat_w, wet_share, drying = braun.solve(point, air_side_w_k, sides * air_side_w_k)
     assert 0 < heat_w / (water_w_k * (air_c - water_c)) <= 1.02
     assert 0 <= wet_share <= 1
-    assert 0 <= drying <= max(point[1] - air.saturation_humidity_ratio(water_c, PRESSURE_PA), 0)
+    assert 0 <= drying <= max(point[1] - moist_air.saturation_ratio(water_c, PRESSURE_PA), 0)
 
 
 @coils

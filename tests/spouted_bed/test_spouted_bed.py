@@ -11,8 +11,8 @@ from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
 from thermowatch.learning.state import pack, unpack
 from thermowatch.physics.gas import dry_air
-from thermowatch.spouted_bed.correlations import PRINTED, groups_of
-from thermowatch.spouted_bed.kind import KIND
+from thermowatch.physics.nusselt import reynolds
+from thermowatch.spouted_bed.kind import KIND, PRINTED
 
 ASSET = parse_plant(PLANT).assets["spouted_bed"]
 
@@ -79,9 +79,25 @@ def test_one_wild_label_is_not_believed():
     assert results[-1].values[COEFFICIENT] == pytest.approx(200, rel=0.01)
 
 
+@pytest.mark.parametrize("factor", [1e-3, 0.1, 0.5, 3, 100])
+def test_a_wrong_first_label_is_outvoted_by_the_next_two(factor):
+    history, truth = simulated_rows(PLANT, DAY_S)
+    labelled = [at for at, record in enumerate(history) if len(record.readings) == 3]
+    first = history[labelled[0]]
+    fields = {field: value * (factor if field == "probe_coefficient" else 1) for field, _, value, _ in first.readings}
+    history[labelled[0]] = row(first.source, first.time_s, fields)
+    results = replay(PLANT, history)
+    errors = [
+        r.values[COEFFICIENT] / truth["spouted_bed", r.time_s][COEFFICIENT] - 1 for r in results[labelled[2] + 1 :]
+    ]
+    assert np.abs(errors).max() < 0.25 and np.abs(errors).mean() < 0.03
+    assert "contradict" in results[labelled[2]].unknown[COEFFICIENT]
+    assert (results[labelled[1]].values[COEFFICIENT] is None) == (factor in (1e-3, 100))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_sixty_labels_give_the_coefficient_within_5_percent(seed):
-    corrected, constant, _ = after_60_labels(seed)
+    (corrected, _), (constant, _) = after_60_labels(seed), after_60_labels(seed, learners=False)
     assert np.percentile(corrected, 95) < 0.05
     assert corrected.mean() < constant.mean()
 
@@ -111,8 +127,7 @@ def test_training_on_a_history_calibrates_from_the_first_result():
 
 def test_on_runs_of_many_geometries_the_network_beats_the_correlations():
     def law(velocity_m_s, height_m, radius_m):
-        bed = ASSET.settings.model_copy(update={"probe_height_m": height_m})
-        return 20 * groups_of(bed, velocity_m_s, 100).reynolds ** 0.4 * (1 + height_m) * math.exp(-8 * radius_m)
+        return 20 * reynolds(velocity_m_s, 0.00077, 100) ** 0.4 * (1 + height_m) * math.exp(-8 * radius_m)
 
     rng = np.random.default_rng(0)
     points = rng.uniform([3, 0.05, 0], [8, 0.2, 0.1], (120, 3))
@@ -121,7 +136,7 @@ def test_on_runs_of_many_geometries_the_network_beats_the_correlations():
     columns["coefficient_w_m2_k"] = [law(*point) * rng.normal(1, 0.03) for point in points]
     training = KIND.runs.fit(ASSET.settings, ASSET.wiring, columns)
     search, comparison = training.report
-    errors = dict(comparison.rows)
+    errors = {method: mean_percent for method, _, mean_percent, _ in comparison.rows}
     assert [size for size, _ in search.rows] == list(range(3, 21))
     assert errors["Network 9-5-1"] < 5 < errors["Equation 6, k fitted"]
     inside, outside = adopted(training).run(rows((5, 100), (5, 600)))

@@ -12,7 +12,7 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
 from thermowatch.learning.state import pack, unpack
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.tower.kind import KIND
 from thermowatch.tower.merkel import cold_water_c, merkel_number
 from thermowatch.tower.pace import Pace
@@ -33,13 +33,13 @@ def fouled():
 
 
 def test_perrys_merkel_number():
-    air_j_kg = air.saturation_enthalpy_j_kg(25.556, 101_325.0)
+    air_j_kg = moist_air.saturation_enthalpy_j_kg(25.556, 101_325.0)
     assert merkel_number(40.556, 29.444, air_j_kg, 0.97, 101_325.0) == pytest.approx(1.71, rel=0.01)
 
 
 @given(st.floats(0.1, 2.5), st.floats(0, 30), st.floats(2, 25), st.floats(0.3, 1.2))
 def test_the_cold_water_lies_over_the_wet_bulb_and_has_that_merkel_number(merkel, wet_bulb_c, drive_k, water_to_air):
-    air_j_kg, hot_c = air.saturation_enthalpy_j_kg(wet_bulb_c + 0.02, 1e5), wet_bulb_c + drive_k
+    air_j_kg, hot_c = moist_air.saturation_enthalpy_j_kg(wet_bulb_c + 0.02, 1e5), wet_bulb_c + drive_k
     cold_c = cold_water_c(merkel, hot_c, air_j_kg, water_to_air, 1e5)
     assert wet_bulb_c < cold_c < hot_c
     assert merkel_number(hot_c, cold_c, air_j_kg, water_to_air, 1e5) == pytest.approx(merkel, rel=1e-3)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tests.tower import theory
 from tests.tower.theory import REFERENCE, REFERENCE_M3, ROW, row_plume
-from thermowatch.tower import moist, plume
+from thermowatch.physics import moist_air
+from thermowatch.tower import plume
 from thermowatch.tower.draft import Draft, exhaust_at
 from thermowatch.tower.plume_power import NEAR_SATURATION, NO_PLUME
 
@@ -24,12 +25,12 @@ def test_it_conserves_water_and_energy(wind_m_s):
 
 @given(st.floats(-20, 45), st.floats(0.2, 1.5))
 def test_condensing_keeps_the_enthalpy_and_never_leaves_air_supersaturated(temperature_c, saturation):
-    water = saturation * moist.saturation_ratio(temperature_c, 1e5)
-    enthalpy = moist.enthalpy_j_kg(temperature_c, water)
+    water = saturation * moist_air.saturation_ratio(temperature_c, 1e5)
+    enthalpy = moist_air.enthalpy_j_kg(temperature_c, water)
     after_c, vapour, _ = plume.condense(enthalpy, water, 1e5)
-    liquid_j_kg = (water - vapour) * moist.WATER_J_KG_K * after_c
-    assert moist.enthalpy_j_kg(after_c, vapour) + liquid_j_kg == pytest.approx(enthalpy, abs=1)
-    assert vapour == pytest.approx(min(water, moist.saturation_ratio(after_c, 1e5)), rel=1e-5)
+    liquid_j_kg = (water - vapour) * moist_air.WATER_J_KG_K * after_c
+    assert moist_air.enthalpy_j_kg(after_c, vapour) + liquid_j_kg == pytest.approx(enthalpy, abs=1)
+    assert vapour == pytest.approx(min(water, moist_air.saturation_ratio(after_c, 1e5)), rel=1e-5)
 
 
 def test_the_reference_plume_gives_the_reference_power():

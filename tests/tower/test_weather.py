@@ -4,7 +4,7 @@ from tests.tower.plants import plant, table
 from thermowatch.contract import Snapshot
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.tower.kind import SIGNALS
 from thermowatch.tower.settings import TowerSettings
 from thermowatch.tower.weather import Stations
@@ -19,11 +19,11 @@ def stations(settings=None, ages_s=None, **lists):
 
 
 def test_every_form_of_humidity_gives_the_same_wet_bulb():
-    ratio = air.humidity_ratio(30.0, 101_325.0, wet_bulb_c=22.0)
+    ratio = moist_air.humidity_ratio(30.0, 101_325.0, wet_bulb_c=22.0)
     forms = {
         "wet_bulb": [22.0],
-        "humidity": [air.relative_humidity(30.0, ratio, 101_325.0)],
-        "dew_point": [air.dew_point_c(30.0, ratio, 101_325.0)],
+        "humidity": [moist_air.relative_humidity(30.0, ratio, 101_325.0)],
+        "dew_point": [moist_air.dew_point_c(ratio, 101_325.0)],
     }
     for given in (*({name: values} for name, values in forms.items()), forms):
         assert stations(dry_bulb=[30.0], **given).wet_bulb_c == pytest.approx(22.0, abs=0.05)

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import brentq
 
-from thermowatch.tower import moist, plume
+from thermowatch.physics import moist_air
+from thermowatch.tower import plume
 from thermowatch.tower.draft import Draft
 from thermowatch.tower.plume_power import HOTTEST_EXHAUST_C, TOLERANCE_K, Entrainment, RowPlume
 from thermowatch.tower.settings import TowerSettings
@@ -51,11 +52,11 @@ def slow_exhaust_c(row, volume_m3):
 
 def _dry_plume(wind_m_s, length_m):
     """A small, warm, dry source in neutral air. Returns its path, its setting and its buoyancy flux."""
-    setting = plume.Setting(20.0, 0.0, 1e5, wind_m_s, 1.0, PHI, BETA, moist.GRAVITY_M_S2 / moist.AIR_J_KG_K)
+    setting = plume.Setting(20.0, 0.0, 1e5, wind_m_s, 1.0, PHI, BETA, moist_air.GRAVITY_M_S2 / moist_air.DRY_AIR_J_KG_K)
     radius_m, velocity_m_s, warm_c = 0.5, 3.0, 60.0
-    kg_s = moist.dry_density_kg_m3(warm_c, 0.0, 1e5) * math.pi * radius_m**2 * velocity_m_s
-    source = [kg_s, 0.0, kg_s * velocity_m_s, 0.0, kg_s * moist.enthalpy_j_kg(warm_c, 0.0), 0.0, 0.0, 0.0]
-    flux = moist.GRAVITY_M_S2 * velocity_m_s * radius_m**2 * (warm_c - 20) / (warm_c + moist.ZERO_C_K)
+    kg_s = moist_air.dry_air_density_kg_m3(warm_c, 0.0, 1e5) * math.pi * radius_m**2 * velocity_m_s
+    source = [kg_s, 0.0, kg_s * velocity_m_s, 0.0, kg_s * moist_air.enthalpy_j_kg(warm_c, 0.0), 0.0, 0.0, 0.0]
+    flux = moist_air.GRAVITY_M_S2 * velocity_m_s * radius_m**2 * (warm_c - 20) / (warm_c + moist_air.ZERO_C_K)
     return follow(source, setting, ALONE, length_m, rtol=1e-7, dense_output=True).sol, setting, flux
 
 
@@ -77,10 +78,10 @@ def imbalances(row, exhaust_c):
 
     The air is given the one lapse rate at which all that is drawn in has the same energy, so that sums can be checked.
     """
-    lapse_k_m = moist.GRAVITY_M_S2 / (moist.AIR_J_KG_K + moist.VAPOUR_J_KG_K * row.setting.ratio)
+    lapse_k_m = moist_air.GRAVITY_M_S2 / (moist_air.DRY_AIR_J_KG_K + moist_air.VAPOUR_J_KG_K * row.setting.ratio)
     setting, start, state = row.setting._replace(lapse_k_m=lapse_k_m), row.source(exhaust_c), row.source(exhaust_c)
     assert plume.rise(state, setting, row.gaps, np.empty((5, plume.STATE_SIZE)))
-    outside = {plume.WATER: setting.ratio, plume.ENERGY: moist.enthalpy_j_kg(setting.dry_bulb_c, setting.ratio)}
+    outside = {plume.WATER: setting.ratio, plume.ENERGY: moist_air.enthalpy_j_kg(setting.dry_bulb_c, setting.ratio)}
     return [
         (state[flux] - per_kg * state[plume.AIR]) / (start[flux] - per_kg * start[plume.AIR]) - 1
         for flux, per_kg in outside.items()

@@ -1,7 +1,7 @@
 """What a kind of asset declares, what the engine hands it, and what it hands back."""
 
 from thermowatch.contract.estimate import Alarm, Estimate, Value
-from thermowatch.contract.kind import Chart, Kind, Model, Part, Report, Runs, Table, Training, TrainingError
+from thermowatch.contract.kind import Chart, Kind, Model, Part, Report, Runs, Table, Training, TrainingError, deferred
 from thermowatch.contract.settings import Duration, Settings, SignalRef, Strict, Wiring
 from thermowatch.contract.signal import Signal
 from thermowatch.contract.snapshot import Label, Snapshot
@@ -27,4 +27,5 @@ __all__ = [
     "TrainingError",
     "Value",
     "Wiring",
+    "deferred",
 ]

@@ -3,14 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, Protocol
 
 from thermowatch.contract.estimate import Alarm, Estimate, Value
 from thermowatch.contract.settings import Settings, Wiring
 from thermowatch.contract.signal import Signal
 from thermowatch.contract.snapshot import Snapshot
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import State, Stateful
+
+
+def deferred(name: str) -> Callable[..., Any]:
+    """Stands for "module:callable", which is imported at the first call, so that a plant file is quick to read."""
+    return lambda *arguments: resolve_name(name)(*arguments)
+
+
+class Scored(Protocol):
+    """A value's running error against its labels."""
+
+    labels: int
+    mean_error: float
+    mean_sigmas: float
+    drifting: bool
 
 
 class Model(Stateful, ABC):
@@ -22,7 +36,7 @@ class Model(Stateful, ABC):
     def step(self, snapshot: Snapshot) -> Estimate:
         """Estimate from the snapshot, and only then learn from it."""
 
-    def scores(self) -> Mapping[str, Score]:
+    def scores(self) -> Mapping[str, Scored]:
         """The running error of each learned value, by that value's name."""
         return {}
 

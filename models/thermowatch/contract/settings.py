@@ -64,6 +64,7 @@ class Wiring:
     period_s: float
     counts: Mapping[str, int]  # the signals that are wired, and how many entries each has
     by_mass: frozenset[str] = frozenset()  # the flows that arrive in kg/s, not m³/s
+    learners: bool = True  # False leaves out networks, corrections and mixtures: physics and the plain methods remain
 
     def __contains__(self, signal: str) -> bool:
         return signal in self.counts

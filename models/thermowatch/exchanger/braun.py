@@ -7,40 +7,21 @@ A wet section is a heat exchanger in enthalpy, with the liquid standing in for s
 import math
 
 import numpy as np
-from numba import njit
 
 from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DEW_POINT_C, HUMIDITY, PRESSURE_PA, WATER_C, WATER_W_K
-from thermowatch.physics import air
+from thermowatch.physics.compiled import kernel
+from thermowatch.physics.moist_air import (
+    DRY_AIR_J_KG_K,
+    LATENT_J_KG,
+    VAPOUR_J_KG_K,
+    saturation_enthalpy_j_kg,
+    saturation_ratio,
+)
 
-# Compiled code cannot call PsychroLib, so it reads the same handbook's constants and a table made by it.
-DRY_AIR_J_KG_K, VAPOUR_J_KG_K, LATENT_J_KG = 1006.0, 1860.0, 2.501e6
-_MOLAR_MASS_RATIO = 0.621945
-_TABLE_LOW_C, _TABLE_HIGH_C, _TABLE_STEP_K, _TABLE_PA = -60.0, 75.0, 0.25, 1e5
-_TABLE_C = np.arange(_TABLE_LOW_C, _TABLE_HIGH_C + 2 * _TABLE_STEP_K, _TABLE_STEP_K)
-_RATIOS = np.array([air.saturation_humidity_ratio(temperature_c, _TABLE_PA) for temperature_c in _TABLE_C.tolist()])
-_VAPOUR_PA = _TABLE_PA * _RATIOS / (_MOLAR_MASS_RATIO + _RATIOS)
 _BISECTIONS = 14
 
 
-def dew_point_c(humidity: float, pressure_pa: float) -> float:
-    return float(np.interp(pressure_pa * humidity / (_MOLAR_MASS_RATIO + humidity), _VAPOUR_PA, _TABLE_C))
-
-
-@njit(cache=True)
-def saturated_humidity(temperature_c: float, pressure_pa: float) -> float:
-    place = (min(max(temperature_c, _TABLE_LOW_C), _TABLE_HIGH_C) - _TABLE_LOW_C) / _TABLE_STEP_K
-    below = int(place)
-    vapour_pa = _VAPOUR_PA[below] + (place - below) * (_VAPOUR_PA[below + 1] - _VAPOUR_PA[below])
-    return _MOLAR_MASS_RATIO * vapour_pa / (pressure_pa - vapour_pa)
-
-
-@njit(cache=True)
-def saturated_j_kg(temperature_c: float, pressure_pa: float) -> float:
-    humidity = saturated_humidity(temperature_c, pressure_pa)
-    return DRY_AIR_J_KG_K * temperature_c + humidity * (LATENT_J_KG + VAPOUR_J_KG_K * temperature_c)
-
-
-@njit(cache=True)
+@kernel
 def _passed(conductance: float, one: float, other: float) -> float:
     """Effectiveness × the lesser capacity rate, in counterflow: the heat rate for each unit of inlet difference."""
     least, most = min(one, other), max(one, other)
@@ -49,7 +30,7 @@ def _passed(conductance: float, one: float, other: float) -> float:
     return least * gained / (unevenness + (1 - unevenness) * gained)
 
 
-@njit(cache=True)
+@kernel
 def solve(inlet: np.ndarray, air_side_w_k: float, water_side_w_k: float) -> tuple[float, float, float]:
     """The heat taken from the air in W, the wet share of the surface, and the fall in the air's humidity ratio."""
     air_c, humidity, dew_c, air_kg_s = inlet[AIR_C], inlet[HUMIDITY], inlet[DEW_POINT_C], inlet[AIR_KG_S]
@@ -64,14 +45,14 @@ def solve(inlet: np.ndarray, air_side_w_k: float, water_side_w_k: float) -> tupl
         return dry_w, 0.0, 0.0
 
     # The air meets a dry section and then a wet one. Find the boundary, where the surface is at the dew point.
-    floor_j_kg = saturated_j_kg(water_c, pressure_pa)
+    floor_j_kg = saturation_enthalpy_j_kg(water_c, pressure_pa)
     drive_j_kg = air_j_kg_k * air_c + LATENT_J_KG * humidity - floor_j_kg
     low, high, wet, boundary_c = 0.0, 1.0, 0.5, water_c + dry_w / water_w_k
     wet_w = 0.0
     for _ in range(_BISECTIONS):
         wet = (low + high) / 2
         rise_k = max(boundary_c - water_c, 0.5)
-        slope_j_kg_k = (saturated_j_kg(water_c + rise_k, pressure_pa) - floor_j_kg) / rise_k
+        slope_j_kg_k = (saturation_enthalpy_j_kg(water_c + rise_k, pressure_pa) - floor_j_kg) / rise_k
         wet_kg_s = 1 / (air_j_kg_k / air_side_w_k + slope_j_kg_k / water_side_w_k)
         by_enthalpy = _passed(wet * wet_kg_s, air_kg_s, water_w_k / slope_j_kg_k)
         by_temperature = _passed((1 - wet) * dry_w_k, air_w_k, water_w_k)
@@ -89,14 +70,14 @@ def solve(inlet: np.ndarray, air_side_w_k: float, water_side_w_k: float) -> tupl
     surface_j_kg = floor_j_kg + drive_j_kg - (dry_w + wet_w / contact) / air_kg_s
     low, high = water_c, dew_c
     for _ in range(_BISECTIONS):
-        if saturated_j_kg((low + high) / 2, pressure_pa) < surface_j_kg:
+        if saturation_enthalpy_j_kg((low + high) / 2, pressure_pa) < surface_j_kg:
             low = (low + high) / 2
         else:
             high = (low + high) / 2
-    return dry_w + wet_w, wet, contact * max(humidity - saturated_humidity(low, pressure_pa), 0.0)
+    return dry_w + wet_w, wet, contact * max(humidity - saturation_ratio(low, pressure_pa), 0.0)
 
 
-@njit(cache=True)
+@kernel
 def solve_each(inlets: np.ndarray, air_side_w_k: np.ndarray, water_side_w_k: np.ndarray, out: np.ndarray) -> None:
     """Fill each row of `out` with the heat rate and the fall in humidity ratio."""
     for i in range(len(inlets)):

@@ -9,8 +9,8 @@ from thermowatch.contract import Label
 from thermowatch.exchanger import conductances, mixture
 from thermowatch.exchanger.columns import AIR_KG_S, HEAT_W, WATER_W_K
 from thermowatch.exchanger.conductances import Conductances
-from thermowatch.learning.late import AwaitingLabels
 from thermowatch.learning.state import Stateful
+from thermowatch.online.labels import AwaitingLabels
 
 FORMS = ("dropwise", "film")
 OBSERVATIONS = (*FORMS, "dry")

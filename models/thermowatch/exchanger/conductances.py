@@ -18,6 +18,7 @@ from thermowatch.exchanger.columns import (
     WATER_W_K,
 )
 from thermowatch.exchanger.settings import ExchangerSettings
+from thermowatch.physics import moist_air
 
 # What coils are like at their usual flows, as (mean, standard deviation).
 _LOG_AIR_SIDE_UNITS = (math.log(2.0), 1.2)
@@ -64,7 +65,7 @@ class Conductances(NamedTuple):
 
 def typical(air_kg_s: float, water_w_k: float, air_side_w_k: float | None = None, film: float = 1.0) -> Conductances:
     """A usual coil for these flows."""
-    log_air_side = math.log(air_side_w_k or air_kg_s * braun.DRY_AIR_J_KG_K * math.exp(_LOG_AIR_SIDE_UNITS[0]))
+    log_air_side = math.log(air_side_w_k or air_kg_s * moist_air.DRY_AIR_J_KG_K * math.exp(_LOG_AIR_SIDE_UNITS[0]))
     log_water_side = log_air_side + _LOG_WATER_OVER_AIR_SIDE[0] - math.log(film)
     air_exponent, water_exponent = _AIR_EXPONENT[0], _WATER_EXPONENT[0]
     return Conductances(
@@ -87,10 +88,10 @@ def from_geometry(settings: ExchangerSettings) -> Conductances | None:
     core_kg_s_m2 = face_kg_s_m2 / ((1 - diameter_m / across_m) * open_share)
     reynolds = core_kg_s_m2 * diameter_m / viscosity_pa_s
     colburn = 0.0014 + 0.2618 * reynolds**-0.4 * (surface_m2_m / tube_m2_m) ** -0.15
-    coefficient_w_m2_k = colburn * core_kg_s_m2 * braun.DRY_AIR_J_KG_K / prandtl ** (2 / 3)
+    coefficient_w_m2_k = colburn * core_kg_s_m2 * moist_air.DRY_AIR_J_KG_K / prandtl ** (2 / 3)
     surface_m2 = surface_m2_m * settings.rows * settings.face_area_m2 / across_m
     air_kg_s = face_kg_s_m2 * settings.face_area_m2
-    water_w_k = _USUAL_WATER_OVER_AIR_RATE * air_kg_s * braun.DRY_AIR_J_KG_K
+    water_w_k = _USUAL_WATER_OVER_AIR_RATE * air_kg_s * moist_air.DRY_AIR_J_KG_K
     return typical(air_kg_s, water_w_k, fin_efficiency * coefficient_w_m2_k * surface_m2)
 
 
@@ -140,4 +141,4 @@ def _outlets(coil: Conductances, points: np.ndarray, air_nudge: float = 0.0, wat
 
 def air_cooling_k(points: np.ndarray, heat_w: np.ndarray, drying: np.ndarray) -> np.ndarray:
     sensible_j_kg = heat_w / points[:, AIR_KG_S] - _CONDENSATE_J_KG * drying
-    return sensible_j_kg / (braun.DRY_AIR_J_KG_K + braun.VAPOUR_J_KG_K * points[:, HUMIDITY])
+    return sensible_j_kg / (moist_air.DRY_AIR_J_KG_K + moist_air.VAPOUR_J_KG_K * points[:, HUMIDITY])

@@ -5,12 +5,12 @@ from bisect import bisect
 
 import numpy as np
 
-from thermowatch.exchanger import braun
 from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DEW_POINT_C, WATER_C
 from thermowatch.exchanger.mixture import Mixture
 from thermowatch.exchanger.point import most_heat_w
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
+from thermowatch.physics import moist_air
 
 NAMES = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
 FEATURES = ("direction", "dew point position", "latent share", "effectiveness")
@@ -27,7 +27,7 @@ def features(point: np.ndarray, heat_w: float, drying: float) -> np.ndarray:
     """Ratios that mean the same for any size of coil. The inlet temperatures must differ."""
     drive_k = point[AIR_C] - point[WATER_C]
     position = max((point[DEW_POINT_C] - point[WATER_C]) / abs(drive_k), _DRIEST_POSITION)
-    latent_share = min(drying * point[AIR_KG_S] * braun.LATENT_J_KG / heat_w, 1.0) if heat_w > 0 else 0.0
+    latent_share = min(drying * point[AIR_KG_S] * moist_air.LATENT_J_KG / heat_w, 1.0) if heat_w > 0 else 0.0
     return np.array([math.copysign(1.0, drive_k), position, latent_share, heat_w / most_heat_w(point)])
 
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from thermowatch.exchanger import conductances
-from thermowatch.exchanger.braun import LATENT_J_KG
 from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, AIR_OUT_C, HEAT_W, SECONDS, WATER_W_K
 from thermowatch.exchanger.conductances import Conductances
 from thermowatch.exchanger.point import has_both_sides
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning.baseline import Baseline
 from thermowatch.learning.state import State, Stateful
+from thermowatch.physics.moist_air import LATENT_J_KG
 
 MAX_UNEXPLAINED = 0.06  # of the heat rate, past the baseline's own scatter
 _CONDITIONS = {"log of air flow in kg/s": 0.4, "log of water flow × heat capacity in W/K": 0.8, "latent share": 0.3}

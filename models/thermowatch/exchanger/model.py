@@ -20,8 +20,8 @@ from thermowatch.exchanger.running import least_flows
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.exchanger.spread import Spread
 from thermowatch.exchanger.steady import BLOCK_S, SHORTEST_BLOCK_S, Blocks, Settling
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import State
+from thermowatch.online.score import Score
 
 _GROUP = ("group", "group_probability_ratio")
 _HEALTH = ("capacity_ratio", "conductance_ratio")

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from thermowatch.contract import Table, Training, TrainingError, Wiring
-from thermowatch.exchanger import braun, mixture
+from thermowatch.exchanger import mixture
 from thermowatch.exchanger.condensation import find_split
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning.network import Network, fit_network
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 
 RUN_COLUMNS = ("reynolds", "fin_spacing_mm", "air_in_dry_bulb_c", "air_in_wet_bulb_c", "water_in_c", "heat_rate_w")
 LABEL_COLUMN = "surface"
@@ -138,8 +138,8 @@ def _read_runs(table: Mapping[str, Sequence[float | str | None]]) -> tuple[np.nd
 
 
 def _dew_point_c(dry_bulb_c: float, wet_bulb_c: float) -> float:
-    humidity = air.humidity_ratio(dry_bulb_c, air.STANDARD_PRESSURE_PA, wet_bulb_c=wet_bulb_c)
-    return braun.dew_point_c(humidity, air.STANDARD_PRESSURE_PA)
+    humidity = moist_air.humidity_ratio(dry_bulb_c, moist_air.STANDARD_PRESSURE_PA, wet_bulb_c=wet_bulb_c)
+    return moist_air.dew_point_c(humidity, moist_air.STANDARD_PRESSURE_PA)
 
 
 def _reading(wet_runs: np.ndarray) -> str:

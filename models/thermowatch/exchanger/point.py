@@ -20,8 +20,8 @@ from thermowatch.exchanger.columns import (
     WATER_HEAT_W,
 )
 from thermowatch.exchanger.settings import INLET_HUMIDITIES, ExchangerSettings
-from thermowatch.physics import air
-from thermowatch.physics.liquid import Fluid, Liquid
+from thermowatch.physics import liquids, moist_air
+from thermowatch.physics.liquids import Fluid
 
 INLETS = ("air_flow", "water_flow", "air_in_temperature", "water_in_temperature")
 NO_DEW_C = -70.0  # the dew point of air whose humidity is not measured: under any liquid's temperature
@@ -40,10 +40,10 @@ class Properties(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _properties(fluid: Fluid, glycol_fraction: float, whole_c: int) -> Properties:
-    liquid = Liquid(fluid, glycol_fraction)
-    capacity = liquid.heat_capacity_j_kg_k(whole_c)
-    film = liquid.conductivity_w_m_k(whole_c) ** 0.6 / (capacity * liquid.viscosity_pa_s(whole_c)) ** 0.4
-    return Properties(liquid.density_kg_m3(whole_c), capacity, film)
+    liquid = whole_c, fluid, glycol_fraction
+    capacity = liquids.heat_capacity_j_kg_k(*liquid)
+    film = liquids.conductivity_w_m_k(*liquid) ** 0.6 / (capacity * liquids.viscosity_pa_s(*liquid)) ** 0.4
+    return Properties(liquids.density_kg_m3(*liquid), capacity, film)
 
 
 _COLD_WATER = _properties("water", 0.0, 10)
@@ -91,14 +91,14 @@ class Reader:
         values = snapshot.values
         air_c, air_out_c = values["air_in_temperature"], values["air_out_temperature"]
         water_c, water_out_c = values["water_in_temperature"], values["water_out_temperature"]
-        pressure_pa = _or(values["pressure"], air.STANDARD_PRESSURE_PA)
+        pressure_pa = _or(values["pressure"], moist_air.STANDARD_PRESSURE_PA)
         humidity = _humidity(air_c, pressure_pa, *(values[name] for name in INLET_HUMIDITIES))
         drying = humidity - _humidity(values[self._probe], pressure_pa, values["air_out_humidity"])
-        dew_c = NO_DEW_C if math.isnan(humidity) else braun.dew_point_c(humidity, pressure_pa)
+        dew_c = NO_DEW_C if math.isnan(humidity) else moist_air.dew_point_c(humidity, pressure_pa)
         humidity = _or(humidity, _NOMINAL_HUMIDITY)
         air_kg_s = values["air_flow"]
         if "air_flow" not in self._wiring.by_mass:
-            air_kg_s *= air.dry_air_density_kg_m3(_or(air_c, _ROOM_C), humidity, pressure_pa)
+            air_kg_s *= moist_air.dry_air_density_kg_m3(_or(air_c, _ROOM_C), humidity, pressure_pa)
         liquid = self.liquid(water_c)
         water_w_k = values["water_flow"] * liquid.heat_capacity_j_kg_k
         if "water_flow" not in self._wiring.by_mass:
@@ -112,7 +112,9 @@ class Reader:
         air_kg_s, air_c, humidity, air_out_c = point[[AIR_KG_S, AIR_C, HUMIDITY, AIR_OUT_C]].tolist()
         if math.isnan(air_out_c + drying):
             return
-        lost_j_kg = air.enthalpy_j_kg(air_c, humidity) - air.enthalpy_j_kg(air_out_c, max(humidity - drying, 0.0))
+        lost_j_kg = moist_air.enthalpy_j_kg(air_c, humidity) - moist_air.enthalpy_j_kg(
+            air_out_c, max(humidity - drying, 0.0)
+        )
         point[AIR_HEAT_W] = air_kg_s * (lost_j_kg - drying * _LIQUID_J_KG_K * air_out_c)
         if self.label == "air_out_temperature" and measured:
             point[HEAT_W] = point[AIR_HEAT_W]
@@ -125,7 +127,7 @@ def _or(value: float, default: float) -> float:
 def _humidity(
     air_c: float, pressure_pa: float, relative: float, wet_bulb_c: float = math.nan, dew_point_c: float = math.nan
 ) -> float:
-    humidity = air.humidity_ratio(
+    humidity = moist_air.humidity_ratio(
         air_c, pressure_pa, relative_humidity=relative, wet_bulb_c=wet_bulb_c, dew_point_c=dew_point_c
     )
     return humidity if humidity <= _MAX_HUMIDITY else math.nan

@@ -7,7 +7,6 @@ import numpy as np
 
 from thermowatch.exchanger import conductances
 from thermowatch.exchanger.balance import LEAST_RISE_K, MAX_MISMATCH
-from thermowatch.exchanger.braun import DRY_AIR_J_KG_K, LATENT_J_KG
 from thermowatch.exchanger.columns import (
     AIR_C,
     AIR_KG_S,
@@ -20,6 +19,7 @@ from thermowatch.exchanger.columns import (
     WATER_W_K,
 )
 from thermowatch.learning.state import Stateful
+from thermowatch.physics.moist_air import DRY_AIR_J_KG_K, LATENT_J_KG
 
 WET_DRYING = 5e-4  # a smaller fall in humidity ratio is within what two sensors differ by
 _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, and a larger one is some other fault

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from thermowatch.exchanger.braun import DRY_AIR_J_KG_K
 from thermowatch.exchanger.columns import AIR_KG_S, WATER_W_K
 from thermowatch.exchanger.learner import Learner
+from thermowatch.physics.moist_air import DRY_AIR_J_KG_K
 
 # A flow is none under a share of the highest learned, or under a floor that holds for nearly any coil.
 _AIR_OFF_SHARE, _WATER_OFF_SHARE = 0.05, 0.03

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from thermowatch.contract import Duration, Settings, Wiring
-from thermowatch.physics.liquid import Fluid
+from thermowatch.physics.liquids import Fluid
 
 INLET_HUMIDITIES = ("air_in_humidity", "air_in_wet_bulb", "air_in_dew_point")
 _USUAL_GLYCOL_FRACTION = 0.3

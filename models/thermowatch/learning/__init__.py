@@ -1,1 +1,1 @@
-"""What every kind learns with: saved state, corrections, networks, scores and shipped models."""
+"""What is fitted in batch and stored: networks, shipped models and saved state."""

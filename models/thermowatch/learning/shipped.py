@@ -1,5 +1,6 @@
 """Pre-trained models: versioned arrays that ship in a kind's `shipped` folder, each beside its card."""
 
+import hashlib
 from functools import cache
 from importlib.resources import files
 
@@ -19,3 +20,10 @@ def load_shipped(kind: str, name: str) -> dict[str, np.ndarray]:
     for array in arrays.values():
         array.flags.writeable = False
     return arrays
+
+
+@cache
+def shipped_digest(kind: str, name: str) -> str:
+    """Tells one build of a shipped model from another."""
+    arrays = sorted(load_shipped(kind, name).items())
+    return hashlib.sha256(b"".join(array.tobytes() for _, array in arrays)).hexdigest()[:16]

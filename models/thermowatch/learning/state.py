@@ -13,9 +13,9 @@ _ARRAY = 1
 class Stateful:
     """Saves and restores the attributes named in `saved`.
 
-    They may hold plain data, arrays, deques and, directly, other Stateful objects. A tuple comes back as a list.
-    A state shares memory with its object: `pack` it before the object moves on. An attribute that an older state lacks
-    keeps the value that it starts with, so only a renamed or reshaped one needs a migration.
+    They may hold plain data, arrays, deques, and other Stateful objects, alone or in a tuple. A plain tuple comes back
+    as a list. A state shares memory with its object: `pack` it before the object moves on. An attribute that an older
+    state lacks keeps the value that it starts with, so only a renamed or reshaped one needs a migration.
     """
 
     __slots__ = ()
@@ -29,15 +29,24 @@ class Stateful:
             current = getattr(self, name)
             if isinstance(current, Stateful):
                 current.restore(state[name])
+            elif _are_stateful(current):
+                for each, saved in zip(current, state[name], strict=True):
+                    each.restore(saved)
             elif isinstance(current, deque):
                 setattr(self, name, deque(state[name], current.maxlen))
             else:
                 setattr(self, name, state[name])
 
 
+def _are_stateful(value: Any) -> bool:
+    return isinstance(value, tuple) and bool(value) and isinstance(value[0], Stateful)
+
+
 def _export(value: Any) -> Any:
     if isinstance(value, Stateful):
         return value.state()
+    if _are_stateful(value):
+        return [each.state() for each in value]
     return list(value) if isinstance(value, deque) else value
 
 

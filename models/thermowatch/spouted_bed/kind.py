@@ -1,10 +1,17 @@
 """The declaration of a spouted bed."""
 
-from thermowatch.contract import Chart, Kind, Part, Signal, Value
-from thermowatch.spouted_bed.correlations import PRINTED, SALDARRIAGA
-from thermowatch.spouted_bed.model import COEFFICIENT, BedModel
+from thermowatch.contract import Chart, Kind, Part, Runs, Signal, Value, deferred
 from thermowatch.spouted_bed.settings import GEOMETRY, BedSettings
-from thermowatch.spouted_bed.training import RUNS, train_on_history
+
+COEFFICIENT, EQUATION_6 = "coefficient_watts_per_m2_kelvin", "nusselt_saldarriaga"
+PRINTED = {
+    "nusselt_kmiec_eq3": "Kmiec (equation 3)",
+    "nusselt_kmiec_eq4": "Kmiec (equation 4)",
+    "nusselt_kmiec_kucharski": "Kmiec and Kucharski (equation 5)",
+}
+RUN_COLUMNS = ("gas_velocity_m_s", "gas_temperature_c", "coefficient_w_m2_k")
+USUAL_W_M2_K = (5.0, 3e3)
+_SALDARRIAGA = "Saldarriaga and others (equation 6)"
 
 _EXAMPLE = """
 period = "1m"
@@ -33,31 +40,31 @@ KIND = Kind(
     signals=(
         Signal("gas_velocity", "speed", "Velocity of the gas at the inlet.", (-1, 300), (0, 100), required=True),
         Signal("gas_temperature", "temperature", "Temperature of the gas.", (-60, 1100), (0, 900), required=True),
-        Signal("measured_coefficient", "coefficient", "The coefficient at the probe.", (0, 1e5), (5, 3e3), label=True),
+        Signal(
+            "measured_coefficient", "coefficient", "The coefficient at the probe.", (0, 1e5), USUAL_W_M2_K, label=True
+        ),
     ),
     values=(
         Value(COEFFICIENT, "Coefficient", "Heat transfer coefficient at the probe.", headline=True),
         Value("nusselt", "Nusselt number", "Calibrated Nusselt number, on the particle diameter.", headline=True),
         Value("regime", "Regime", "Whether the bed is spouting.", ("spouting", "not_spouting"), headline=True),
-        *(Value(name, each.source, f"Nusselt number by {each.source}.") for name, each in PRINTED.items()),
-        Value(
-            "nusselt_saldarriaga", SALDARRIAGA.source, f"Nusselt number by {SALDARRIAGA.source}, with the learned k."
-        ),
+        *(Value(name, source, f"Nusselt number by {source}.") for name, source in PRINTED.items()),
+        Value(EQUATION_6, _SALDARRIAGA, f"Nusselt number by {_SALDARRIAGA}, with the learned k."),
         Value("archimedes_number", "Archimedes number", "Archimedes number at the gas's temperature."),
     ),
     charts=(
         Chart("Heat transfer coefficient", (COEFFICIENT,)),
-        Chart("Nusselt number", ("nusselt", "nusselt_saldarriaga", *PRINTED)),
+        Chart("Nusselt number", ("nusselt", EQUATION_6, *PRINTED)),
         Chart("Regime", ("regime",)),
     ),
-    model=BedModel,
+    model=deferred("thermowatch.spouted_bed.model:BedModel"),
     example=_EXAMPLE,
     state_version=2,
     parts=(
-        Part("calibration", ("equation", "awaiting", "score"), GEOMETRY, _SIGNALS, trained=True),
+        Part("calibration", ("equation", "blend", "awaiting", "score"), GEOMETRY, _SIGNALS, trained=True),
         # The geometry is among the network's inputs, and it says nothing outside the range of its runs.
         Part("trained network", ("network",), (), _SIGNALS, trained=True),
     ),
-    train=train_on_history,
-    runs=RUNS,
+    train=deferred("thermowatch.spouted_bed.training:train_on_history"),
+    runs=Runs(RUN_COLUMNS, GEOMETRY, deferred("thermowatch.spouted_bed.training:train_on_table")),
 )

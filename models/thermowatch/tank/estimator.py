@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.contract import Snapshot, Wiring
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import Stateful
+from thermowatch.online.score import Score
 from thermowatch.tank.front import Front, Tracker
 from thermowatch.tank.operation import Duty, Meter, Trend, duty
 from thermowatch.tank.probes import ProbeChecks

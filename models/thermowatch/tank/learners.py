@@ -13,9 +13,9 @@ import numpy as np
 
 from thermowatch.learning.correction import Correction
 from thermowatch.learning.network import Network
-from thermowatch.learning.score import Score
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
+from thermowatch.online.score import Score
 from thermowatch.tank.steps import main_step
 from thermowatch.tank.vessel import Vessel
 

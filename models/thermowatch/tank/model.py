@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import State
+from thermowatch.online.score import Score
 from thermowatch.tank.baseline import BASELINE_PASSES, Baseline
 from thermowatch.tank.estimator import Estimator, View
 from thermowatch.tank.learners import Learners, features

@@ -9,9 +9,9 @@ import math
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from thermowatch.learning.state import Stateful
+from thermowatch.physics.compiled import kernel
 from thermowatch.tank.front import Front
 from thermowatch.tank.sigmoid import rise
 
@@ -36,20 +36,20 @@ def _correlations(cells: int) -> np.ndarray:
     return np.asarray(0.49 * matern + 0.02 * np.eye(cells), dtype=np.float32)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _sigmoid_at(place: float, shape: Shape) -> float:
     under, over, centre, width, skew, tails = shape
     return under + (over - under) * rise(2.0 * (place - centre) / width, skew, tails)[0]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _warmth_at(place: float, missed: np.ndarray, phase: float, shape: Shape) -> float:
     at = place * (len(missed) - _SPARE_CELLS) + 1.0 - phase
     i = int(at)
     return _sigmoid_at(place, shape) + float(missed[i] + (at - i) * (missed[i + 1] - missed[i]))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _mean_square_miss(missed: np.ndarray, phase: float, shape: Shape, risen: float, probes: np.ndarray) -> float:
     squares = 0.0
     for j in range(probes.shape[1]):
@@ -57,7 +57,7 @@ def _mean_square_miss(missed: np.ndarray, phase: float, shape: Shape, risen: flo
     return squares / len(probes[0])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _filter(
     cells: np.ndarray,
     covariance: np.ndarray,
@@ -106,7 +106,7 @@ def _filter(
                 covariance[a, k] -= by_gain * gain[k]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _slope_at(probes: np.ndarray, j: int) -> float:
     """The harmonic mean of the slopes on both sides, which keeps a cubic monotone."""
     low, high = max(j - 1, 0), min(j, probes.shape[1] - 2)
@@ -115,7 +115,7 @@ def _slope_at(probes: np.ndarray, j: int) -> float:
     return 2.0 * below * above / (below + above) if below * above > 0.0 else 0.0
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _read(
     missed: np.ndarray,
     phase: float,

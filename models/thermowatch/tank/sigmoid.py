@@ -8,7 +8,8 @@ fit of the paper's sigmoid. All is in places and warmth (see `vessel.py`).
 import math
 
 import numpy as np
-from numba import njit
+
+from thermowatch.physics.compiled import kernel
 
 # The parameters. GROWTH scales how much wider the front is now than in an older frame; GAIN corrects the meter.
 UNDER, OVER, LOG_WIDTH, SKEW, TAILS, GROWTH, GAIN, CENTRES = range(8)
@@ -30,7 +31,7 @@ _TRUSTED_POINTS = 6.0  # the assumed errors weigh as much as this many residuals
 _MAX_ITERATIONS = 25
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float, float]:
     """How far up the step is at `offset` half-widths over its centre, and the slopes by offset, skew and tails.
 
@@ -59,7 +60,7 @@ def offset_of(share: float, skew: float, tails: float) -> float:
     return s - skew
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _add_probes(
     places: np.ndarray,
     frames: np.ndarray,
@@ -127,7 +128,7 @@ def _add_probes(
     return misfit, strays / distances
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _add_motion(
     frames: np.ndarray, p: np.ndarray, spacing: float, misfit: float, normal: np.ndarray, row: np.ndarray
 ) -> None:
@@ -159,7 +160,7 @@ def _add_motion(
                     normal[a, b] += weight * row[a] * row[b]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _solve(normal: np.ndarray, size: int, change: np.ndarray) -> None:
     """By Cholesky's method, in place. The lower triangle is the matrix, and row `size` the right-hand side."""
     for a in range(size + 1):
@@ -175,7 +176,7 @@ def _solve(normal: np.ndarray, size: int, change: np.ndarray) -> None:
         change[a] = rest / normal[a, a]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _width_variance(factor: np.ndarray, size: int, column: np.ndarray) -> float:
     total = 0.0
     for a in range(LOG_WIDTH, size):
@@ -187,7 +188,7 @@ def _width_variance(factor: np.ndarray, size: int, column: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def fit(
     places: np.ndarray,
     frames: np.ndarray,

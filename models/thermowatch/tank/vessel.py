@@ -10,7 +10,7 @@ from bisect import bisect_right
 import numpy as np
 from numpy.typing import ArrayLike
 
-from thermowatch.physics.liquid import WATER
+from thermowatch.physics import liquids
 from thermowatch.tank.settings import TankSettings
 
 # Diffusers are sized so that water rises at about a metre an hour, in a household cylinder as in a district's tank.
@@ -34,8 +34,8 @@ class Vessel:
         self.spreading = _SPREADING_M2_S * self.turnover_s / self.height_m**2  # of a squared width, in a turnover
         self.thinnest = (0.1 * self.spreading) ** 0.5
         mean_c = self.cold_c + self.span_k / 2
-        self.density_kg_m3 = WATER.density_kg_m3(mean_c)
-        self.capacity_j = self.volume_m3 * self.density_kg_m3 * WATER.heat_capacity_j_kg_k(mean_c) * self.span_k
+        self.density_kg_m3 = liquids.density_kg_m3(mean_c)
+        self.capacity_j = self.volume_m3 * self.density_kg_m3 * liquids.heat_capacity_j_kg_k(mean_c) * self.span_k
         # The estimators see the probes from the floor up. This is each one's entry in the plant file.
         self.entries = sorted(range(len(settings.probes)), key=lambda entry: settings.probes[entry].height_m)
         self.probe_heights_m = [settings.probes[entry].height_m for entry in self.entries]

@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from thermowatch.physics.liquid import WATER
-from thermowatch.tower import moist
+from thermowatch.physics import liquids, moist_air
 from thermowatch.tower.draft import Exhaust
 from thermowatch.tower.weather import Ambient
 
@@ -45,7 +44,7 @@ class Power(NamedTuple):
 
 
 def water_power(water_kg_s: float, in_c: float, out_c: float, range_sigma_k: float = _RANGE_SIGMA_K) -> Power:
-    capacity_w_k = water_kg_s * WATER.heat_capacity_j_kg_k((in_c + out_c) / 2)
+    capacity_w_k = water_kg_s * liquids.heat_capacity_j_kg_k((in_c + out_c) / 2)
     return Power(capacity_w_k * (in_c - out_c), capacity_w_k * range_sigma_k, WATER_METER_SIGMA)
 
 
@@ -57,11 +56,13 @@ def air_watts(exhaust: Exhaust, ambient: Ambient) -> float:
     """The air's gain, less the heat that the evaporated water held as a liquid, which flow × range leaves out."""
     # Guessed, so that the air side owes nothing to the water's sensors: 5 K of error here is under 1% of the power.
     cold_water_c = max(0.6 * exhaust.temperature_c + 0.2 * (ambient.dry_bulb_c + ambient.dew_point_c), 0.0)
-    gain_j_kg = moist.enthalpy_j_kg(exhaust.temperature_c, exhaust.ratio) - ambient.enthalpy_j_kg
-    return exhaust.dry_kg_s * gain_j_kg - evaporation_kg_s(exhaust, ambient) * moist.WATER_J_KG_K * cold_water_c
+    gain_j_kg = moist_air.enthalpy_j_kg(exhaust.temperature_c, exhaust.ratio) - ambient.enthalpy_j_kg
+    return exhaust.dry_kg_s * gain_j_kg - evaporation_kg_s(exhaust, ambient) * moist_air.WATER_J_KG_K * cold_water_c
 
 
 def air_power(exhaust: Exhaust, ambient: Ambient) -> Power:
-    exhaust_j_kg_k = moist.AIR_J_KG_K + moist.latent_j_kg_k(exhaust.temperature_c, ambient.pressure_pa)
+    exhaust_j_kg_k = moist_air.DRY_AIR_J_KG_K + moist_air.latent_slope_j_kg_k(
+        exhaust.temperature_c, ambient.pressure_pa
+    )
     noise_j_kg = math.hypot(_EXHAUST_SIGMA_K * exhaust_j_kg_k, ambient.enthalpy_sigma_j_kg)
     return Power(air_watts(exhaust, ambient), exhaust.dry_kg_s * noise_j_kg, exhaust.flow_sigma)

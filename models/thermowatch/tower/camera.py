@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from thermowatch.contract import Label, Wiring
-from thermowatch.learning.late import AwaitingLabels
 from thermowatch.learning.state import Stateful
+from thermowatch.online.labels import AwaitingLabels
 from thermowatch.tower.network import Inputs, Networks, Sighting
 from thermowatch.tower.plume_power import Entrainment, RowPlume, why_no_plume_model
 from thermowatch.tower.scene import Scene

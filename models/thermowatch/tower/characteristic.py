@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.learning.state import Stateful
-from thermowatch.tower import moist
+from thermowatch.physics import moist_air
 from thermowatch.tower.merkel import cold_water_c, merkel_number
 from thermowatch.tower.weather import Ambient
 
@@ -102,8 +102,8 @@ class Characteristic(Stateful):
     def _start(self, duty: Duty, cold_c: float) -> bool:
         """Put the prior through the first point."""
         hot_c, ambient = duty.hot_c, duty.ambient
-        saturated_j_kg = moist.enthalpy_j_kg(hot_c, moist.saturation_ratio(hot_c, ambient.pressure_pa))
-        most_ratio = (saturated_j_kg - ambient.enthalpy_j_kg) / (moist.WATER_J_KG_K * (hot_c - cold_c))
+        saturated_j_kg = moist_air.enthalpy_j_kg(hot_c, moist_air.saturation_ratio(hot_c, ambient.pressure_pa))
+        most_ratio = (saturated_j_kg - ambient.enthalpy_j_kg) / (moist_air.WATER_J_KG_K * (hot_c - cold_c))
         ratio = min(duty.water / duty.air, 0.9 * most_ratio) if self._by_mass else 0.65 * most_ratio
         merkel = merkel_number(hot_c, cold_c, ambient.enthalpy_j_kg, ratio, ambient.pressure_pa)
         if not (0 < merkel < math.inf and ratio > 0):

@@ -3,7 +3,7 @@
 import math
 
 from thermowatch.contract import Estimate
-from thermowatch.tower import moist
+from thermowatch.physics import moist_air
 from thermowatch.tower.balance import air_watts
 from thermowatch.tower.draft import Exhaust
 from thermowatch.tower.plume_power import ENDLESS, RowPlume, Size
@@ -38,7 +38,7 @@ def report_evaporation(ambient: Ambient, exhaust_c: float, estimate: Estimate) -
     if (watts := estimate.values.get("power_watts")) is None:
         estimate.lack(estimate.unknown["power_watts"], EVAPORATION)
         return
-    ratio = moist.saturation_ratio(exhaust_c, ambient.pressure_pa)
+    ratio = moist_air.saturation_ratio(exhaust_c, ambient.pressure_pa)
     gain_j_kg = air_watts(Exhaust(exhaust_c, ratio, 1.0, math.nan, 0.0), ambient)
     if gain_j_kg < _MIN_GAIN_J_KG or watts < 0:
         estimate.lack("the load is too small to tell it from", EVAPORATION)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from thermowatch.contract import Snapshot, Wiring
-from thermowatch.tower import moist
+from thermowatch.physics import moist_air
 from thermowatch.tower.settings import TowerSettings
 from thermowatch.tower.weather import Ambient
 
@@ -94,8 +94,8 @@ def why_no_air_flow(settings: TowerSettings, wiring: Wiring, draft: Draft) -> st
 
 def exhaust_at(temperature_c: float, settings: TowerSettings, draft: Draft, ambient: Ambient) -> Exhaust:
     """What leaves the tower if it leaves at this temperature. A flow by volume is taken to be the exhaust's."""
-    ratio = moist.saturation_ratio(temperature_c, ambient.pressure_pa)
-    density = moist.dry_density_kg_m3(temperature_c, ratio, ambient.pressure_pa)
+    ratio = moist_air.saturation_ratio(temperature_c, ambient.pressure_pa)
+    density = moist_air.dry_air_density_kg_m3(temperature_c, ratio, ambient.pressure_pa)
     fan_m2 = math.pi / 4 * (settings.fan_diameter_m or math.nan) ** 2
     fans = sum(draft.running)
     if draft.is_metered:
@@ -103,8 +103,10 @@ def exhaust_at(temperature_c: float, settings: TowerSettings, draft: Draft, ambi
         velocity_m_s = dry_kg_s / density / fan_m2 / (fans or len(draft.running))
         return Exhaust(temperature_c, ratio, dry_kg_s, velocity_m_s, _METER_SIGMA)
     outside_ratio = ambient.ratio
-    outside = moist.dry_density_kg_m3(ambient.dry_bulb_c, outside_ratio, ambient.pressure_pa) * (1 + outside_ratio)
-    buoyancy_m_s2 = moist.GRAVITY_M_S2 * max(outside / (density * (1 + ratio)) - 1, 0.0)
+    outside = moist_air.dry_air_density_kg_m3(ambient.dry_bulb_c, outside_ratio, ambient.pressure_pa) * (
+        1 + outside_ratio
+    )
+    buoyancy_m_s2 = moist_air.GRAVITY_M_S2 * max(outside / (density * (1 + ratio)) - 1, 0.0)
     idle_m_s = math.sqrt(2 * buoyancy_m_s2 * settings.draft_height_m / _IDLE_DRAG)
     forced_m_s = (settings.exit_velocity_m_s or math.nan) * draft.speed
     forced, idle = fans * forced_m_s, (len(draft.running) - fans) * idle_m_s

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from thermowatch.contract import Label, Wiring
-from thermowatch.learning.late import AwaitingLabels
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import Stateful
+from thermowatch.online.labels import AwaitingLabels
+from thermowatch.online.score import Score
 from thermowatch.tower.balance import WATER_METER_SIGMA, Power
 from thermowatch.tower.channel import AIR_PRIOR, PLUME_PRIOR, Belief, Channel, Guess
 from thermowatch.tower.pace import Pace

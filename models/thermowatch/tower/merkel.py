@@ -3,16 +3,16 @@
 import math
 
 import numpy as np
-from numba import njit
 
-from thermowatch.tower.moist import WATER_J_KG_K, enthalpy_j_kg, saturation_ratio
+from thermowatch.physics.compiled import kernel
+from thermowatch.physics.moist_air import WATER_J_KG_K, enthalpy_j_kg, saturation_ratio
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _HALVINGS = 34
 _COLDEST_C = -60.0
 
 
-@njit(cache=True)
+@kernel
 def merkel_number(hot_c: float, cold_c: float, air_j_kg: float, water_to_air: float, pressure_pa: float) -> float:
     """Infinite if this much air cannot cool the water so far."""
     range_k = hot_c - cold_c
@@ -32,7 +32,7 @@ def merkel_number(hot_c: float, cold_c: float, air_j_kg: float, water_to_air: fl
     return total * WATER_J_KG_K * range_k
 
 
-@njit(cache=True)
+@kernel
 def cold_water_c(merkel: float, hot_c: float, air_j_kg: float, water_to_air: float, pressure_pa: float) -> float:
     """What a fill of this Merkel number cools the water to. It lies between the wet bulb and the hot water."""
     low_c, high_c = _COLDEST_C, hot_c

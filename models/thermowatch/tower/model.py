@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import State
+from thermowatch.online.score import Score
 from thermowatch.tower import cooling, discharge
 from thermowatch.tower.draft import Draft
 from thermowatch.tower.fusion import NETWORK, POWER

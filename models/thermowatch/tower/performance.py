@@ -7,8 +7,8 @@ baseline has seen, and Merkel's theory carries across them.
 import math
 
 from thermowatch.contract import Estimate
-from thermowatch.learning.score import Score
 from thermowatch.learning.state import State, Stateful
+from thermowatch.online.score import Score
 from thermowatch.tower.balance import Z90
 from thermowatch.tower.characteristic import Characteristic, Duty
 from thermowatch.tower.pace import SPACING_S, Pace

@@ -9,19 +9,17 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from thermowatch.tower.moist import (
-    AIR_J_KG_K,
+from thermowatch.physics.compiled import kernel
+from thermowatch.physics.moist_air import (
+    DRY_AIR_J_KG_K,
     GRAVITY_M_S2,
     LATENT_J_KG,
-    MAGNUS_B,
-    MAGNUS_C,
-    MOLAR_RATIO,
     VAPOUR_J_KG_K,
     WATER_J_KG_K,
-    dry_density_kg_m3,
+    dry_air_density_kg_m3,
     enthalpy_j_kg,
+    latent_slope_j_kg_k,
     saturation_ratio,
 )
 
@@ -49,18 +47,18 @@ class Setting(NamedTuple):
     lapse_k_m: float
 
 
-@njit(cache=True)
+@kernel
 def condense(enthalpy: float, water: float, pressure_pa: float) -> tuple[float, float, float]:
     """Temperature, vapour, and the water beyond saturation if none condensed, which is negative in clear air."""
-    temperature_c = (enthalpy - LATENT_J_KG * water) / (AIR_J_KG_K + VAPOUR_J_KG_K * water)
+    temperature_c = (enthalpy - LATENT_J_KG * water) / (DRY_AIR_J_KG_K + VAPOUR_J_KG_K * water)
     vapour = saturation_ratio(temperature_c, pressure_pa)
     excess = water - vapour
     if excess <= 0:
         return temperature_c, water, excess
     for _ in range(20):
         latent = LATENT_J_KG + (VAPOUR_J_KG_K - WATER_J_KG_K) * temperature_c
-        growth = vapour * (1 + vapour / MOLAR_RATIO) * MAGNUS_B * MAGNUS_C / (temperature_c + MAGNUS_C) ** 2
-        capacity = AIR_J_KG_K + WATER_J_KG_K * water
+        growth = latent_slope_j_kg_k(temperature_c, pressure_pa) / LATENT_J_KG
+        capacity = DRY_AIR_J_KG_K + WATER_J_KG_K * water
         change_k = (enthalpy - capacity * temperature_c - latent * vapour) / (capacity + latent * growth)
         temperature_c += change_k
         vapour = saturation_ratio(temperature_c, pressure_pa)
@@ -69,7 +67,7 @@ def condense(enthalpy: float, water: float, pressure_pa: float) -> tuple[float, 
     return temperature_c, vapour, excess
 
 
-@njit(cache=True)
+@kernel
 def perimeter_m(area_m2: float, gaps: np.ndarray, shortening: float) -> float:
     """The edge of equal circles in a row that together cover this area. `gaps` has rows of distance and count."""
     circles = 1.0
@@ -92,7 +90,7 @@ def perimeter_m(area_m2: float, gaps: np.ndarray, shortening: float) -> float:
     return edge_m
 
 
-@njit(cache=True)
+@kernel
 def slopes(state: np.ndarray, setting: Setting, gaps: np.ndarray, out: np.ndarray) -> float:
     """Write the state's change per metre of axis to `out`, and return the water beyond saturation."""
     air_kg_s, height_m = state[AIR], state[Z]
@@ -100,8 +98,8 @@ def slopes(state: np.ndarray, setting: Setting, gaps: np.ndarray, out: np.ndarra
     pressure_pa = setting.pressure_pa * math.exp(-height_m / _SCALE_HEIGHT_M)
     temperature_c, vapour, excess = condense(state[ENERGY] / air_kg_s - GRAVITY_M_S2 * height_m, water, pressure_pa)
     outside_c = setting.dry_bulb_c - setting.lapse_k_m * height_m
-    outside_density = dry_density_kg_m3(outside_c, setting.ratio, pressure_pa)
-    density = dry_density_kg_m3(temperature_c, vapour, pressure_pa)
+    outside_density = dry_air_density_kg_m3(outside_c, setting.ratio, pressure_pa)
+    density = dry_air_density_kg_m3(temperature_c, vapour, pressure_pa)
 
     momentum = math.sqrt(state[MOMENTUM_X] ** 2 + state[MOMENTUM_Z] ** 2)
     speed_m_s, cosine, sine = momentum / moving_kg_s, state[MOMENTUM_X] / momentum, state[MOMENTUM_Z] / momentum
@@ -121,7 +119,7 @@ def slopes(state: np.ndarray, setting: Setting, gaps: np.ndarray, out: np.ndarra
     return excess
 
 
-@njit(cache=True)
+@kernel
 def rise(state: np.ndarray, setting: Setting, gaps: np.ndarray, work: np.ndarray) -> bool:
     """Move `state` to where the plume clears, by Runge-Kutta steps. False if it never does. `work` has five rows."""
     trial, before = work[4], 0.0

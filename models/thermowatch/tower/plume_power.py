@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import brentq
 
 from thermowatch.contract import Wiring
-from thermowatch.tower import moist, plume
+from thermowatch.physics import moist_air
+from thermowatch.tower import plume
 from thermowatch.tower.balance import Power, air_watts
 from thermowatch.tower.draft import Draft, exhaust_at, why_no_air_flow
 from thermowatch.tower.settings import TowerSettings
@@ -85,7 +86,7 @@ class RowPlume:
     def source(self, exhaust_c: float) -> np.ndarray:
         """The plume's state as it leaves the fans."""
         _, ratio, dry_kg_s, velocity_m_s, _ = exhaust_at(exhaust_c, self._settings, self._draft, self._ambient)
-        momentum, energy = dry_kg_s * (1 + ratio) * velocity_m_s, dry_kg_s * moist.enthalpy_j_kg(exhaust_c, ratio)
+        momentum, energy = dry_kg_s * (1 + ratio) * velocity_m_s, dry_kg_s * moist_air.enthalpy_j_kg(exhaust_c, ratio)
         return np.array([dry_kg_s, 0.0, momentum, dry_kg_s * ratio, energy, 0.0, 0.0, 0.0])
 
     def size(self, exhaust_c: float) -> Size | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from thermowatch.contract import Snapshot, Wiring
-from thermowatch.physics.liquid import WATER
+from thermowatch.physics import liquids
 from thermowatch.tower.balance import Power, air_power, water_power
 from thermowatch.tower.draft import Draft, exhaust_at, read_draft, why_no_air_flow
 from thermowatch.tower.settings import TowerSettings
@@ -57,7 +57,7 @@ def water_flow_kg_s(snapshot: Snapshot, wiring: Wiring) -> float:
     if "water_flow" in wiring.by_mass:
         return flow
     hot_c = values["water_in_temperature"]
-    return flow * WATER.density_kg_m3(30.0 if math.isnan(hot_c) else hot_c)
+    return flow * liquids.density_kg_m3(30.0 if math.isnan(hot_c) else hot_c)
 
 
 def water_side(snapshot: Snapshot, water_kg_s: float) -> Power | str:

@@ -6,8 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from thermowatch.contract import Snapshot
-from thermowatch.physics import air
-from thermowatch.tower import moist
+from thermowatch.physics import moist_air
 from thermowatch.tower.settings import HUMIDITY_SIGNALS, TowerSettings
 
 Entry = tuple[str, int]  # a signal, and a place in its list
@@ -46,16 +45,16 @@ class Ambient(NamedTuple):
 
     @property
     def ratio(self) -> float:
-        return moist.saturation_ratio(self.dew_point_c, self.pressure_pa)
+        return moist_air.saturation_ratio(self.dew_point_c, self.pressure_pa)
 
     @property
     def enthalpy_j_kg(self) -> float:
-        return moist.enthalpy_j_kg(self.dry_bulb_c, self.ratio)
+        return moist_air.enthalpy_j_kg(self.dry_bulb_c, self.ratio)
 
     @property
     def enthalpy_sigma_j_kg(self) -> float:
-        latent_j_kg = self.dew_point_sigma_k * moist.latent_j_kg_k(self.dew_point_c, self.pressure_pa)
-        return math.hypot(latent_j_kg, self.dry_bulb_sigma_k * moist.AIR_J_KG_K)
+        latent_j_kg = self.dew_point_sigma_k * moist_air.latent_slope_j_kg_k(self.dew_point_c, self.pressure_pa)
+        return math.hypot(latent_j_kg, self.dry_bulb_sigma_k * moist_air.DRY_AIR_J_KG_K)
 
     @property
     def depression_k(self) -> float:
@@ -84,7 +83,7 @@ class Stations:
         self._key = _key(snapshot)
         self.ambient = ambient = self._combine()
         self.wet_bulb_c = (
-            air.wet_bulb_c(ambient.dry_bulb_c, ambient.ratio, ambient.pressure_pa) if ambient else math.nan
+            moist_air.wet_bulb_c(ambient.dry_bulb_c, ambient.ratio, ambient.pressure_pa) if ambient else math.nan
         )
 
     def stand_for(self, snapshot: Snapshot) -> bool:
@@ -140,7 +139,7 @@ class Stations:
     def _pressure_pa(self) -> float:
         if reports := self._agreeing(self._reports("pressure"), _PRESSURE):
             return _mean(reports, _PRESSURE)[0]
-        return air.STANDARD_PRESSURE_PA * (1 - 2.25577e-5 * self._settings.elevation_m) ** 5.2559  # standard atmosphere
+        return moist_air.standard_pressure_pa(self._settings.elevation_m)
 
     def _dew_points(self, dry_bulbs: Sequence[_Report], mean_dry_bulb_c: float, pressure_pa: float) -> list[_Report]:
         """Humidity in any form, as the dew point: unlike the other forms, it does not move with a station's warmth."""
@@ -195,9 +194,11 @@ def _key(snapshot: Snapshot) -> list[tuple[float, float] | None]:
 
 def _as_dew_point_c(signal: str, value: float, dry_bulb_c: float, pressure_pa: float) -> float:
     if signal == "humidity":
-        return moist.dew_point_from_humidity_c(dry_bulb_c, min(value, 1.0))
+        return moist_air.dew_point_c(
+            moist_air.humidity_ratio(dry_bulb_c, pressure_pa, relative_humidity=value), pressure_pa
+        )
     if signal == "wet_bulb":
-        return moist.dew_point_from_ratio_c(air.humidity_ratio(dry_bulb_c, pressure_pa, wet_bulb_c=value), pressure_pa)
+        return moist_air.dew_point_c(moist_air.humidity_ratio(dry_bulb_c, pressure_pa, wet_bulb_c=value), pressure_pa)
     return value
 
 

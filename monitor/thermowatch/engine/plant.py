@@ -142,7 +142,7 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
         age_s = ref.max_age or common.max_age or max(max_age_s, signal.min_max_age_s)
         bindings += _bind(signal, entry, ref, source, sources[source], age_s, where)
     counts = {binding.signal.name: binding.entry + 1 for binding in bindings}
-    wiring = Wiring(common.period, counts, frozenset(b.signal.name for b in bindings if b.by_mass))
+    wiring = Wiring(common.period, counts, frozenset(b.signal.name for b in bindings if b.by_mass), common.learners)
     _check_wiring(place, kind, settings, wiring)
 
     tuned = {signal.name: settings.tune(signal, wiring) for signal in kind.signals}

@@ -120,6 +120,7 @@ class AssetTable(Strict):
     lateness: Duration = Field(3.0, description="How long a result waits for stragglers.")
     smoothing: Literal["none", "mean", "median"] = Field("none", description="Moving filter on the signals.")
     smoothing_window: Duration | None = Field(None, gt=0, description="The time that the filter spans.")
+    learners: bool = Field(True, description="`false` leaves the learned models out, to see what physics alone gives.")
     signals: dict[str, Any] = Field(default_factory=dict)
     alarms: dict[str, AlarmTuning] = Field(default_factory=dict)
 

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import isotonic_regression
 
 from thermowatch.contract import Wiring
-from thermowatch.physics.liquid import WATER
+from thermowatch.physics import liquids
 from thermowatch.sim.base import Flow, Frame, ProcessFault, Simulator
 from thermowatch.sim.sensors import sense
 from thermowatch.tank.settings import TankSettings
@@ -51,8 +51,8 @@ class TankSimulator(Simulator):
         self._offsets_k = rng.normal(0, _OFFSET_K, len(self._probes_m))
         self._meter_scale = 1 + rng.normal(0, _METER_SCALE_ERROR)
         mean_c = (settings.cold_c + settings.warm_c) / 2
-        self._density_kg_m3 = WATER.density_kg_m3(mean_c)
-        heat_j_m3_k = self._density_kg_m3 * WATER.heat_capacity_j_kg_k(mean_c)
+        self._density_kg_m3 = liquids.density_kg_m3(mean_c)
+        heat_j_m3_k = self._density_kg_m3 * liquids.heat_capacity_j_kg_k(mean_c)
         self._capacity_j = heat_j_m3_k * self._volume_m3 * settings.span_k
         diameter_m = math.sqrt(4 / math.pi * self._volume_m3 / settings.height_m)
         self._loss_per_s = _LOSS_W_M2_K * 4 / diameter_m / heat_j_m3_k

@@ -5,11 +5,10 @@ import numpy as np
 from thermowatch.contract import Table
 from thermowatch.exchanger import braun, mixture
 from thermowatch.exchanger.paper import LABEL_COLUMN, RUN_COLUMNS, cluster_runs
-from thermowatch.physics import air
-from thermowatch.physics.liquid import WATER
+from thermowatch.physics import liquids, moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
-PRESSURE_PA = air.STANDARD_PRESSURE_PA
+PRESSURE_PA = moist_air.STANDARD_PRESSURE_PA
 # From Modelica Buildings, after Mitchell and Braun: the heat rate in W by inlet humidity ratio.
 BRAUN_CHECKS = {0.0035383: 45_250, 0.010594: 57_920, 0.01765: 87_590}
 SURFACES = ["dry"] * 91 + ["dropwise"] * 117 + ["film"] * 119
@@ -17,9 +16,9 @@ SURFACES = ["dry"] * 91 + ["dropwise"] * 117 + ["film"] * 119
 
 def braun_heat_w(humidity):
     air_c, water_c, dry_w_k = (80 - 32) / 1.8, (42 - 32) / 1.8, 4748
-    water_w_k = 3.78 * WATER.heat_capacity_j_kg_k(water_c)
+    water_w_k = 3.78 * liquids.heat_capacity_j_kg_k(water_c)
     inlet = np.array(
-        [air_c, humidity, braun.dew_point_c(humidity, PRESSURE_PA), 2.646, water_c, water_w_k, PRESSURE_PA]
+        [air_c, humidity, moist_air.dew_point_c(humidity, PRESSURE_PA), 2.646, water_c, water_w_k, PRESSURE_PA]
     )
     return braun.solve(inlet, dry_w_k * (1 + 2 / 3), dry_w_k * (1 + 3 / 2))[0]
 
@@ -52,7 +51,7 @@ def paper_runs(seed):
         }
         colburn = 0.0014 + 0.2618 * reynolds**-0.4 * area_ratio**-0.15 * factor[surface]
         air_side_w_k = 0.8 * colburn * core_kg_s_m2 * 1006 / 0.71 ** (2 / 3) * 0.19 * area_ratio
-        humidity = air.humidity_ratio(dry_c, PRESSURE_PA, wet_bulb_c=wet_c)
+        humidity = moist_air.humidity_ratio(dry_c, PRESSURE_PA, wet_bulb_c=wet_c)
         outlet = rate(Inlet(dry_c, humidity, 0.022 * core_kg_s_m2, water_c, 1200.0), air_side_w_k, 900.0, 4)
         runs.append((reynolds, pitch_mm, dry_c, wet_c, water_c, abs(outlet.heat_w) * rng.normal(1, 0.02)))
     return dict(zip(RUN_COLUMNS, np.array(runs).T.tolist(), strict=True)) | {LABEL_COLUMN: SURFACES}

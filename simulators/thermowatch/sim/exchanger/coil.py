@@ -1,10 +1,11 @@
 """A steady coil, slice by slice: each has one surface temperature, and condenses if that is under the dew point."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+
+from thermowatch.physics.compiled import kernel
 
 _LATENT_J_KG = 2.47e6  # to liquid at the temperature of a cold fin
 _SWEEPS = 400
@@ -30,11 +31,12 @@ class Outlet(NamedTuple):
 def rate(inlet: Inlet, air_side_w_k: float, water_side_w_k: float, slices: int = 12) -> Outlet:
     """Few slices make a coil of few rows, which is nearer to cross flow than to counterflow."""
     surfaces_c, waters_c = np.full(slices, float(inlet.water_c)), np.full(slices, float(inlet.water_c))
-    air_c, humidity, water_c = _sweep(*map(float, (*inlet, air_side_w_k, water_side_w_k)), surfaces_c, waters_c)
+    arguments: Any = (*map(float, (*inlet, air_side_w_k, water_side_w_k)), surfaces_c, waters_c)
+    air_c, humidity, water_c = _sweep(*arguments)
     return Outlet(air_c, humidity, water_c, inlet.water_w_k * (water_c - inlet.water_c))
 
 
-@njit(cache=True)
+@kernel
 def _sweep(
     air_in_c: float,
     humidity_in: float,

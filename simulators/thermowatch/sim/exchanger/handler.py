@@ -8,8 +8,7 @@ import numpy as np
 
 from thermowatch.contract import Wiring
 from thermowatch.exchanger.settings import ExchangerSettings
-from thermowatch.physics import air
-from thermowatch.physics.liquid import Liquid
+from thermowatch.physics import liquids, moist_air
 from thermowatch.sim.base import Flow, Frame, ProcessFault, Simulator
 from thermowatch.sim.exchanger.coil import Inlet, Outlet, rate
 from thermowatch.sim.sensors import sense
@@ -39,7 +38,7 @@ class AirHandler(Simulator):
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring, rng: np.random.Generator) -> None:
         self._rng, self._wiring = rng, wiring
-        self._liquid = Liquid(settings.fluid, settings.glycol)
+        self._liquid = settings.fluid, settings.glycol
         self._rows = settings.rows or (2 if self.heating else 6)
         self._design_air_kg_s = _FACE_KG_S_M2 * (settings.face_area_m2 or rng.uniform(0.5, 5.0))
         self._design_water_kg_s = self._design_air_kg_s * (0.25 if self.heating else 0.8)
@@ -96,11 +95,11 @@ class AirHandler(Simulator):
             dew_c = min(10 + 3.5 * season + 2.8 * day + 1.2 * damp, air_c - 1)
         pressure_pa = 100_600 - 400 * damp
         fan = min(max(0.66 + 0.08 * season + 0.2 * day + 0.04 * load, 0.3), 1.0)
-        humidity = air.saturation_humidity_ratio(dew_c, pressure_pa)
+        humidity = moist_air.saturation_ratio(dew_c, pressure_pa)
         return Inlet(air_c, humidity, fan * self._design_air_kg_s, water_c, math.nan, pressure_pa)
 
     def _rate(self, inlet: Inlet, clean: float) -> Outlet:
-        water_w_k = self._valve * self._design_water_kg_s * self._liquid.heat_capacity_j_kg_k(inlet.water_c)
+        water_w_k = self._valve * self._design_water_kg_s * liquids.heat_capacity_j_kg_k(inlet.water_c, *self._liquid)
         air_side_w_k = self._air_side_w_k * (inlet.air_kg_s / self._design_air_kg_s) ** self._exponents[0]
         # A tube wall in series, and a film that thins as the water warms.
         film_w_k = 1.1 * self._water_side_w_k * self._valve ** self._exponents[1] * (0.9 + 0.012 * inlet.water_c)
@@ -125,15 +124,17 @@ class AirHandler(Simulator):
         probe_c = outlet.air_c + _DUCT_GAIN_K * ("air_out_humidity_temperature" in self._wiring)
         signals["air_out_humidity_temperature"] = self._read(probe_c, 0.04, 0.01)
         for name, air_c, humidity in (("in", inlet.air_c, inlet.humidity), ("out", probe_c, outlet.humidity)):
-            relative = self._read(air.relative_humidity(air_c, humidity, pressure_pa), 0.004, 0.001)
+            relative = self._read(moist_air.relative_humidity(air_c, humidity, pressure_pa), 0.004, 0.001)
             signals[f"air_{name}_humidity"] = min(max(relative, 0.0), 1.0)
-        for name, measure in (("air_in_wet_bulb", air.wet_bulb_c), ("air_in_dew_point", air.dew_point_c)):
-            if name in self._wiring:
-                signals[name] = self._read(measure(inlet.air_c, inlet.humidity, pressure_pa), 0.08, 0.01)
-        air_density = air.dry_air_density_kg_m3(inlet.air_c, inlet.humidity, pressure_pa)
+        if "air_in_wet_bulb" in self._wiring:
+            wet_bulb_c = moist_air.wet_bulb_c(inlet.air_c, inlet.humidity, pressure_pa)
+            signals["air_in_wet_bulb"] = self._read(wet_bulb_c, 0.08, 0.01)
+        if "air_in_dew_point" in self._wiring:
+            signals["air_in_dew_point"] = self._read(moist_air.dew_point_c(inlet.humidity, pressure_pa), 0.08, 0.01)
+        air_density = moist_air.dry_air_density_kg_m3(inlet.air_c, inlet.humidity, pressure_pa)
         signals["air_flow"] = self._meter(inlet.air_kg_s, self._design_air_kg_s, air_density)
         signals["water_flow"] = self._meter(
-            water_kg_s, self._design_water_kg_s, self._liquid.density_kg_m3(inlet.water_c)
+            water_kg_s, self._design_water_kg_s, liquids.density_kg_m3(inlet.water_c, *self._liquid)
         )
         signals["pressure"] = self._read(pressure_pa, 10.0, 10.0)
         return signals

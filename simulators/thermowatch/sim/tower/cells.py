@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.sim.tower.plume import Mixing, Stack, visible_volume_m3
 from thermowatch.sim.tower.weather import Weather, saturation_ratio
 from thermowatch.tower.settings import TowerSettings
@@ -51,17 +51,17 @@ class Cells:
 
     def exhaust(self, power_w: float, air_m3_s: float, cold_water_c: float, weather: Weather) -> Exhaust:
         outside_ratio = weather.humidity_ratio
-        outside_j_kg = air.enthalpy_j_kg(weather.dry_bulb_c, outside_ratio)
+        outside_j_kg = moist_air.enthalpy_j_kg(weather.dry_bulb_c, outside_ratio)
 
         def leaving(temperature_c: float) -> Exhaust:
             ratio = self._exhaust_humidity * saturation_ratio(temperature_c, weather.pressure_pa)
-            density = air.dry_air_density_kg_m3(temperature_c, ratio, weather.pressure_pa)
+            density = moist_air.dry_air_density_kg_m3(temperature_c, ratio, weather.pressure_pa)
             return Exhaust(temperature_c, ratio, density * air_m3_s, air_m3_s)
 
         def surplus_w(temperature_c: float) -> float:
             _, ratio, air_kg_s, _ = leaving(temperature_c)
             liquid_j_kg = (ratio - outside_ratio) * WATER_J_KG_K * cold_water_c
-            return air_kg_s * (air.enthalpy_j_kg(temperature_c, ratio) - outside_j_kg - liquid_j_kg) - power_w
+            return air_kg_s * (moist_air.enthalpy_j_kg(temperature_c, ratio) - outside_j_kg - liquid_j_kg) - power_w
 
         if surplus_w(_HOTTEST_C) < 0:
             return leaving(_HOTTEST_C)
@@ -72,12 +72,12 @@ class Cells:
     ) -> float:
         """Where the loop settles, by Braun's effectiveness model of a counterflow fill."""
         range_k = power_w / (water_kg_s * WATER_J_KG_K)
-        inlet_j_kg = air.enthalpy_j_kg(weather.dry_bulb_c, weather.humidity_ratio)
+        inlet_j_kg = moist_air.enthalpy_j_kg(weather.dry_bulb_c, weather.humidity_ratio)
         inlet_j_kg += self._recirculation * math.tanh(weather.wind_m_s / 3) * power_w / air_kg_s
         transfer_kg_s = (1 - fouling) * self._transfer * water_kg_s * (air_kg_s / water_kg_s) ** self._exponent
 
         def saturated_j_kg(temperature_c: float) -> float:
-            return air.enthalpy_j_kg(temperature_c, saturation_ratio(temperature_c, weather.pressure_pa))
+            return moist_air.enthalpy_j_kg(temperature_c, saturation_ratio(temperature_c, weather.pressure_pa))
 
         def surplus_w(cold_c: float) -> float:
             cold, middle, hot = (saturated_j_kg(cold_c + share * range_k) for share in (0, 0.5, 1))

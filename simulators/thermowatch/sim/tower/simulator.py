@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from thermowatch.contract import Wiring
-from thermowatch.physics import air
-from thermowatch.physics.liquid import WATER
+from thermowatch.physics import liquids, moist_air
 from thermowatch.sim.base import Flow, Frame, ProcessFault, Simulator
 from thermowatch.sim.sensors import sense
 from thermowatch.sim.tower.cells import WATER_J_KG_K, Cells, Exhaust
@@ -62,7 +61,7 @@ class TowerSimulator(Simulator):
         air_m3_s = cells.air_m3_s(self._running, self._speed, weather) * (1 + uneven_flow)
         exhaust = self._settle(power_w, water_kg_s, air_m3_s, weather, min(faults["fouling"], 0.95), step_s)
         hot_c = self._cold_c + power_w / (water_kg_s * WATER_J_KG_K)
-        wet_bulb_c = air.wet_bulb_c(weather.dry_bulb_c, weather.humidity_ratio, weather.pressure_pa)
+        wet_bulb_c = moist_air.wet_bulb_c(weather.dry_bulb_c, weather.humidity_ratio, weather.pressure_pa)
 
         sensed_cold_c = wet_bulb_c - faults["false_cold"] if faults["false_cold"] else self._cold_c
         signals = self._sense(hot_c, sensed_cold_c, water_kg_s, exhaust, uneven_k)
@@ -91,7 +90,7 @@ class TowerSimulator(Simulator):
     def _stage(self, power_w: float, weather: Weather) -> None:
         """Run enough fans to keep the exhaust near its aim. Only what a signal watches is ever changed."""
         count, wiring = self._cells.count, self._wiring
-        room_j_kg = max(_EXHAUST_AIM_J_KG - air.enthalpy_j_kg(weather.dry_bulb_c, weather.humidity_ratio), 30e3)
+        room_j_kg = max(_EXHAUST_AIM_J_KG - moist_air.enthalpy_j_kg(weather.dry_bulb_c, weather.humidity_ratio), 30e3)
         wanted = power_w / room_j_kg / (1.07 * self._cells.air_m3_s([True] * count, 1.0, weather)) * count
         if "fans" in wiring or "fans_on" in wiring:
             fans = min(max(math.ceil(wanted), math.ceil(count / 3)), count)
@@ -127,5 +126,5 @@ class TowerSimulator(Simulator):
             "exhaust_temperature": sense(exhaust.temperature_c + exhaust_k + uneven_k, rng, 0.1, 0.1),
             "water_in_temperature": sense(hot_c + hot_k, rng, 0.04, 0.01),
             "water_out_temperature": sense(cold_c + cold_k, rng, 0.04, 0.01),
-            "water_flow": Flow(water_kg_s, water_kg_s / WATER.density_kg_m3(hot_c)),
+            "water_flow": Flow(water_kg_s, water_kg_s / liquids.density_kg_m3(hot_c)),
         }

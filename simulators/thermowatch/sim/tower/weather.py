@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thermowatch.physics import air
+from thermowatch.physics import moist_air
 from thermowatch.sim.sensors import sense
 
 HOUR_S, DAY_S = 3600.0, 86_400.0
@@ -120,7 +120,7 @@ class Stations:
             "dry_bulb": dry_bulb_c,
             "dew_point": dew_point_c,
             "humidity": round(vapour_pressure_pa(dew_point_c) / vapour_pressure_pa(dry_bulb_c), 3),
-            "wet_bulb": round(air.wet_bulb_c(dry_bulb_c, ratio, weather.pressure_pa), 1),
+            "wet_bulb": round(moist_air.wet_bulb_c(dry_bulb_c, ratio, weather.pressure_pa), 1),
             "pressure": sense(weather.pressure_pa, rng, 30.0, 10.0),
             "wind_speed": max(sense(weather.wind_m_s + region[2] + own[2], rng, 0.2, 0.1), 0.0),
             "wind_direction": sense(weather.wind_from_deg + own[3], rng, 5.0, 10.0) % 360,

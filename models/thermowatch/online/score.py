@@ -2,14 +2,12 @@
 
 import math
 
-from river.drift import PageHinkley
-
 from thermowatch.learning.state import State, Stateful
+from thermowatch.online.estimators import RiseDetector
 
 _MEMORY_LABELS = 50
 _MAX_SIGMAS = 6.0  # so that one wild label is no drift
 _SETTLED_SIGMAS = 1.5
-_DETECTOR_FIELDS = ("_sum_increase", "_sum_decrease", "_min_increase", "_max_decrease", "_drift_detected")
 
 
 class Score(Stateful):
@@ -20,7 +18,7 @@ class Score(Stateful):
         self.mean_error = 0.0  # absolute, in the value's unit
         self.mean_sigmas = 0.0  # the same, in the standard deviations that the model claimed
         self.drifting = False
-        self._detector = PageHinkley(delta=0.75, threshold=60.0, mode="up")
+        self._detector = RiseDetector(delta=0.75, threshold=60.0)
 
     def add(self, error: float, claimed_sigma: float) -> None:
         """Score a label against the prediction that was made before it was learned."""
@@ -31,16 +29,11 @@ class Score(Stateful):
         weight = 1 / min(self.labels, _MEMORY_LABELS)
         self.mean_error += weight * (abs(error) - self.mean_error)
         self.mean_sigmas += weight * (sigmas - self.mean_sigmas)
-        self._detector.update(sigmas)
-        self.drifting = (self.drifting or self._detector.drift_detected) and self.mean_sigmas > _SETTLED_SIGMAS
+        self.drifting = (self._detector.sees_rise(sigmas) or self.drifting) and self.mean_sigmas > _SETTLED_SIGMAS
 
     def state(self) -> State:
-        mean = self._detector._x_mean
-        fields = [getattr(self._detector, name) for name in _DETECTOR_FIELDS]
-        return super().state() | {"detector": fields, "detector_mean": [mean.n, mean.get()]}
+        return super().state() | self._detector.state()
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        for name, value in zip(_DETECTOR_FIELDS, state["detector"], strict=True):
-            setattr(self._detector, name, value)
-        self._detector._x_mean.n, self._detector._x_mean._mean = state["detector_mean"]
+        self._detector.restore(state)

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.replay import DAY_S, HOUR_S
-from thermowatch.learning.baseline import MAX_CELLS, Baseline
 from thermowatch.learning.state import pack, unpack
+from thermowatch.online.cells import MAX_CELLS, Cells
 
 
 def gathered(commissioning_s=0.0):
     """A baseline that has seen 2 + 0.1 × load, for loads from 0 to 5."""
-    baseline = Baseline({"load": 1.0}, 6 * HOUR_S, commissioning_s)
+    baseline = Cells({"load": 1.0}, 6 * HOUR_S, commissioning_s)
     for minute in range(360):
         assert baseline.expect([0.0]) is None and "being gathered" in baseline.why_not()
         baseline.add(60.0 * minute, [minute / 72], 2 + 0.1 * minute / 72, 60.0)
@@ -36,17 +36,15 @@ def test_commissioning_adds_new_conditions_and_changes_no_old_one():
     assert baseline.expect([40.0]) is None
 
 
-def test_it_survives_a_restore_and_forgets_on_a_reset():
-    baseline, copy = gathered(), Baseline({"load": 1.0}, 6 * HOUR_S)
+def test_it_survives_a_restore():
+    baseline, copy = gathered(), Cells({"load": 1.0}, 6 * HOUR_S)
     copy.restore(unpack(pack(baseline.state())))
     assert copy.expect([1.5]) == baseline.expect([1.5])
-    copy.reset()
-    assert copy.expect([1.5]) is None
 
 
 @given(st.lists(st.tuples(st.floats(-1e4, 1e4) | st.just(math.nan), st.floats(-9, 9) | st.just(math.inf))))
 def test_any_samples_leave_it_bounded_and_finite(samples):
-    baseline = Baseline({"load": 1.0}, HOUR_S, DAY_S)
+    baseline = Cells({"load": 1.0}, HOUR_S, DAY_S)
     for load, value in samples * 8:
         baseline.add(0.0, [load], value, 300.0)
         healthy = baseline.expect([load])

@@ -9,16 +9,21 @@ from thermowatch.learning.state import State, Stateful
 
 
 class AwaitingLabels(Stateful):
-    """The latest `capacity` rows of numbers by time, so that a late label meets the prediction made at its time."""
+    """The latest `capacity` rows of numbers by time, so that a late label meets the prediction made at its time.
 
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+    At most one is kept for each `every_s`, so that a quick feed can wait as long as a slow one.
+    """
+
+    def __init__(self, capacity: int, every_s: float = 0.0) -> None:
+        self._capacity, self._every_s = capacity, every_s
         self._times_s: list[float] = []
         self._rows: list[bytes] = []  # compact, and quick to save
 
     def keep(self, time_s: float, row: Sequence[float] | np.ndarray) -> None:
         if self._times_s and time_s <= self._times_s[-1]:
             self._times_s, self._rows = [], []  # a new run of time
+        if self._times_s and time_s - self._times_s[-1] < self._every_s:
+            return
         self._times_s.append(time_s)
         self._rows.append(np.asarray(row, dtype="<f8").tobytes())
         if len(self._rows) > self._capacity:

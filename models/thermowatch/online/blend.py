@@ -1,0 +1,74 @@
+"""Several estimates of one value, weighted by the errors that each has been seen to make."""
+
+import math
+from collections.abc import Mapping
+
+from thermowatch.learning.state import Stateful
+from thermowatch.online.calibrator import Calibrator
+from thermowatch.online.prediction import Prediction
+
+Parts = Mapping[str, Prediction]  # by name; a part that has nothing to say is left out
+_PRIOR_LABELS = 3.0  # what a part's own claim counts for
+_WILD_SQUARE = 4.0**2  # a label counts as no more than four of the part's standard deviations
+_LEAST_VARIANCE = 1e-24
+
+
+class Blend(Stateful):
+    """Each part claims a sigma, which may follow the conditions. Labels show by what factor that claim is off.
+
+    Parts that read different sensors are `independent`, and are weighted by their inverse variances. Others err
+    together, and are weighted by the cubes of those: then the blend is at most 6% worse than the better of two,
+    however alike their errors are.
+    """
+
+    saved = ("squares", "calibrator")
+
+    def __init__(self, memory_labels: float = 200.0, *, independent: bool = False) -> None:
+        self._memory_labels, self._independent = memory_labels, independent
+        self.squares: dict[str, list[float]] = {}  # each part's mean square of error over claim, and its labels
+        self.calibrator = Calibrator(memory_labels)
+
+    def weights(self, sigmas: Mapping[str, float]) -> dict[str, float]:
+        """The shares of parts that claim these sigmas."""
+        return self._weights(self._variances(sigmas))
+
+    def combine(self, parts: Parts) -> Prediction:
+        """There must be a part."""
+        value, sigma = self._combine(parts)
+        return Prediction(value, self.calibrator.factor * sigma)
+
+    def score(self, parts: Parts, label: float, label_sigma: float = 0.0, weight: float = 1.0) -> None:
+        """`parts` are as they were predicted before the label was known. `label_sigma` is best a learned one."""
+        if parts and math.isfinite(label):
+            value, sigma = self._combine(parts)
+            self.calibrator.add(label - value, math.hypot(sigma, label_sigma), weight)
+            for name, part in parts.items():
+                self.score_part(name, label - part.value, math.hypot(part.sigma, label_sigma), weight)
+
+    def score_part(self, name: str, error: float, claimed_sigma: float, weight: float = 1.0) -> None:
+        """For a value that is a list, whose parts have one error for the whole."""
+        if math.isfinite(error) and claimed_sigma > 0:
+            square, labels = self.squares.get(name, (1.0, _PRIOR_LABELS))
+            labels = min(labels + weight, max(self._memory_labels, weight))
+            ratio = error / claimed_sigma
+            seen = min(ratio * ratio, _WILD_SQUARE * square)
+            self.squares[name] = [max(square + weight / labels * (seen - square), _LEAST_VARIANCE), labels]
+
+    def _variances(self, sigmas: Mapping[str, float]) -> dict[str, float]:
+        return {
+            name: max(self.squares.get(name, (1.0,))[0] * sigma * sigma, _LEAST_VARIANCE)
+            for name, sigma in sigmas.items()
+        }
+
+    def _weights(self, variances: Mapping[str, float]) -> dict[str, float]:
+        least, power = min(variances.values()), 1 if self._independent else 3
+        merits = {name: (least / variance) ** power for name, variance in variances.items()}
+        total = sum(merits.values())
+        return {name: merit / total for name, merit in merits.items()}
+
+    def _combine(self, parts: Parts) -> Prediction:
+        variances = self._variances({name: part.sigma for name, part in parts.items()})
+        weights = self._weights(variances)
+        shares = [weight * math.sqrt(variances[name]) for name, weight in weights.items()]
+        value = sum(weight * parts[name].value for name, weight in weights.items())
+        return Prediction(value, math.hypot(*shares) if self._independent else sum(shares))

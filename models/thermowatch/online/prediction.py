@@ -1,0 +1,24 @@
+"""A number with its doubt."""
+
+import math
+from typing import NamedTuple
+
+Z90 = 1.645  # standard deviations from the middle to either end of a 90% interval
+_MAX_LOG = 700.0  # whose exponential is still a float
+
+Ranged = tuple[float, tuple[float, float]]  # a value and its 90% interval, as `Estimate.give` takes them
+
+
+class Prediction(NamedTuple):
+    value: float
+    sigma: float
+
+    @property
+    def ranged(self) -> Ranged:
+        return self.value, (self.value - Z90 * self.sigma, self.value + Z90 * self.sigma)
+
+    @property
+    def exp(self) -> Ranged:
+        """The number whose logarithm was predicted."""
+        low, middle, high = (math.exp(min(self.value + side * Z90 * self.sigma, _MAX_LOG)) for side in (-1, 0, 1))
+        return middle, (low, high)

@@ -1,0 +1,113 @@
+"""Whether a plant is enough at rest to be learned from, and its steady samples averaged into points."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from thermowatch.learning.state import Stateful
+
+POINT_S = 600.0  # samples that are closer in time share their errors
+SHORTEST_POINT_S = 30.0
+_QUICK_SHARE = 0.1  # of the settling time: what is quicker is noise
+_FORGOTTEN = 5.0  # so many settling times on, the last sample says nothing of this one
+_NOISE_SIGMAS, _NOISE_SAMPLES = 3.0, 30
+_BEND_PER_SIGMA = 1.95  # the mean size of a second difference of white noise
+_JUMP_SAMPLES = 10
+_POINT_TOLERANCES = 2.5  # a point ends when an input has moved this far from its start
+
+
+class _Input(Stateful):
+    saved = ("last", "change", "quick", "lagging", "noise", "samples", "tolerance")
+
+    def __init__(self) -> None:
+        self.noise, self.samples, self.tolerance = 0.0, 0, math.inf
+        self.stop()
+
+    def stop(self) -> None:
+        self.last = self.change = self.quick = self.lagging = math.nan
+
+    def see(self, value: float, band: float, steps: float) -> None:
+        """`steps` is the time since the last sample, in settling times."""
+        change = value - self.last
+        if not math.isnan(bend := abs(change - self.change) / _BEND_PER_SIGMA):
+            self.samples = min(self.samples + 1, _NOISE_SAMPLES)
+            # A real move is rare and large, so it is cut down to little.
+            self.noise += (min(bend, max(_NOISE_SIGMAS * self.noise, band)) - self.noise) / max(self.samples, 5)
+        before, lagging = (self.quick, self.lagging) if change == change else (value, value)
+        fresh = -math.expm1(-steps / _QUICK_SHARE)
+        self.last, self.change, self.quick = value, change, before + fresh * (value - before)
+        # The exact lag behind a ramp from the last sample to this one.
+        self.lagging = self.quick + math.expm1(-steps) / steps * (self.quick - before)
+        self.lagging -= math.exp(-steps) * (before - lagging)
+        self.tolerance = max(band, _NOISE_SIGMAS * self.noise * math.sqrt(fresh / (2 - fresh)))
+
+
+class SteadyGate(Stateful):
+    """A plant is steady when a copy of its inputs that lags as the plant does has caught up with them.
+
+    Each input has a band within which a change does not matter, and a noisy one is given as much more as its own noise
+    needs. An input that is NaN is left out. `sluggish` are the places of inputs that cannot jump in a running plant:
+    data in which they mostly do is a table of separate steady points.
+    """
+
+    saved = ("inputs", "running_s", "jumping")
+
+    def __init__(self, settling_s: float, inputs: int, sluggish: Sequence[int] = ()) -> None:
+        self._settling_s, self._sluggish = settling_s, sluggish
+        self.inputs = tuple(_Input() for _ in range(inputs))
+        self.running_s = self.jumping = 0.0  # the second is the share of recent samples that jumped
+
+    @property
+    def is_table(self) -> bool:
+        return self.jumping > 0.5
+
+    def stop(self) -> None:
+        """After a gap, or while the plant is off."""
+        self.running_s = 0.0
+        for each in self.inputs:
+            each.stop()
+
+    def see(self, values: Sequence[float], bands: Sequence[float], step_s: float) -> bool:
+        steps, is_first = step_s / self._settling_s, not self.running_s
+        for each, value, band in zip(self.inputs, values, bands, strict=True):
+            each.see(value, band, steps)
+        self.running_s += step_s
+        if self._sluggish and not is_first:
+            jumped = any(abs(self.inputs[at].change) > bands[at] for at in self._sluggish)
+            samples = min(max(each.samples for each in self.inputs) + 1, _JUMP_SAMPLES)
+            self.jumping += (jumped - self.jumping) / samples
+        if steps >= _FORGOTTEN or self.is_table:
+            return True
+        is_moving = any(abs(each.quick - each.lagging) > each.tolerance for each in self.inputs)
+        return self.running_s > 2 * self._settling_s and not is_moving
+
+    def has_left(self, start: Sequence[float]) -> bool:
+        """Whether the inputs are now clearly elsewhere."""
+        pairs = zip(self.inputs, start, strict=True)
+        return any(abs(each.quick - then) > _POINT_TOLERANCES * each.tolerance for each, then in pairs)
+
+
+class SteadyPoints(Stateful):
+    """Means of steady samples, each over one operating point and at most `POINT_S`. They are what is learned from."""
+
+    saved = ("sums", "seconds", "start")
+
+    def __init__(self) -> None:
+        self.sums, self.seconds = np.zeros(0), 0.0
+        self.start: list[float] = []
+
+    def add(
+        self, sample: np.ndarray, seconds: float, gate: SteadyGate, longest_s: float = POINT_S
+    ) -> list[tuple[np.ndarray, float]]:
+        """The points that this sample ends, each with its seconds. A row of a table is a whole point."""
+        if gate.is_table:
+            return [*self.end(), (sample, max(seconds, POINT_S))]
+        ended = self.end() if self.start and gate.has_left(self.start) else []
+        self.sums = self.sums + seconds * sample if self.start else seconds * sample
+        self.seconds, self.start = self.seconds + seconds, self.start or [each.quick for each in gate.inputs]
+        return ended + self.end() if self.seconds >= longest_s else ended
+
+    def end(self) -> list[tuple[np.ndarray, float]]:
+        seconds, self.seconds, self.start = self.seconds, 0.0, []
+        return [(self.sums / seconds, seconds)] if seconds >= SHORTEST_POINT_S else []

@@ -1,0 +1,67 @@
+"""Water and glycol mixtures, by SecondaryCoolantProps, whose glycols are from Melinder (2010).
+
+`glycol_fraction` is by mass, from 0 to 0.6. Past the ends of a liquid's range, from freezing to 100 °C, a property
+keeps the value that it has there.
+"""
+
+from functools import lru_cache
+from typing import Any, Literal
+
+from scp.ethylene_glycol import EthyleneGlycol
+from scp.propylene_glycol import PropyleneGlycol
+from scp.water import Water
+
+from thermowatch.physics._arrays import elementwise
+
+Fluid = Literal["water", "propylene_glycol", "ethylene_glycol"]
+_GLYCOLS = {"propylene_glycol": PropyleneGlycol, "ethylene_glycol": EthyleneGlycol}
+
+
+@elementwise
+def density_kg_m3(temperature_c: float, fluid: Fluid = "water", glycol_fraction: float = 0.0) -> float:
+    """ρ, the mass of a cubic metre.
+
+    >>> density_kg_m3([4, 80]).round(1)
+    array([1000. ,  971.8])
+    """
+    return _property("density", temperature_c, fluid, glycol_fraction)
+
+
+@elementwise
+def heat_capacity_j_kg_k(temperature_c: float, fluid: Fluid = "water", glycol_fraction: float = 0.0) -> float:
+    """c_p, at constant pressure.
+
+    >>> round(heat_capacity_j_kg_k(10.0, "propylene_glycol", 0.3), -1)
+    3830.0
+    """
+    return _property("specific_heat", temperature_c, fluid, glycol_fraction)
+
+
+@elementwise
+def viscosity_pa_s(temperature_c: float, fluid: Fluid = "water", glycol_fraction: float = 0.0) -> float:
+    """μ, the dynamic viscosity.
+
+    >>> round(viscosity_pa_s(20.0), 5)
+    0.001
+    """
+    return _property("viscosity", temperature_c, fluid, glycol_fraction)
+
+
+@elementwise
+def conductivity_w_m_k(temperature_c: float, fluid: Fluid = "water", glycol_fraction: float = 0.0) -> float:
+    """k, the thermal conductivity.
+
+    >>> round(conductivity_w_m_k(20.0), 2)
+    0.6
+    """
+    return _property("conductivity", temperature_c, fluid, glycol_fraction)
+
+
+def _property(name: str, temperature_c: float, fluid: Fluid, glycol_fraction: float) -> float:
+    liquid = _liquid(fluid, glycol_fraction)
+    return float(getattr(liquid, name)(min(max(temperature_c, liquid.t_min), liquid.t_max)))
+
+
+@lru_cache(maxsize=64)
+def _liquid(fluid: Fluid, glycol_fraction: float) -> Any:
+    return Water() if fluid == "water" else _GLYCOLS[fluid](glycol_fraction)

@@ -1,0 +1,20 @@
+from tests.online.saving import copy_into
+from thermowatch.online.labels import AwaitingLabels
+
+
+def test_a_late_label_finds_the_row_of_its_time_while_that_is_kept():
+    awaiting = AwaitingLabels(3)
+    for minute in range(5):
+        awaiting.keep(60.0 * minute, [minute])
+    awaiting = copy_into(AwaitingLabels(3), awaiting)
+    assert [awaiting.find(time_s, 30).tolist() for time_s in (100, 185, 260)] == [[2], [3], [4]]
+    assert awaiting.find(60, 30) is None
+
+
+def test_a_quick_feed_is_thinned_and_a_new_run_of_time_starts_empty():
+    awaiting = AwaitingLabels(3, every_s=60)
+    for second in range(180):
+        awaiting.keep(float(second), [second])
+    assert [awaiting.find(time_s, 30).tolist() for time_s in (0, 70, 140)] == [[0], [60], [120]]
+    awaiting.keep(-5.0, [9])
+    assert awaiting.find(60, 30) is None
