@@ -30,3 +30,9 @@ def test_a_later_header_in_another_order_keeps_each_value_with_its_time(tmp_path
     text = f"time,T01,time,flow\n{at(0)},1,{at(1)},2\ntime,flow,time,T01\n{at(2)},3,{at(3)},4\n"
     found, _ = read(plant(), write(tmp_path / "a.csv", text))
     assert found == [(0, {"T01": 1}), (60, {"flow": 2}), (120, {"flow": 3}), (180, {"T01": 4})]
+
+
+def test_a_time_after_each_value(tmp_path):
+    text = f"T01,time,flow,time\n1,{at(0)},2,{at(1)}\nflow,time,T01,time\n3,{at(2)},4,{at(3)}\n"
+    found, _ = read(plant(), write(tmp_path / "a.csv", text))
+    assert found == [(0, {"T01": 1}), (60, {"flow": 2}), (120, {"flow": 3}), (180, {"T01": 4})]

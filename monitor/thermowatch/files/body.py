@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import count
 
 import msgpack
 
@@ -31,6 +31,8 @@ class Body:
     def __init__(self, sheet: Sheet, line: int, header: list[str], time_ats: Sequence[int]) -> None:
         self.sheet, self.line, self.header = sheet, line, header
         self.width = max([*time_ats, *(at for at, name in enumerate(header) if name)]) + 1
+        # As in `T01,time,T02,time`, where a time goes with the columns before it.
+        self.times_follow = len(time_ats) > 1 and time_ats[-1] == self.width - 1 and any(header[: time_ats[0]])
         self._mark = header[time_ats[0] if time_ats else 0] or max(header, key=len)
 
     def rows(self) -> SizedRows:
@@ -44,7 +46,7 @@ class Body:
                 cause = f"the header may be {MAX_SPARSENESS} times as long as the rows at most, and has {full:,} cells"
                 raise FileError(self.sheet.place, cause, line)
             if mark in cells and not any(is_datum(cell_text(cell)) for cell in cells if cell not in names):
-                moves = None if cells[:full] == header else _places(header, cells, mark)
+                moves = None if cells[:full] == header else self._places(cells)
             elif cells[1:3] == ["error", "reference"]:
                 raise FileError(self.sheet.place, "the InfluxDB query failed here, so its results are partial", line)
             elif moves:
@@ -52,15 +54,18 @@ class Body:
             else:
                 yield line, cells, full if length > full and not any(map(cell_text, cells[full:])) else length
 
+    def _places(self, later: Cells) -> list[int]:
+        """Where each name is in a later header. Of several columns of times, each stays with its neighbour."""
 
-def _places(header: Cells, later: Cells, mark: str) -> list[int]:
-    """Where each name is in the later header. Of several columns of times, each goes with the name after it."""
-    places: dict[object, int] = {}
-    for at, (name, after) in enumerate(pairwise([*later, ""])):
-        places.setdefault(name, at)
-        if name == mark:
-            places.setdefault((name, after), at)
-    return [places.get((name, after), places.get(name, len(later))) for name, after in pairwise([*header, ""])]
+        def with_neighbours(names: Cells) -> Iterator[tuple[object, object]]:
+            return zip(names, ["", *names] if self.times_follow else [*names[1:], ""], strict=False)
+
+        places: dict[object, int] = {}
+        for at, pair in enumerate(with_neighbours(later)):
+            places.setdefault(pair[0], at)
+            if pair[0] == self._mark:
+                places.setdefault(pair, at)
+        return [places.get(pair, places.get(pair[0], len(later))) for pair in with_neighbours(self.header)]
 
 
 @contextmanager

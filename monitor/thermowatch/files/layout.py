@@ -120,8 +120,9 @@ def _layouts(
         columns = [at for at in range(len(names)) if at not in (time_at, date_at)]
         yield _with_roles(Layout(body, body.rows, names, titles, time_at, date_at, columns), source, wanted)
         return
-    # A strip has the columns up to the next of times, and then those elsewhere that go with them.
-    spans = [range(start, end) for start, end in pairwise([0, *time_ats[1:], len(names)])]
+    # A strip has one column of times with its values, and then those elsewhere that go with them.
+    cuts = [at + 1 for at in time_ats[:-1]] if body.times_follow else time_ats[1:]
+    spans = [range(start, end) for start, end in pairwise([0, *cuts, len(names)])]
     marks, parts = own_qualities(names), []
     for span in spans:
         elsewhere = dict.fromkeys([date_at, *(marks.get(folded(names[at])) for at in span)])
