@@ -16,10 +16,10 @@ from tests.cli.calling import call, squeezed
 from tests.support.replay import START_S
 from tests.support.servers import COMMAND, Process
 from tests.support.toy import toy_plant
-from thermowatch.cli.common import load_plant
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.records import Message, Tick
+from thermowatch.files.plant_file import load_plant
 from thermowatch.mqtt.client import Delivery
 from thermowatch.service.durable import DurableEngine
 from thermowatch.service.store import Store
@@ -178,7 +178,7 @@ def test_a_signal_leaves_nothing(name, number):
 
 
 def test_a_file_that_comes_during_the_replay_is_kept(monkeypatch):
-    monkeypatch.setattr("thermowatch.cli.replay.why_nothing_matched", lambda *_: not Path("a.csv").write_text("mine"))
+    monkeypatch.setattr("thermowatch.cli.replay.why_no_results", lambda *_: not Path("a.csv").write_text("mine"))
     assert call(*REPLAY, "--out", "a.csv") == 2
     assert Path("a.csv").read_text() == "mine"
 

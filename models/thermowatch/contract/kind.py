@@ -10,6 +10,7 @@ from thermowatch.contract.estimate import Alarm, Estimate, Value
 from thermowatch.contract.settings import Settings, Wiring
 from thermowatch.contract.signal import Signal
 from thermowatch.contract.snapshot import Snapshot
+from thermowatch.errors import BadInput
 from thermowatch.learning.state import State, Stateful
 
 
@@ -86,7 +87,7 @@ class Training:
     trained: State | None  # for `Model.adopt`; None if there is nothing better than what the asset has
 
 
-class TrainingError(ValueError):
+class TrainingError(BadInput):
     """The data cannot train this asset. The message says what is lacking."""
 
 

@@ -1,44 +1,51 @@
-"""The commands."""
+"""The commands. Only the one that is called is imported, so that help and errors come at once."""
 
-from importlib.metadata import version
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from thermowatch.cli import baseline, state
-from thermowatch.cli.check import check
-from thermowatch.cli.common import UsageError
-from thermowatch.cli.demo import demo
-from thermowatch.cli.feed import play, record, simulate
-from thermowatch.cli.init import init
-from thermowatch.cli.replay import replay
-from thermowatch.cli.run import run
-from thermowatch.cli.train import train
-from thermowatch.contract import TrainingError
-from thermowatch.engine.schema import PlantError
-from thermowatch.files.errors import FileError
-from thermowatch.mqtt.client import BrokerError
-from thermowatch.service.server import ListenError
-from thermowatch.service.store import StoreError
+_COMMANDS = {
+    "demo": ("demo:demo", "Watch a simulated plant, faster than life, with a broker of its own."),
+    "init": ("init:init", "Write a commented plant file to start from."),
+    "check": ("check:check", "Show what arrives and what it matches. Publishes nothing and stores nothing."),
+    "run": ("run:run", "Run the service."),
+    "replay": ("replay:replay", "Run recordings or tables through the engine. Touches no broker and no live state."),
+    "record": ("feed:record", "Record the plant's messages from the broker to a file."),
+    "play": ("feed:play", "Send recordings or tables to the broker."),
+    "simulate": ("feed:simulate", "Simulate the plant, to its broker or a file."),
+    "train": ("train:train", "Fit an asset's models to a site's history, and compare them."),
+    "baseline": ("baseline:app", "Inspect an asset's healthy baseline, or start a new one."),
+    "state": ("state:app", "Export what assets have learned, or import it."),
+}
 
-BAD_INPUT = (UsageError, PlantError, FileError, TrainingError)
-FAILURES = (BrokerError, StoreError, ListenError, OSError)
 
-# Typer's own tracebacks can show local variables, and one of those is the password.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, init, check, run, replay, record, play, simulate, train):
-    app.command()(command)
-app.add_typer(baseline.app, name="baseline")
-app.add_typer(state.app, name="state")
+def app_for(arguments: list[str]) -> typer.Typer:
+    # Typer's own tracebacks can show local variables, and one of those is the password.
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_options)
+    called = next((word for word in arguments if not word.startswith("-")), None)
+    for name, (place, summary) in _COMMANDS.items():
+        command = resolve_name(f"thermowatch.cli.{place}") if name == called else _only_listed
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, help=summary)
+        else:
+            app.command(name, help=summary)(command)
+    return app
+
+
+def _only_listed() -> None:
+    """Stands in the list of commands for one that is not called."""
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(version("thermowatch"))
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:

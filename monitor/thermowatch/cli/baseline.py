@@ -4,15 +4,17 @@ from collections.abc import Mapping
 
 import typer
 
-from thermowatch.cli.common import AssetName, PlantPath, UsageError, load_plant, require_asset
+from thermowatch.cli.common import AssetName, PlantPath, require_asset
 from thermowatch.cli.output import print_report
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.records import Command
+from thermowatch.errors import BadInput
+from thermowatch.files.plant_file import load_plant
 from thermowatch.service import inbox
 from thermowatch.service.stored import restore_learning
 
-app = typer.Typer(no_args_is_help=True, help="Inspect an asset's healthy baseline, or start a new one.")
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command()
@@ -38,5 +40,5 @@ def reset(plant_path: PlantPath, asset: AssetName) -> None:
 def _baseline(engine: Engine, asset: str) -> Mapping[str, str | float]:
     monitor = engine.monitors[asset]
     if (baseline := monitor.model.baseline()) is None:
-        raise UsageError(f"--asset: a {monitor.asset.kind.name} keeps no baseline")
+        raise BadInput(f"--asset: a {monitor.asset.kind.name} keeps no baseline")
     return baseline

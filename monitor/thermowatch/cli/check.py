@@ -8,12 +8,14 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.arrivals import arrival_tables, why_nothing_matched
-from thermowatch.cli.common import PlantPath, UsageError, duration_s, load_plant, require_asset
+from thermowatch.cli.common import PlantPath, duration_s, require_asset
 from thermowatch.cli.inspection import Inspection
 from thermowatch.cli.output import console, print_report
 from thermowatch.cli.reading import progress_records
 from thermowatch.engine.engine import Engine
+from thermowatch.errors import BadInput
+from thermowatch.files.arrivals import arrival_tables, why_nothing_matched
+from thermowatch.files.plant_file import load_plant
 from thermowatch.mqtt.listen import listen
 
 _LISTEN_S = 10.0
@@ -25,7 +27,6 @@ def check(
     duration: Annotated[str | None, typer.Option(metavar="10s", help="How long to listen.")] = None,
     asset: Annotated[str | None, typer.Option(metavar="NAME", help="Show this asset only.")] = None,
 ) -> None:
-    """Show what arrives and what it matches. Publishes nothing and stores nothing."""
     plant = load_plant(plant_path)
     if asset:
         require_asset(plant, asset)
@@ -40,7 +41,7 @@ def check(
                 engine.take(record)
         left_out, other_names = records.left_out, records.other_names
     elif not engine.topic_filters:
-        raise UsageError(f"{plant_path}: no source has a `topic` to listen to; name a FILE to check it against")
+        raise BadInput(f"{plant_path}: no source has a `topic` to listen to; name a FILE to check it against")
     else:
         _listen(engine, duration_s("--duration", duration, _LISTEN_S))
         wall_s = time.time() if plant.clock == "wall" else None
@@ -52,7 +53,7 @@ def check(
     if not any(feed.has_matched() for feed in engine.feeds.values()):
         cause = why_nothing_matched(engine, left_out)
         if files:
-            raise UsageError(f"{files[0]}: nothing matched: {cause}")
+            raise BadInput(f"{files[0]}: nothing matched: {cause}")
         advice = "Look at each source's `topic`, or listen for longer, as with --duration 5m."
         console(stderr=True).print(f"Nothing matched: {cause}. {advice}")
         raise typer.Exit(1)

@@ -43,7 +43,6 @@ _REPRINT_S = 5.0
 
 
 def demo(listen: Listen = None, duration: Duration = None) -> None:
-    """Watch a simulated plant, faster than life, with a broker of its own."""
     from thermowatch.sim.broker import embedded_broker  # slow to import, and only the demo needs it
 
     interrupted, length_s = stop_on_signal(), duration_s("--duration", duration)

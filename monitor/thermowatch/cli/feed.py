@@ -10,9 +10,11 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import PlantPath, UsageError, duration_s, load_plant, stop_on_signal
+from thermowatch.cli.common import PlantPath, duration_s, stop_on_signal
 from thermowatch.cli.reading import progress_records
 from thermowatch.engine.plant import Plant
+from thermowatch.errors import BadInput
+from thermowatch.files.plant_file import load_plant
 from thermowatch.files.recording import RecordingWriter, write_recording
 from thermowatch.files.table_writer import write_table
 from thermowatch.mqtt.listen import listen
@@ -34,7 +36,6 @@ def record(
     file: Annotated[Path, typer.Argument(help="The recording to make; gzipped if it ends in .gz.")],
     duration: Duration = None,
 ) -> None:
-    """Record the plant's messages from the broker to a file."""
     stopped, plant, count = stop_on_signal(), load_plant(plant_path), 0
     messages = listen(plant, duration_s("--duration", duration), stopped)
     with RecordingWriter(file) as recording:
@@ -50,7 +51,6 @@ def play(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings or tables.")],
     speed: Speed = 1.0,
 ) -> None:
-    """Send recordings or tables to the broker."""
     stopped, plant = stop_on_signal(), load_plant(plant_path)
     _check_speed(plant, speed)
     if plant.clock == "wall":
@@ -58,7 +58,7 @@ def play(
     with progress_records(plant, files) as records:
         count = player.play(plant, player.records_as_messages(plant, records), speed, stopped)
     if not count and not stopped():
-        raise UsageError(f"{files[0]}: holds nothing to send")
+        raise BadInput(f"{files[0]}: holds nothing to send")
     print(f"Sent {count:,} messages to {plant.mqtt.url}.")
 
 
@@ -71,11 +71,10 @@ def simulate(
     start: Annotated[datetime | None, typer.Option(help="In UTC. Default: 2026-07-01 to a file, else now.")] = None,
     speed: Speed = 1.0,
 ) -> None:
-    """Simulate the plant, to its broker or a file."""
     plant = load_plant(plant_path)
     _check_speed(plant, speed)
     if out is None and speed != 1 and plant.clock == "wall":
-        raise UsageError('--speed: a feed that is faster than life needs clock = "feed" in the plant file')
+        raise BadInput('--speed: a feed that is faster than life needs clock = "feed" in the plant file')
     start = start or (_FILE_START if out else None)
     start_s = start.replace(tzinfo=UTC).timestamp() if start else time.time()
     length_s = duration_s("--duration", duration, _FILE_DURATION_S if out else math.inf)
@@ -95,12 +94,12 @@ def _moments(plant: Plant, start_s: float, length_s: float, seed: int, texts: li
     try:
         return simulated.simulate(plant, start_s, length_s, seed, [faults.parse_fault(text) for text in texts])
     except ValueError as error:
-        raise UsageError(f"--fault: {error}") from None
+        raise BadInput(f"--fault: {error}") from None
 
 
 def _check_speed(plant: Plant, speed: float) -> None:
     if not speed > 0:
-        raise UsageError("--speed: must be over 0")
+        raise BadInput("--speed: must be over 0")
     for name, source in plant.sources.items():
         if speed != 1 and (source.format == "value" or (source.format == "json" and not source.time)):
             log.warning("the messages of source %s carry no time, so only --speed 1 gives their true results", name)

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import UsageError
 from thermowatch.cli.output import console
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.schema import suggest
+from thermowatch.errors import BadInput
 from thermowatch.files.writing import whole_file
 
 _KIND_HELP = f"{', '.join(KIND_NAMES)}. Repeat it for several. Default: all."
@@ -20,11 +20,10 @@ def init(
     file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The plant file to write.")] = Path("plant.toml"),
     kinds: Annotated[list[str] | None, typer.Option("--kind", metavar="KIND", help=_KIND_HELP)] = None,
 ) -> None:
-    """Write a commented plant file to start from."""
     chosen = list(dict.fromkeys(name.strip() for given in kinds or KIND_NAMES for name in given.split(",")))
     for name in chosen:
         if name not in KIND_NAMES:
-            raise UsageError(f"--kind: there is no kind {name!r}; {suggest(name, KIND_NAMES)}")
+            raise BadInput(f"--kind: there is no kind {name!r}; {suggest(name, KIND_NAMES)}")
     with whole_file(file) as stream:
         stream.write(example_plant(chosen).encode())
     console().print(

@@ -5,6 +5,8 @@ import logging
 import os
 import sys
 
+from thermowatch.errors import BadInput, Failure
+
 
 def main() -> None:
     # The matrices are small, so threads would only cost. This must be said before numpy is first imported.
@@ -12,13 +14,13 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for signs that the console lacks
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    from thermowatch.cli.app import BAD_INPUT, FAILURES, app
+    from thermowatch.cli.app import app_for
 
     try:
-        app(prog_name="thermowatch")
-    except (*BAD_INPUT, *FAILURES) as error:
+        app_for(sys.argv[1:])(prog_name="thermowatch")
+    except (BadInput, Failure, OSError) as error:
         print(f"thermowatch: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, BAD_INPUT) else 1)
+        sys.exit(2 if isinstance(error, BadInput) else 1)
 
 
 if __name__ == "__main__":

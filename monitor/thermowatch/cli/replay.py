@@ -9,13 +9,15 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.arrivals import arrival_tables, why_nothing_matched
-from thermowatch.cli.common import PlantPath, UsageError, load_plant
+from thermowatch.cli.common import PlantPath
 from thermowatch.cli.output import console, print_report
 from thermowatch.cli.reading import progress_records
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
+from thermowatch.errors import BadInput
+from thermowatch.files.arrivals import arrival_tables, why_no_results
+from thermowatch.files.plant_file import load_plant
 from thermowatch.files.results import holds_results, result_writer
 from thermowatch.files.writing import IsOurs, check_output, whole_file
 from thermowatch.formats.times import iso_time
@@ -34,13 +36,12 @@ def replay(
     trained: Annotated[bool, typer.Option("--trained", help="Start from a copy of the stored models.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that are not earlier output.")] = False,
 ) -> None:
-    """Run recordings or tables through the engine at full speed. Touches no broker and no live state."""
     plant = load_plant(plant_path)
     _check_output("--out", out, [plant_path, *files], holds_results, force)
     _check_output("--report", report, [plant_path, *files, *([out] if out else ())], holds_report, force)
     engine, tally, page = Engine(plant), _Tally(), None
     if trained and not restore_learning(engine):
-        raise UsageError("--trained: nothing is stored for these assets; `train` or `run` them first")
+        raise BadInput("--trained: nothing is stored for these assets; `train` or `run` them first")
     if report:
         page = Report(plant)
     writer = result_writer(out, engine, force) if out else nullcontext()
@@ -51,10 +52,8 @@ def replay(
                 write(result)
             if page:
                 page.add(result)
-        if cause := why_nothing_matched(engine, records.left_out):
-            raise UsageError(f"{files[0]}{' and the rest' * (len(files) > 1)}: nothing matched: {cause}")
-        if not tally.statuses:
-            raise UsageError(f"{files[0]}: no result, since the data ends before a multiple of `period` is reached")
+        if cause := why_no_results(engine, records.left_out):
+            raise BadInput(f"{files[0]}{' and the rest' * (len(files) > 1)}: {cause}")
         if page and report:
             with whole_file(report, holds_report, force) as stream:
                 stream.write(page.html())
@@ -68,7 +67,7 @@ def _check_output(option: str, path: Path | None, others: Sequence[Path], is_our
         return
     for other in others:
         if _is_same(path, other):
-            raise UsageError(f"{option}: {path} would overwrite {other}, which this replay uses; choose another name")
+            raise BadInput(f"{option}: {path} would overwrite {other}, which this replay uses; choose another name")
     check_output(path, is_ours, force)
 
 

@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import PlantPath, UsageError, load_plant, stop_on_signal
+from thermowatch.cli.common import PlantPath, stop_on_signal
 from thermowatch.engine.schema import Http, PlantError, validate
+from thermowatch.errors import BadInput
+from thermowatch.files.plant_file import load_plant
 from thermowatch.service.http import serving
 from thermowatch.service.service import Service
 
@@ -21,18 +23,17 @@ def run(
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Watch only share I of N; I counts from 0.")] = None,
     listen: Listen = None,
 ) -> None:
-    """Run the service."""
     stopped = stop_on_signal()
     logging.getLogger("thermowatch").setLevel(logging.INFO)
     plant, index = load_plant(plant_path), None
     if shard is not None:
         parts = re.fullmatch(r"(\d{1,4})/(\d{1,4})", shard)
         if not parts or int(parts[1]) >= int(parts[2]):
-            raise UsageError(f"--shard: {shard!r} is not I/N with I from 0 to N - 1")
+            raise BadInput(f"--shard: {shard!r} is not I/N with I from 0 to N - 1")
         index = int(parts[1])
         plant = plant.shard(index, int(parts[2]))
     if plant.sources and not any(source.topic for source in plant.sources.values()):
-        raise UsageError(f"{plant_path}: sources: none has a `topic`, so there is nothing to listen to")
+        raise BadInput(f"{plant_path}: sources: none has a `topic`, so there is nothing to listen to")
     address = checked_address(listen or plant.http.listen)
     service = Service(plant, index)
     with serving(service, address) as bound:
@@ -45,4 +46,4 @@ def checked_address(listen: str) -> str:
     try:
         return validate(Http, {"listen": listen}, "").listen
     except PlantError as error:
-        raise UsageError(f"--{error}") from None
+        raise BadInput(f"--{error}") from None

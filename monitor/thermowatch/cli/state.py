@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import PlantPath, UsageError, load_plant, require_asset
+from thermowatch.cli.common import PlantPath, require_asset
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.learned import Outdated, restore_model
 from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.records import Command
+from thermowatch.errors import BadInput
+from thermowatch.files.plant_file import load_plant
 from thermowatch.files.writing import whole_file
 from thermowatch.learning.state import pack
 from thermowatch.migrations import TooNew
@@ -21,7 +23,7 @@ FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
 _SIGNATURE = b"thermowatch learned state\n"
 
-app = typer.Typer(no_args_is_help=True, help="Export what assets have learned, or import it.")
+app = typer.Typer(no_args_is_help=True)
 StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
 Assets = Annotated[list[str] | None, typer.Option("--asset", help="Only this asset. May be repeated.")]
 
@@ -33,7 +35,7 @@ def export_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) 
     stored = restore_learning(engine)
     if not stored or (assets and stored != set(assets)):
         lacking = ", ".join(sorted(set(assets) - stored)) if assets else "any asset"
-        raise UsageError(f"{inbox.storage_folder(engine.plant)}: nothing is stored of {lacking}")
+        raise BadInput(f"{inbox.storage_folder(engine.plant)}: nothing is stored of {lacking}")
     learned = {name: engine.monitors[name].learned() for name in sorted(stored)}
     with whole_file(file) as out:
         out.write(_SIGNATURE + seal({"version": FORMAT_VERSION, "assets": learned}))
@@ -49,7 +51,7 @@ def import_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) 
     learned = {name: state for name, state in found.items() if state}
     if not learned or (assets and learned.keys() != set(assets)):
         lacking = ", ".join(sorted(set(assets) - learned.keys())) if assets else "any asset of this plant"
-        raise UsageError(f"{file}: holds nothing of {lacking}")
+        raise BadInput(f"{file}: holds nothing of {lacking}")
     commands = [Command(name, "import", pack(state)) for name, state in learned.items()]
     notes = [note for name, state in learned.items() for note in _misfits(file, engine.monitors[name].asset, state)]
     for command in commands:
@@ -66,9 +68,7 @@ def _misfits(file: Path, asset: Asset, learned: dict) -> list[str]:
         if outdated and len(outdated) == len(asset.kind.parts):
             raise Outdated(next(iter(outdated.values())))
     except (Outdated, TooNew) as why:
-        raise UsageError(
-            f"{file}: what it holds of {asset.name} does not fit, as {why}; nothing was imported"
-        ) from None
+        raise BadInput(f"{file}: what it holds of {asset.name} does not fit, as {why}; nothing was imported") from None
     return [f"{asset.name} keeps its own {part.title}, as {cause}." for part, cause in outdated.items()]
 
 
@@ -82,12 +82,12 @@ def _read(file: Path) -> dict[str, dict]:
     try:
         with file.open("rb") as stream:
             if stream.read(len(_SIGNATURE)) != _SIGNATURE or file.stat().st_size > MAX_FILE_BYTES:
-                raise UsageError(f"{file}: not a file of `thermowatch state export`, of at most 1 GB")
+                raise BadInput(f"{file}: not a file of `thermowatch state export`, of at most 1 GB")
             content = unseal(stream.read())
     except OSError as error:
-        raise UsageError(f"{file}: {error.strerror}") from None
+        raise BadInput(f"{file}: {error.strerror}") from None
     except Damaged as why:
-        raise UsageError(f"{file}: damaged, as {why}") from None
+        raise BadInput(f"{file}: damaged, as {why}") from None
     if content["version"] != FORMAT_VERSION:
-        raise UsageError(f"{file}: has format {content['version']}, and this release reads {FORMAT_VERSION}")
+        raise BadInput(f"{file}: has format {content['version']}, and this release reads {FORMAT_VERSION}")
     return content["assets"]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import AssetName, PlantPath, UsageError, load_plant, require_asset
+from thermowatch.cli.common import AssetName, PlantPath, require_asset
 from thermowatch.cli.output import print_report
 from thermowatch.cli.reading import progress_records
 from thermowatch.contract import Runs, Training
@@ -13,6 +13,8 @@ from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.learned import describe
 from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.records import Command
+from thermowatch.errors import BadInput
+from thermowatch.files.plant_file import load_plant
 from thermowatch.files.runs import column_names, read_columns
 from thermowatch.learning.state import pack
 from thermowatch.service import inbox
@@ -24,7 +26,6 @@ def train(
     asset_name: AssetName,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Compare the models, and store nothing.")] = False,
 ) -> None:
-    """Fit an asset's models to a site's history, and compare them."""
     plant = load_plant(plant_path)
     require_asset(plant, asset_name)
     asset = plant.assets[asset_name]
@@ -42,11 +43,11 @@ def _fit(plant: Plant, asset: Asset, files: list[Path]) -> Training:
     if runs and all(column_names(path, runs.columns) == set(runs.columns) for path in files):
         return runs.fit(asset.settings, asset.wiring, _joined(runs, files))
     if asset.kind.train is None:
-        raise UsageError(f"--asset: a {asset.kind.name} has nothing to train")
+        raise BadInput(f"--asset: a {asset.kind.name} has nothing to train")
     with progress_records(plant, files) as records:
         snapshots = collect_snapshots(plant, asset.name, records)
     if not snapshots:
-        raise UsageError(f"{files[0]}: holds no signal of {asset.name}; `thermowatch check` shows what it does hold")
+        raise BadInput(f"{files[0]}: holds no signal of {asset.name}; `thermowatch check` shows what it does hold")
     return asset.kind.train(asset.settings, asset.wiring, snapshots)
 
 

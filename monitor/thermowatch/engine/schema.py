@@ -10,11 +10,12 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_va
 
 from thermowatch.contract import Duration, Strict
 from thermowatch.contract.estimate import Severity
+from thermowatch.errors import BadInput
 
 T = TypeVar("T", bound=BaseModel)
 
 
-class PlantError(ValueError):
+class PlantError(BadInput):
     """A fault in a plant file. The message names the key and the cause."""
 
     def __init__(self, place: str, cause: str) -> None:

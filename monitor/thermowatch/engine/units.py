@@ -3,9 +3,7 @@
 import contextlib
 import re
 from functools import cache
-from typing import NamedTuple
-
-import pint
+from typing import Any, NamedTuple
 
 from thermowatch.contract.signal import Quantity
 
@@ -66,7 +64,9 @@ class Conversion(NamedTuple):
 
 
 @cache
-def _registry() -> pint.UnitRegistry:
+def _registry() -> Any:
+    import pint  # it takes a third of a second, and a fault in a plant file should be told sooner
+
     return pint.UnitRegistry()
 
 
@@ -79,6 +79,8 @@ def conversion(unit: str, quantity: Quantity) -> Conversion:
     """From the unit to the one that models see. Raises ValueError if it is no unit of that quantity."""
     spelled = re.sub(r"(?<=[A-Za-z])([23])\b", r"^\1", unit.replace("²", "2").replace("³", "3"))
     spelled = re.sub(r"[%°℃℉A-Za-z_]+", lambda word: _PLANT_WORDS.get(word[0].lower(), word[0]), spelled)
+    if spelled == _QUANTITIES[quantity][0][0]:
+        return Conversion(1.0, 0.0, False)
     registry = _registry()
     for target in _QUANTITIES[quantity][0]:
         with contextlib.suppress(Exception):  # Pint lets out errors of many types

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from thermowatch.errors import BadInput
 
-class FileError(ValueError):
+
+class FileError(BadInput):
     """The message names the file, the line where there is one, and the cause."""
 
     def __init__(self, place: Path | str, cause: str, line: int | None = None) -> None:

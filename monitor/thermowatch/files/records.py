@@ -11,6 +11,7 @@ from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message, Row
 from thermowatch.files.captures import Capture, message_parser
 from thermowatch.files.errors import FileError
+from thermowatch.files.sheets import Sheet
 from thermowatch.files.table import Table
 from thermowatch.files.tables import TableFinder
 from thermowatch.formats.base import Reading
@@ -35,7 +36,7 @@ class _Waiting(NamedTuple):
 class Records:
     """Iterable once. Raises FileError, when it is made or as it is read."""
 
-    def __init__(self, plant: Plant, paths: Sequence[Path]) -> None:
+    def __init__(self, plant: Plant, paths: Sequence[Path], sheets: Sequence[Sheet] = ()) -> None:
         self._left_out: Counter[str] = Counter()
         self._parts: list[Capture | Table] = []
         finder, unused = TableFinder(plant), {}
@@ -45,6 +46,11 @@ class Records:
             else:
                 tables, unused[path] = finder.tables(path)
                 self._parts += tables
+        self._sizes = [part.path.stat().st_size + 1 for part in self._parts]
+        for sheet in sheets:
+            tables, unused[sheet.path] = finder.tables(sheet.path, sheet)
+            self._parts += tables
+            self._sizes += [1] * len(tables)
         for path, why in unused.items():
             if why and not self._parts:
                 raise FileError(path, why)
@@ -52,7 +58,6 @@ class Records:
                 self._left_out[f"{path.name}: the whole file, since {why}"] = 1
         self.other_names = list(finder.names)  # in the tables, and wanted by no source
         self._tables = [part for part in self._parts if isinstance(part, Table)]
-        self._sizes = [part.path.stat().st_size + 1 for part in self._parts]
         self._rows = self._clashes = 0
         self._first_clash: FileError | None = None
 

@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from thermowatch.engine.engine import Engine
+from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.result import Result
 from thermowatch.files.errors import FileError
 from thermowatch.files.sheets import WORKBOOK_SUFFIXES
@@ -32,30 +33,38 @@ def result_writer(path: Path, engine: Engine, force: bool = False) -> Iterator[C
         raise FileError(path, "results are written as .jsonl or .csv")
     with whole_text(path, holds_results, force) as stream:
         if suffix == ".csv":
-            yield _CsvResults(stream, engine).write
+            yield _csv_writer(stream, ResultColumns(engine.monitors.values()))
         else:
             yield lambda result: stream.write(f"{result.as_json().decode()}\n")
 
 
-class _CsvResults:
+def _csv_writer(stream: IO[str], columns: "ResultColumns") -> Callable[[Result], object]:
+    writer = csv.DictWriter(stream, columns.names, extrasaction="ignore")
+    writer.writeheader()
+    return lambda result: writer.writerow(
+        {name: as_text_cell(cell) if isinstance(cell, str) else cell for name, cell in columns.row(result).items()}
+    )
+
+
+class ResultColumns:
     """A column for each value, one for each height of a profile, and two for each interval."""
 
-    def __init__(self, stream: IO[str], engine: Engine) -> None:
+    def __init__(self, monitors: Iterable[Monitor]) -> None:
         self._profiles: dict[tuple[str, str], list[str]] = {}
-        values: list[str] = []
+        values: dict[str, bool] = {}  # whether each is a number
         intervals: list[str] = []
-        for asset, monitor in engine.monitors.items():
+        for monitor in monitors:
             for value in monitor.asset.kind.values:
+                key, is_number = (monitor.asset.name, value.name), not (value.classes or value.text)
                 if value.profile:
-                    self._profiles[asset, value.name] = [f"{value.name}_at_{h:g}m" for h in monitor.model.heights_m]
-                elif not (value.classes or value.text):
+                    self._profiles[key] = [f"{value.name}_at_{h:g}m" for h in monitor.model.heights_m]
+                elif is_number:
                     intervals += [f"{value.name}_low", f"{value.name}_high"]
-                values += self._profiles.get((asset, value.name), [value.name])
-        columns = ["time", "asset", "kind", "status", *dict.fromkeys(values), *_NOTES, *dict.fromkeys(intervals)]
-        self._writer = csv.DictWriter(stream, columns, extrasaction="ignore")
-        self._writer.writeheader()
+                values |= dict.fromkeys(self._profiles.get(key, [value.name]), is_number)
+        self.names = ["time", "asset", "kind", "status", *values, *_NOTES, *dict.fromkeys(intervals)]
+        self.numbers = [*filter(values.get, values), *intervals]
 
-    def write(self, result: Result) -> None:
+    def row(self, result: Result) -> dict[str, Any]:
         row: dict[str, Any] = {
             "time": iso_time(result.time_s),
             "asset": result.asset,
@@ -72,4 +81,4 @@ class _CsvResults:
                 row[name] = value
         for name, (low, high) in result.intervals.items():
             row[f"{name}_low"], row[f"{name}_high"] = low, high
-        self._writer.writerow({name: as_text_cell(v) if isinstance(v, str) else v for name, v in row.items()})
+        return row

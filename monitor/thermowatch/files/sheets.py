@@ -89,10 +89,12 @@ class _Worksheet(Sheet):
     def rows(self, after_line: int) -> Rows:
         if self._sheet.start is not None:
             for line, cells in islice(enumerate(self._sheet.iter_rows(), 1), after_line, None):
-                yield line, [cell if type(cell) in (str, float) else _as_text(cell) for cell in cells]
+                yield line, list(map(as_cell, cells))
 
 
-def _as_text(cell: object) -> str:
+def as_cell(cell: object) -> str | float:
+    if isinstance(cell, str | float):
+        return cell
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 

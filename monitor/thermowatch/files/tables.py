@@ -26,10 +26,10 @@ class TableFinder:
         for name, source in plant.sources.items():
             self._alike.setdefault(source.model_dump_json(exclude=_NOT_FOR_TABLES), {})[name] = source
 
-    def tables(self, path: Path) -> tuple[list[Table], str]:
-        """The tables; or none, and why."""
+    def tables(self, path: Path, sheet: Sheet | None = None) -> tuple[list[Table], str]:
+        """The tables of a file, or of a sheet that is in memory; or none, and why."""
         names: dict[str, None] = {}
-        sheets = open_sheets(path, encoding_of(self._plant, path))
+        sheets = [[sheet]] if sheet else open_sheets(path, encoding_of(self._plant, path))
         tables = [table for ways in sheets for table in self._in_sheet(ways, names)]
         self.names |= names
         note = head_limit_note(sheet for ways in sheets for sheet in ways)

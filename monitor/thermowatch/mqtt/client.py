@@ -18,6 +18,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message
 from thermowatch.engine.schema import PlantError
+from thermowatch.errors import Failure
 from thermowatch.mqtt.wire import Wire
 
 KEEPALIVE_S = 20
@@ -29,7 +30,7 @@ _READ_FOR_S = 0.05  # at a time, so that a flood cannot keep us from all else
 _READ_BYTES = 8 << 20
 
 
-class BrokerError(RuntimeError):
+class BrokerError(Failure):
     """The broker cannot be used. The message says why, and holds no password."""
 
 

@@ -14,6 +14,8 @@ from tornado.httpserver import HTTPServer
 from tornado.iostream import IOStream
 from tornado.web import Application, RequestHandler
 
+from thermowatch.errors import Failure
+
 MAX_CONNECTIONS = 128
 MAX_REQUEST_BYTES = 64 << 10  # of the headers, and of a body
 REQUEST_WITHIN_S = 10.0
@@ -21,7 +23,7 @@ ANSWER_WITHIN_S = 60.0
 TEXT = "text/plain; charset=utf-8"
 
 
-class ListenError(RuntimeError):
+class ListenError(Failure):
     pass
 
 

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from thermowatch.errors import Failure
 from thermowatch.learning.state import pack, unpack
 
 FILE_NAME = "state.db"
@@ -26,7 +27,7 @@ PRAGMA journal_mode = WAL;
 _KEPT_ASIDE_PER_ASSET = 5
 
 
-class StoreError(RuntimeError):
+class StoreError(Failure):
     """The storage folder cannot be used. The message says why, and what to do."""
 
 

@@ -54,6 +54,15 @@ def _instead(feed: Feed, field: str, other_names: Sequence[str]) -> str:
     return "no other field" if feed.outcomes else "nothing, on this source"
 
 
+def why_no_results(engine: Engine, left_out: Counter[str]) -> str | None:
+    """After a replay; None if it gave results that are worth having."""
+    if cause := why_nothing_matched(engine, left_out):
+        return f"nothing matched: {cause}"
+    if not any(monitor.latest for monitor in engine.monitors.values()):
+        return "no result, since the data ends before a multiple of `period` is reached"
+    return None
+
+
 def why_nothing_matched(engine: Engine, left_out: Counter[str]) -> str | None:
     """None if any wanted field came in a message or row that was taken."""
     feeds = list(engine.feeds.values())
