@@ -82,3 +82,17 @@ def test_with_no_physics_a_point_is_its_own_measure():
     for hour, value in enumerate([3.0] * 2 + [3.5] * 2):
         baseline.take(hour * HOUR_S, np.array([value]), HOUR_S)
     assert baseline.measures[0].verdict.shift.value == pytest.approx(0.5)
+
+
+def test_a_recursive_reference_takes_every_point_of_a_long_gathering_and_none_after_it():
+    class Counting(Reference):
+        is_recursive, points = True, 0
+
+        def fit(self, points, seconds):
+            self.points += len(points)
+
+    baseline = Baseline(Counting(), 400 * HOUR_S)
+    for hour in range(410):
+        assert baseline.is_ready == (hour >= 400) and not baseline.waiting
+        baseline.take(hour * HOUR_S, np.array([3.0 + (hour >= 400)]), HOUR_S)
+    assert baseline.reference.points == 400 and baseline.measures[0].verdict.shift.value == pytest.approx(1)

@@ -1,5 +1,6 @@
-"""Small feed-forward networks with min-max scaling and one linear output, trained by Levenberg-Marquardt."""
+"""Small feed-forward networks with min-max scaling and one linear output, and their fitting."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,8 @@ from scipy.special import expit
 Activation = Literal["logistic", "tanh"]
 _PATIENCE_EPOCHS = 6
 _MAX_DAMPING = 1e10
+_WIDE_ITERATIONS, _WIDE_DECAY_PER_ROOT_ROW = 200, 0.4
+_LEAST_SPAN = 1e-9
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Network:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         return self.y_low + self.y_span * _output(self.layers, self.hidden(x))
+
+    def predict_in_range(self, x: np.ndarray) -> np.ndarray:
+        """With each input held within what it was fitted to."""
+        return self.predict(np.minimum(np.maximum(x, self.x_low), self.x_low + self.x_span))
 
     def arrays(self, prefix: str = "") -> dict[str, np.ndarray]:
         named = {f"layer{i}": layer for i, layer in enumerate(self.layers)} | {
@@ -57,7 +64,7 @@ def fit_network(
     decay: float = 1e-4,
     validation: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Network:
-    """Minimise the squared error plus `decay` × the squared weights. With `validation`, keep its best epoch."""
+    """Levenberg-Marquardt on squared error + `decay` × squared weights. With `validation`, keep its best epoch."""
     x_low, y_low, y_span = x.min(axis=0), float(y.min()), float(np.ptp(y)) or 1.0
     x_span = np.where(np.ptp(x, axis=0) > 0, np.ptp(x, axis=0), 1.0)
     inputs, targets = (x - x_low) / x_span, (y - y_low) / y_span
@@ -92,6 +99,31 @@ def fit_network(
         elif epoch - best_epoch >= _PATIENCE_EPOCHS:
             break
     return network(best)
+
+
+def fit_wide_network(x: np.ndarray, y: np.ndarray, nodes: int) -> Network:
+    """One layer of tanh nodes, by L-BFGS: a step of Levenberg-Marquardt costs the cube of the number of weights."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPRegressor
+
+    x_low, x_span, y_mean, y_sigma = x.min(axis=0), np.ptp(x, axis=0), float(y.mean()), float(y.std()) or 1.0
+    varies = x_span > _LEAST_SPAN
+    x_span = np.where(varies, x_span, 1.0)
+    regressor = MLPRegressor(
+        hidden_layer_sizes=(nodes,),
+        activation="tanh",
+        solver="lbfgs",
+        alpha=_WIDE_DECAY_PER_ROOT_ROW * len(y) ** 0.5,
+        max_iter=_WIDE_ITERATIONS,
+        random_state=0,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the limit is there to stop it early
+        regressor.fit((2 * (x - x_low) / x_span - 1) * varies, (y - y_mean) / y_sigma)
+    (inner, outer), (inner_bias, outer_bias) = regressor.coefs_, regressor.intercepts_
+    inner = inner * varies[:, None]  # an input that never varied has taught nothing
+    # It was fitted to inputs from -1 to 1, and a Network scales them from 0 to 1.
+    layers = [np.vstack([2 * inner, inner_bias - inner.sum(axis=0)]), np.vstack([outer, outer_bias])]
+    return Network(layers, "tanh", x_low, x_span, y_mean, y_sigma)
 
 
 def _forward(layers: Sequence[np.ndarray], activation: Activation, inputs: np.ndarray) -> list[np.ndarray]:

@@ -35,9 +35,10 @@ class Reference(Stateful):
 
     conditions: ClassVar[Mapping[str, float]] = {}  # each with the distance over which the measures change little
     measures: ClassVar[int] = 1
+    is_recursive: ClassVar[bool] = False  # then `fit` takes each of its points as it comes, and none is kept
 
     def fit(self, points: np.ndarray, seconds: np.ndarray) -> None:
-        """Called once, with the first steady points."""
+        """Called once, with the first steady points, unless it is recursive."""
 
     def place(self, point: np.ndarray) -> Sequence[float]:
         """The point's conditions."""
@@ -116,7 +117,7 @@ class Baseline(Stateful):
         least_points: int = 8,
     ) -> None:
         self._gather_s = gather_s
-        self.reference, self.is_fitted = reference, False
+        self.reference, self.is_fitted = reference, reference.is_recursive
         self.measures = tuple(
             Measure(Cells(reference.conditions, share * gather_s, commissioning_s), memory_s, least_points)
             for share in (1.0, *[_OTHERS_SHARE] * (reference.measures - 1))
@@ -156,6 +157,8 @@ class Baseline(Stateful):
             self._gather(time_s, point, seconds)
             return
         if not first.cells.ready:
+            if self.reference.is_recursive:
+                self.reference.fit(point[None], np.array([seconds]))
             self._admit(point, time_s, seconds)
             return
         if not first.cells.frozen:
