@@ -65,11 +65,19 @@ _SERVICE_RULES = (
     ),
     _of_service(
         "subscription_refused",
-        "(1 - thermowatch_ready) * thermowatch_mqtt_connected * thermowatch_storage_ok",
+        "(1 - thermowatch_mqtt_subscribed) * thermowatch_mqtt_connected",
         "critical",
         "2m",
         "is connected, but the broker does not grant a subscription.",
         "/readyz names the topic. Allow it in the broker's access list, and restart thermowatch.",
+    ),
+    _of_service(
+        "backlog_lasting",
+        "(1 - thermowatch_ready) * thermowatch_mqtt_subscribed * thermowatch_storage_ok",
+        "warning",
+        "30m",
+        "is still working through a backlog, so its results are behind.",
+        "Nothing is lost while the broker's queue has room. If it does not end, check the load, or add shards.",
     ),
     _of_service(
         "storage_failing",
@@ -85,7 +93,7 @@ _SERVICE_RULES = (
         "warning",
         "0s",
         "has made results that the broker did not take.",
-        "Let thermowatch publish under its prefix in the broker's access list, and check the broker's load.",
+        "The log says why. Let thermowatch publish under its prefix, and check the broker's limit on a packet's size.",
     ),
     _of_service(
         "messages_malformed",

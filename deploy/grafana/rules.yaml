@@ -114,6 +114,42 @@ groups:
     annotations:
       summary: '{{ $labels.instance }} is connected, but the broker does not grant a subscription.'
       description: /readyz names the topic. Allow it in the broker's access list, and restart thermowatch.
+  - uid: tw-BacklogLasting
+    title: ThermowatchBacklogLasting
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: instance:thermowatch_backlog_lasting:held
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.instance }} is still working through a backlog, so its results are behind.'
+      description: Nothing is lost while the broker's queue has room. If it does not end, check the load, or add shards.
   - uid: tw-StorageFailing
     title: ThermowatchStorageFailing
     condition: B
@@ -185,7 +221,8 @@ groups:
       severity: warning
     annotations:
       summary: '{{ $labels.instance }} has made results that the broker did not take.'
-      description: Let thermowatch publish under its prefix in the broker's access list, and check the broker's load.
+      description: The log says why. Let thermowatch publish under its prefix, and check the broker's limit on a packet's
+        size.
   - uid: tw-MessagesMalformed
     title: ThermowatchMessagesMalformed
     condition: B

@@ -10,7 +10,10 @@ groups:
       - thermowatch_mqtt_connected)
   - record: instance:thermowatch_subscription_refused:held
     expr: (instance:thermowatch_subscription_refused:held and on (instance) up{job="thermowatch"} == 0) or max by (instance)
-      ((1 - thermowatch_ready) * thermowatch_mqtt_connected * thermowatch_storage_ok)
+      ((1 - thermowatch_mqtt_subscribed) * thermowatch_mqtt_connected)
+  - record: instance:thermowatch_backlog_lasting:held
+    expr: (instance:thermowatch_backlog_lasting:held and on (instance) up{job="thermowatch"} == 0) or max by (instance)
+      ((1 - thermowatch_ready) * thermowatch_mqtt_subscribed * thermowatch_storage_ok)
   - record: instance:thermowatch_storage_failing:held
     expr: (instance:thermowatch_storage_failing:held and on (instance) up{job="thermowatch"} == 0) or max by (instance)
       (1 - thermowatch_storage_ok)
@@ -50,6 +53,14 @@ groups:
     annotations:
       summary: '{{ $labels.instance }} is connected, but the broker does not grant a subscription.'
       description: /readyz names the topic. Allow it in the broker's access list, and restart thermowatch.
+  - alert: ThermowatchBacklogLasting
+    expr: (instance:thermowatch_backlog_lasting:held) == 1
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.instance }} is still working through a backlog, so its results are behind.'
+      description: Nothing is lost while the broker's queue has room. If it does not end, check the load, or add shards.
   - alert: ThermowatchStorageFailing
     expr: (instance:thermowatch_storage_failing:held) == 1
     for: 1m
@@ -65,7 +76,8 @@ groups:
       severity: warning
     annotations:
       summary: '{{ $labels.instance }} has made results that the broker did not take.'
-      description: Let thermowatch publish under its prefix in the broker's access list, and check the broker's load.
+      description: The log says why. Let thermowatch publish under its prefix, and check the broker's limit on a packet's
+        size.
   - alert: ThermowatchMessagesMalformed
     expr: (instance:thermowatch_messages_malformed:held) == 1
     for: 30m

@@ -28,7 +28,8 @@ def report():
         for message in moments_as_messages(plant, simulate(plant, START_S, 366 * DAY_S)):
             day.append(message)
             if message.arrival_s >= START_S + (days + 1) * DAY_S:
-                durable.process(durable.journal([], day, [], []))
+                durable.journal([], day, [], [])
+                durable.work()
                 durable.outbox, day, days = Outbox(), [], days + 1  # as though the broker had confirmed them all
                 durable.checkpoint()
                 if days in (7, 30, 90, 180, 365):

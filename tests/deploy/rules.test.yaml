@@ -8,6 +8,7 @@ tests:
       - { series: 'up{job="thermowatch",instance="a"}', values: 1x9 0 1x9 }
       - { series: &connected 'thermowatch_mqtt_connected{instance="a"}', values: 1x9 stale 0 1x8 }
       - { series: &ready 'thermowatch_ready{instance="a"}', values: 1x9 stale 0 1x8 }
+      - { series: &subscribed 'thermowatch_mqtt_subscribed{instance="a"}', values: 1x9 stale 0 1x8 }
       - { series: &storage 'thermowatch_storage_ok{instance="a"}', values: 1x9 stale 1x9 }
       - { series: &fouling 'thermowatch_alarm{instance="a",asset="coil",alarm="fouling",severity="warning"}', values: 0x9 stale 0x9 }
     promql_expr_test:
@@ -101,6 +102,7 @@ tests:
     input_series:
       - { series: *up, values: 1x20 }
       - { series: *connected, values: 1x20 }
+      - { series: *subscribed, values: 0x9 1x10 }
       - { series: *ready, values: 0x20 }
       - { series: *storage, values: 1x9 0x10 }
     promql_expr_test:
@@ -110,6 +112,21 @@ tests:
       - expr: *firing
         eval_time: 15m
         exp_samples: [{ labels: '{alertname="ThermowatchStorageFailing"}', value: 1 }]
+
+  - name: a backlog is no refused subscription, and is told of only when it lasts
+    interval: 1m
+    input_series:
+      - { series: *up, values: 1x50 }
+      - { series: *connected, values: 1x50 }
+      - { series: *subscribed, values: 1x50 }
+      - { series: *ready, values: 0x39 1x10 }
+      - { series: *storage, values: 1x50 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 20m, exp_samples: [] }
+      - expr: *firing
+        eval_time: 35m
+        exp_samples: [{ labels: '{alertname="ThermowatchBacklogLasting"}', value: 1 }]
+      - { expr: *firing, eval_time: 45m, exp_samples: [] }
 
   - name: troubles that pass
     interval: 1m

@@ -72,7 +72,11 @@ def test_the_stacks_broker_lets_its_plant_file_in_with_the_password_and_nobody_w
         for login in ([], ["-u", "thermowatch", "-P", "a b"]):
             assert "not authorised" in subprocess.run([*publish, *login], capture_output=True, text=True).stderr
         with service(tmp_path / "plant.toml", env=os.environ | {"THERMOWATCH_MQTT_PASSWORD": password}) as served:
-            served.ready()
+            served.ready().stop()
+            source = load_plant(tmp_path / "plant.toml").sources["spouted_bed"]
+            login = ["-u", "thermowatch", "-P", password]
+            subprocess.run([*publish[:5], *login, "-q", "0", "-t", source.topic, "-m", "{}"], check=True)
+            assert served.start().ready().metric("thermowatch_messages_total") == 1  # QoS 0 has waited too
 
 
 def test_the_image_is_not_root_and_keeps_the_state_on_its_volume():

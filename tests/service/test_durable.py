@@ -3,8 +3,12 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import PureWindowsPath
+from urllib.parse import unquote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.replay import START_S
 from tests.support.toy import toy_plant
@@ -12,8 +16,10 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Message, Tick
 from thermowatch.mqtt.client import Delivery
-from thermowatch.mqtt.outbox import MAX_MESSAGES
-from thermowatch.service.durable import DurableEngine
+from thermowatch.mqtt.limits import Limits
+from thermowatch.service.durable import MAX_OUTBOX_RESULTS, DurableEngine
+from thermowatch.service.lanes import Lanes
+from thermowatch.service.locks import file_uri
 from thermowatch.service.store import Store, StoreError
 
 pytestmark = pytest.mark.usefixtures("toy")
@@ -23,15 +29,27 @@ TWO_ASSETS = toy_plant(source="", signals='t = "t"\nmeter = "meter"') + '[assets
 class Broker:
     """Confirms what it is sent, on the next turn."""
 
-    send_window = 50
+    limits = Limits()
+    hung_up = False
 
     def __init__(self):
         self.confirmations, self.payloads = [], []
 
-    def publish(self, topic, payload, qos, retain):
+    @property
+    def has_room(self):
+        return len(self.confirmations) < 500
+
+    def fits(self, topic, payload):
+        return True
+
+    def publish(self, topic, payload, retain):
         self.payloads.append(json.loads(payload))
         self.confirmations.append((len(self.payloads), None))
         return len(self.payloads)
+
+    def take_confirmations(self):
+        confirmations, self.confirmations = self.confirmations, []
+        return confirmations
 
     def flush(self):
         pass
@@ -48,12 +66,15 @@ def start(folder, after=None):
 def give(durable, offset_s, packet_id=1, duplicate=False):
     message = Message("plant/a", b'{"t": 5, "meter": 1}', START_S + offset_s)
     delivery = Delivery(message, packet_id, 1, duplicate)
-    durable.process(durable.journal([delivery], [], [Tick(START_S + offset_s + 4)], []))
+    durable.journal([delivery], [], [Tick(START_S + offset_s + 4)], [])
+    durable.work()
 
 
 def drain(durable):
     broker = Broker()
-    while durable.outbox:
+    while durable.outbox or not durable.is_done():
+        durable.work()
+        assert len(durable.outbox) <= MAX_OUTBOX_RESULTS
         durable.outbox.send(broker)
     return [(payload["asset"], payload["time"][11:16]) for payload in broker.payloads]
 
@@ -81,15 +102,46 @@ def test_after_a_crash_only_unconfirmed_results_go_out_again(tmp_path):
     assert drain(durable) == [("a", "00:01"), ("b", "00:01")]
 
 
-def test_the_outbox_is_bounded_counts_what_it_drops_and_keeps_the_latest(tmp_path):
+def test_a_full_outbox_leaves_the_rest_in_the_journal_and_a_stop_keeps_it(tmp_path):
     durable = start(tmp_path)
-    messages = [Message("plant/a", b'{"t": 5}', START_S + 60 * minute) for minute in range(50_001)]
-    durable.process(durable.journal([], messages, [], []))
-    assert (len(durable.outbox), durable.outbox.dropped) == (MAX_MESSAGES, 100_000 - MAX_MESSAGES)
+    for first in range(0, 24_000, 2000):
+        minutes = range(first, first + 2000)
+        durable.journal([], [Message("plant/a", b'{"t": 5}', START_S + 60 * minute) for minute in minutes], [], [])
+    durable.save()
+    assert (len(durable.outbox), durable.is_done(), durable.has_room()) == (MAX_OUTBOX_RESULTS, False, True)
+    durable = start(tmp_path, durable)
+    assert (len(drain(durable)), durable.outbox.dropped) == (2 * 23_999, 0)
     assert durable.checkpoint_urgency() > 0
-    durable.checkpoint()
+    durable.save()
     assert (list(durable.store.journal()), durable.checkpoint_urgency()) == ([], 0)
-    assert durable.outbox.letters()[-1].payload == durable.engine.monitors["b"].latest.as_json()
+
+
+@given(
+    clock=st.sampled_from(["wall", "feed"]),
+    events=st.lists(
+        st.tuples(st.sampled_from("abc-"), st.sampled_from([1, 1, 2, 250]), st.integers(0, 300)), max_size=9
+    ),
+)
+def test_whatever_the_lanes_do_each_asset_gets_a_replays_results(clock, events):
+    sources = "".join(f'[sources.{name}]\ntopic = "{name}"\ntime = "time"\n' for name in "abc")
+    signals = {"a": 't = "t"', "b": 't = "t"\nflow = { source = "a", field = "t", unit = "L/s" }', "c": 't = "t"'}
+    assets = "".join(
+        f'[assets.{n}]\nkind = "toy"\nsource = "{n}"\n[assets.{n}.signals]\n{s}\n' for n, s in signals.items()
+    )
+    plant = parse_plant(f'clock = "{clock}"\n{sources}{assets}')
+    replay, lanes = Engine(plant), Lanes(Engine(plant))
+    expected, made, now_s = [], [], START_S
+    for topic, count, steps in events:
+        rows = [{"time": now_s + 60 * row, "t": row % 9} for row in range(count)]
+        now_s += 60 * count
+        record = Tick(now_s) if topic == "-" else Message(topic, json.dumps(rows).encode(), now_s)
+        expected += replay.take(record)
+        lanes.add(0, [record])
+        made += [lanes.step() for _ in range(steps) if lanes]
+    while lanes:
+        made.append(lanes.step())
+    results = [result for _, result in filter(None, made)]
+    assert sorted(results, key=lambda result: result.asset) == sorted(expected, key=lambda result: result.asset)
 
 
 def test_an_asset_whose_state_cannot_be_saved_does_not_stop_the_others(tmp_path, caplog):
@@ -118,3 +170,12 @@ def test_shards_share_a_folder_with_each_other_but_not_with_a_whole_service(tmp_
         shard.close()
     with closing(Store(tmp_path)), pytest.raises(StoreError, match="in use"):
         Store(tmp_path, 0)
+
+
+def test_sqlite_takes_the_name_of_a_file_on_a_windows_share():
+    path = PureWindowsPath(r"\\server\plant 100%\state.db")
+    with closing(sqlite3.connect(f"{file_uri(path)}?mode=memory", uri=True)) as database:
+        assert database.execute("SELECT 1").fetchone() == (1,)
+    assert unquote(file_uri(path)) == f"file:{path}"
+    with pytest.raises(sqlite3.OperationalError, match="authority"):
+        sqlite3.connect(f"{path.as_uri()}?mode=memory", uri=True)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from pathlib import Path
 
@@ -108,6 +107,7 @@ def test_a_refused_subscription_fails_readiness(tmp_path):
     with Mosquitto(tmp_path, settings) as broker, service(bed_plant(tmp_path, broker.url)) as running:
         refusal = f"the broker refused the subscription to {TOPIC}: Not authorized"
         running.wait_until(lambda: get(f"{running.url}/readyz") == (503, f"{refusal}\n") and refusal in running.log())
+        assert running.metric("thermowatch_mqtt_subscribed") == 0
 
 
 def test_a_password_in_the_url_is_refused_without_being_repeated(tmp_path):
@@ -115,14 +115,10 @@ def test_a_password_in_the_url_is_refused_without_being_repeated(tmp_path):
     assert refused.returncode == 2 and "mqtt.url" in refused.stderr and "hunter2" not in refused.stderr
 
 
-def peak_memory_kb(process):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
-
-
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux, to read a process's memory")
 def test_huge_and_deep_payloads_are_refused_without_being_held(tmp_path, broker, peer):
     with service(bed_plant(tmp_path, broker.url, mqtt='version = "3.1.1"')) as running:
-        before_kb = peak_memory_kb(running.ready().process)
+        before_kb = running.ready().peak_memory_kb()
         (tmp_path / "huge").write_bytes(b" " * (100 << 20))
         publish = [program("mosquitto_pub"), "-h", "127.0.0.1", "-p", str(broker.port), "-q", "1", "-t", TOPIC]
         subprocess.run([*publish, "-f", tmp_path / "huge"], check=True)
@@ -132,4 +128,4 @@ def test_huge_and_deep_payloads_are_refused_without_being_held(tmp_path, broker,
         wait_for(peer.results)
         assert running.metric("thermowatch_messages_total", outcome="too_large") >= 2
         assert running.metric("thermowatch_messages_total") == 4
-        assert peak_memory_kb(running.process) - before_kb < 50_000
+        assert running.peak_memory_kb() - before_kb < 50_000

@@ -31,6 +31,11 @@ class Peer:
         sent = self.client.publish(topic, text, qos=1, retain=retain)
         wait_for(lambda: sent._published, "the broker's confirmation")
 
+    def publish_all(self, topic, payloads, qos=1):
+        for payload in payloads:
+            self.client.publish(topic, json.dumps(payload), qos)
+        self.publish("all/sent", "")
+
     def payloads(self, topic):
         return [message.payload.decode() for message in list(self.messages) if message.topic == topic]
 
@@ -38,7 +43,7 @@ class Peer:
         """By asset and time. A result may come twice, but never with other contents."""
         found = {}
         for message in list(self.messages):
-            if message.topic.endswith("/result"):
+            if message.topic.endswith("/result") and message.payload:
                 result = json.loads(message.payload)
                 assert found.setdefault((result["asset"], result["time"]), result) == result
         return found

@@ -4,6 +4,7 @@ import contextlib
 import getpass
 import itertools
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -89,6 +91,9 @@ class Process:
     def log(self):
         return self.log_path.read_text(errors="replace")
 
+    def peak_memory_kb(self):
+        return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
+
     def wait_until(self, condition, what=""):
         def met():
             assert self.process.poll() is None, self.log()
@@ -117,6 +122,22 @@ class Mosquitto(Process):
 
     def start(self):
         super().start().wait_until(lambda: is_listening(self.port), "mosquitto")
+        return self
+
+
+class Nats(Process):
+    def __init__(self, folder):
+        self.port = free_port()
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        config = folder / "nats.conf"
+        config.write_text(
+            f'server_name: alone\nlisten: 127.0.0.1:{free_port()}\njetstream {{ store_dir: "{folder}/nats" }}\n'
+            f"mqtt {{ listen: 127.0.0.1:{self.port} }}\n"
+        )
+        super().__init__([program("nats-server"), "-c", config], folder / "nats.log")
+
+    def start(self):
+        super().start().wait_until(lambda: "Server is ready" in self.log() and is_listening(self.port), "NATS")
         return self
 
 

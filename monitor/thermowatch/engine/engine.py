@@ -27,7 +27,7 @@ class Engine:
         self.strays = 0  # messages on a topic that no source asks for
         self._by_feed = plant.clock == "feed"
         self._results: list[Result] = []
-        self._ticked_s = -math.inf
+        self.ticked_s = -math.inf
         self._has_backlog = False  # until the next tick, a message may be as old as the last
         self._own_topics = f"{plant.mqtt.prefix}/"
 
@@ -60,12 +60,12 @@ class Engine:
         """
         match record:
             case Message():
-                max_wait_s = record.arrival_s - self._ticked_s if self._has_backlog else 0.0
+                max_wait_s = record.arrival_s - self.ticked_s if self._has_backlog else 0.0
                 steps = self._take_message(record, max_wait_s)
             case Row():
                 steps = self._take_row(record)
             case Tick():
-                self._ticked_s, self._has_backlog = record.time_s, False
+                self.ticked_s, self._has_backlog = record.time_s, False
                 steps = self._tick(record.time_s, self.monitors.values() if among is None else among)
             case Connected():
                 self._has_backlog = record.session_kept
@@ -75,13 +75,19 @@ class Engine:
         return self._drain(steps)
 
     def reaches(self, record: Record) -> set[Monitor]:
-        """The assets that a record may change."""
+        """The assets that a record may change, with all that are tied to them by sources, whose time they share."""
         match record:
             case Message():
-                return {monitor for feed in self.feeds_for(record.topic) for monitor in feed.monitors}
+                feeds = set(self.feeds_for(record.topic))
             case Command() if record.asset in self.monitors:
-                return {self.monitors[record.asset]}
-        return set(self.monitors.values())
+                feeds = set(self._feeds_of[self.monitors[record.asset]])
+            case _:
+                feeds = set(self.feeds.values())
+        reached: set[Monitor] = set()
+        while found := {monitor for feed in feeds for monitor in feed.monitors} - reached:
+            reached |= found
+            feeds = {feed for monitor in found for feed in self._feeds_of[monitor]}
+        return reached
 
     def run(self, records: Iterable[Record]) -> Iterator[Result]:
         """The results of records that come to an end, as a file's do."""
@@ -123,10 +129,10 @@ class Engine:
     def state(self) -> State:
         """All but the monitors' state, which is saved for each asset."""
         feeds = {name: feed.state() for name, feed in self.feeds.items()}
-        return {"feeds": feeds, "ticked_s": self._ticked_s, "has_backlog": self._has_backlog}
+        return {"feeds": feeds, "ticked_s": self.ticked_s, "has_backlog": self._has_backlog}
 
     def restore(self, state: State) -> None:
-        self._ticked_s, self._has_backlog = state["ticked_s"], state["has_backlog"]
+        self.ticked_s, self._has_backlog = state["ticked_s"], state["has_backlog"]
         for name in state["feeds"].keys() & self.feeds.keys():
             self.feeds[name].restore(state["feeds"][name])
 

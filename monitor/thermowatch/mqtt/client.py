@@ -19,15 +19,18 @@ from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message
 from thermowatch.engine.schema import PlantError
 from thermowatch.errors import Failure
+from thermowatch.mqtt.limits import SESSION_EXPIRY_S, Limits
 from thermowatch.mqtt.wire import Wire
 
 KEEPALIVE_S = 20
-SESSION_EXPIRY_S = 7 * 86_400
 RECEIVE_WINDOW = 1000  # messages that an MQTT 5 broker may send ahead of our acknowledgements
-SEND_WINDOW = 200
 _FILTERS_PER_PACKET = 8  # the least that hosted brokers allow
 _READ_FOR_S = 0.05  # at a time, so that a flood cannot keep us from all else
-_READ_BYTES = 8 << 20
+_READ_BYTES = 4 << 20
+_READ_MESSAGES = 4000
+# Reasons for a DISCONNECT that say nothing against the last packet: the broker is busy, stopping, moving and so on.
+_BLAMELESS_REASONS = {0x89, 0x8B, 0x8D, 0x8E, 0x96, 0x97, 0x98, 0x9C, 0x9D, 0x9F, 0xA0}
+TAKEN_OVER, RETAIN_NOT_SUPPORTED, QOS_NOT_SUPPORTED = 0x8E, 0x9A, 0x9B
 
 
 class BrokerError(Failure):
@@ -58,6 +61,8 @@ class Session:
 
     client_id: str
     status_topic: str
+    will_qos: int = 1
+    will_retained: bool = True
 
 
 def access_for(plant: Plant) -> Access:
@@ -85,13 +90,17 @@ class Connection:
         self.session_present = False
         self.refusal: str | None = None
         self.ended: str | None = None  # why
-        self.send_window = SEND_WINDOW
+        self.reason_code: int | None = None  # of the broker's refusal or DISCONNECT
+        self.on_trial = False  # while one message is under way alone, to see whether the broker hangs up on it
+        self.limits = Limits()
         self.deliveries: list[Delivery] = []
-        self.confirmations: list[tuple[int, str | None]] = []  # of our publishes: packet id, and any refusal
         self.refused_filters: dict[str, str] = {}
         self.received = self.received_bytes = 0
         self.received_at_pong: int | None = None  # None until our last ping is answered
         self.opened_s = self.heard_s = time.monotonic()
+        self._confirmations: list[tuple[int, str | None]] = []
+        self._unconfirmed: dict[int, int | None] = {}  # by packet id; at QoS 0, the ping that will vouch for it
+        self._awaited_pong = 0
         self._subscribing: dict[int, list[str]] = {}
         self._arrival_s = 0.0
         self._v5 = version == "5"
@@ -101,6 +110,20 @@ class Connection:
     def subscribed(self) -> bool:
         return self.accepted and not self._subscribing
 
+    @property
+    def has_room(self) -> bool:
+        """Whether another message may be published now."""
+        return len(self._unconfirmed) < self.limits.send_window
+
+    @property
+    def is_idle(self) -> bool:
+        return self.subscribed and not self._unconfirmed
+
+    @property
+    def hung_up(self) -> bool:
+        """Whether the other side ended it, and perhaps over something that we sent."""
+        return self.ended is not None and self.reason_code not in _BLAMELESS_REASONS
+
     def poll(self, timeout_s: float) -> None:
         """Send what is queued, wait for the broker, and read what it has sent."""
         wire = self._wire
@@ -108,17 +131,21 @@ class Connection:
             all_sent = self.flush()
             if wire.buffered.drained:
                 select.select([wire.buffered], [] if all_sent else [wire.buffered], [], timeout_s)
-            before = (self.received, self.received_at_pong, len(self.confirmations))
+            before = (self.received, wire.pongs, len(self._confirmations))
             until_s, until_bytes = time.monotonic() + _READ_FOR_S, self.received_bytes + _READ_BYTES
-            while wire.read_some() and time.monotonic() < until_s and self.received_bytes < until_bytes:
-                pass
-            if before != (self.received, self.received_at_pong, len(self.confirmations)):
+            until_count = self.received + _READ_MESSAGES
+            while wire.read_some() and time.monotonic() < until_s:
+                if self.received_bytes >= until_bytes or self.received >= until_count:
+                    break
+            if before != (self.received, wire.pongs, len(self._confirmations)):
                 self.heard_s = time.monotonic()
             wire.loop_misc()
         if wire.socket() is None:
             self.ended = self.ended or self.refusal or str(wire.buffered.error or "the broker closed the connection")
 
     def flush(self) -> bool:
+        if not self.limits.qos and self._wire.pings + 1 in self._unconfirmed.values():
+            self._wire.ping()
         try:
             return self._wire.buffered.flush()
         except OSError as error:
@@ -129,8 +156,10 @@ class Connection:
         for topic_filter in outdated:
             self._wire.unsubscribe(topic_filter)
         options = SubscribeOptions(qos=1, retainHandling=SubscribeOptions.RETAIN_SEND_IF_NEW_SUB) if self._v5 else 1
-        for start in range(0, len(filters), _FILTERS_PER_PACKET):
-            some = filters[start : start + _FILTERS_PER_PACKET]
+        longest_bytes = max((len(topic_filter.encode()) for topic_filter in filters), default=0)
+        count = _FILTERS_PER_PACKET if self.limits.allows(3 + _FILTERS_PER_PACKET * (3 + longest_bytes)) else 1
+        for start in range(0, len(filters), count):
+            some = filters[start : start + count]
             requests: Any = [(topic_filter, options) for topic_filter in some]
             self._subscribing[self._wire.subscribe(requests)[1] or 0] = some
 
@@ -139,12 +168,27 @@ class Connection:
             self._wire.ack(delivery.packet_id, delivery.qos)
         self.flush()
 
-    def publish(self, topic: str, payload: bytes, qos: int = 1, retain: bool = False) -> int:
-        return self._wire.publish(topic, payload, qos, retain).mid
+    def fits(self, topic: str, payload: bytes) -> bool:
+        return self.limits.allows(2 + len(topic.encode()) + 2 * self.limits.qos + self._v5 + len(payload))
+
+    def publish(self, topic: str, payload: bytes, retain: bool) -> int:
+        """At QoS 1 and retained, as far as the broker can. Mind `has_room` and `fits`. Gives the packet id."""
+        packet_id = self._wire.publish(topic, payload, self.limits.qos, retain and self.limits.retains).mid
+        self._unconfirmed[packet_id] = None if self.limits.qos else self._wire.pings + 1
+        return packet_id
+
+    def request(self, topic: str, payload: bytes) -> None:
+        """Publish at QoS 0, with no word of what becomes of it."""
+        if self.fits(topic, payload):
+            self._wire.publish(topic, payload)
+
+    def take_confirmations(self) -> list[tuple[int, str | None]]:
+        """Of our publishes: packet id, and any refusal."""
+        confirmations, self._confirmations = self._confirmations, []
+        return confirmations
 
     def ping(self) -> None:
-        self.received_at_pong = None
-        self._wire.ping()
+        self.received_at_pong, self._awaited_pong = None, self._wire.ping()
 
     def close(self, *, with_will: bool) -> None:
         if with_will:
@@ -170,7 +214,7 @@ class Connection:
         if access.tls:
             wire.tls_set_context(access.tls)
         if session:
-            wire.will_set(session.status_topic, "offline", qos=1, retain=True)
+            wire.will_set(session.status_topic, "offline", session.will_qos, session.will_retained)
         options: dict[str, Any] = {}
         if self._v5:
             properties = Properties(PacketTypes.CONNECT)
@@ -182,14 +226,14 @@ class Connection:
 
     def _on_connect(self, _wire: Any, _data: Any, flags: Any, reason: Any, properties: Any) -> None:
         if reason.is_failure:
-            self.refusal = f"the broker refused the login: {reason}"
+            self.refusal, self.reason_code = f"the broker refused the login: {reason}", reason.value
             return
         self.accepted, self.session_present = True, flags.session_present
-        self.send_window = min(SEND_WINDOW, getattr(properties, "ReceiveMaximum", SEND_WINDOW))
+        self.limits = Limits.of_connack(properties)
 
     def _on_disconnect(self, _wire: Any, _data: Any, flags: Any, reason: Any, _properties: Any) -> None:
         if flags.is_disconnect_packet_from_server:
-            self.ended = f"the broker ended the connection: {reason}"
+            self.ended, self.reason_code = f"the broker ended the connection: {reason}", reason.value
 
     def _on_subscribe(self, _wire: Any, _data: Any, packet_id: int, reasons: Any, _properties: Any) -> None:
         for topic_filter, reason in zip(self._subscribing.pop(packet_id, ()), reasons, strict=False):
@@ -199,10 +243,18 @@ class Connection:
                 self.refused_filters.pop(topic_filter, None)
 
     def _on_pong(self) -> None:
-        self.received_at_pong = self.received
+        if self._wire.pongs == self._awaited_pong:
+            self.received_at_pong = self.received
+        for packet_id in [packet_id for packet_id, ping in self._unconfirmed.items() if ping == self._wire.pongs]:
+            self._confirm(packet_id, None)
 
     def _on_publish(self, _wire: Any, _data: Any, packet_id: int, reason: Any, _properties: Any) -> None:
-        self.confirmations.append((packet_id, str(reason) if reason.is_failure else None))
+        if packet_id in self._unconfirmed:  # paho also calls this as it writes a message at QoS 0
+            self._confirm(packet_id, str(reason) if reason.is_failure else None)
+
+    def _confirm(self, packet_id: int, refusal: str | None) -> None:
+        del self._unconfirmed[packet_id]
+        self._confirmations.append((packet_id, refusal))
 
     def _on_message(
         self, topic: str, payload: bytes, retained: bool, packet_id: int, qos: int, duplicate: bool

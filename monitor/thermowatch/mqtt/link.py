@@ -2,24 +2,36 @@
 
 import logging
 import time
+from dataclasses import replace
 from itertools import cycle
 
-from thermowatch.mqtt.client import Access, BrokerError, Connection, Session
+from thermowatch.mqtt.client import (
+    QOS_NOT_SUPPORTED,
+    RETAIN_NOT_SUPPORTED,
+    TAKEN_OVER,
+    Access,
+    BrokerError,
+    Connection,
+    Session,
+)
 
 log = logging.getLogger(__name__)
 _FIRST_WAIT_S = 0.1
 _LONGEST_WAIT_S = 4.0
 _ANSWER_WITHIN_S = 10.0
 _STEADY_AFTER_S = 2.0  # a connection that ends sooner does not reset the wait
+_EVICTED_WITHIN_S = 60.0
 
 
 class Link:
-    def __init__(self, access: Access, session: Session | None = None) -> None:
+    def __init__(self, access: Access) -> None:
         self._urls = cycle(access.urls)
         self.url = next(self._urls)
         self.problem: str | None = None  # why the last attempt or connection ended
-        self.connections = self._failures = 0
-        self._access, self._session = access, session
+        self.connections = self._failures = self._evictions = 0
+        self._access = access
+        self.session: Session | None = None  # for the next connection
+        self._lesser: Session | None = None  # the same, with a will that this broker can keep
         self._connection: Connection | None = None
         self._live: Connection | None = None
         self._version = access.version or "5"
@@ -65,28 +77,59 @@ class Link:
             if shut_out and self._version == "5" and self._access.version is None:
                 self._version = "3.1.1"
                 return
+            if self._lower_will(connection):
+                return
             if shut_out and self._access.tls:  # its TLS alert may be lost as it hangs up
                 why += "; the broker may want a client certificate that it trusts"
-            if time.monotonic() - connection.opened_s > _STEADY_AFTER_S and connection.accepted:
+            if connection.on_trial or (
+                time.monotonic() - connection.opened_s > _STEADY_AFTER_S and connection.accepted
+            ):
                 self._wait_s = _FIRST_WAIT_S
-        if why != self.problem and self._session:
+        why += self._rival(connection)
+        if why != self.problem and self.session:
             log.error("%s: %s; trying again", self.url, why)
         self.problem, self._version = why, self._access.version or "5"
+        self._lesser = None
         self._failures += 1
         self.url = next(self._urls)
         self._retry_at_s = time.monotonic() + self._wait_s
         self._wait_s = min(2 * self._wait_s, _LONGEST_WAIT_S)
 
-    def close(self) -> None:
+    def close(self, *, with_will: bool = False) -> None:
         if self._connection is not None:
-            self._connection.close(with_will=False)
+            self._connection.close(with_will=with_will)
         self._connection = self._live = None
+
+    def _lower_will(self, connection: Connection) -> bool:
+        """A broker that cannot keep the will refuses the connection. Says whether a lesser one is left to offer."""
+        offered = lesser = self._lesser or self.session
+        if offered and not connection.accepted:
+            if connection.reason_code == RETAIN_NOT_SUPPORTED:
+                lesser = replace(offered, will_retained=False)
+            elif connection.reason_code == QOS_NOT_SUPPORTED:
+                lesser = replace(offered, will_qos=0)
+        self._lesser = lesser
+        return lesser != offered
+
+    def _rival(self, connection: Connection | None) -> str:
+        """Many brokers give no reason when a second client takes the session. It shows as hang-up after hang-up."""
+        if not (self.session and connection and connection.accepted and connection.ended) or connection.on_trial:
+            self._evictions = 0
+            return ""
+        is_early = time.monotonic() - connection.opened_s < _EVICTED_WITHIN_S
+        self._evictions = self._evictions + 1 if is_early else 1
+        if connection.reason_code != TAKEN_OVER and (self._evictions < 2 or connection.reason_code):
+            return ""
+        return (
+            f"; another client may be taking the session {self.session.client_id!r}, and its messages: look for a "
+            "service that runs on a copy of the storage folder, or with the same `mqtt.client_id`"
+        )
 
     def _dial(self, timeout_s: float) -> None:
         if (wait_s := self._retry_at_s - time.monotonic()) > 0:
             time.sleep(min(wait_s, timeout_s))
             return
         try:
-            self._connection = Connection(self._access, self.url, self._version, self._session)
+            self._connection = Connection(self._access, self.url, self._version, self._lesser or self.session)
         except (OSError, UnicodeError) as error:
             self.drop(f"cannot connect: {getattr(error, 'strerror', None) or error}")

@@ -69,9 +69,12 @@ class Wire(paho.Client):
     buffered: BufferedSocket
     deliver: Callable[[str, bytes, bool, int, int, bool], None]  # topic, payload, retained, packet id, QoS, duplicate
     on_pong: Callable[[], None]
+    pings = pongs = 0  # with paho's own, since an answer does not say which ping it is for
 
-    def ping(self) -> None:
+    def ping(self) -> int:
+        """Gives the count of pongs at which this ping is answered."""
         self._send_pingreq()
+        return self.pings
 
     def read_some(self) -> bool:
         """Read a packet or a few, and say whether there may be more."""
@@ -101,6 +104,11 @@ class Wire(paho.Client):
         self.deliver(topic, bytes(packet[start:]), bool(flags & 1), packet_id, qos, bool(flags & 8))
         return paho.MQTT_ERR_SUCCESS
 
+    def _send_pingreq(self) -> paho.MQTTErrorCode:
+        self.pings += 1
+        return super()._send_pingreq()
+
     def _handle_pingresp(self) -> paho.MQTTErrorCode:
+        self.pongs += 1
         self.on_pong()
         return super()._handle_pingresp()

@@ -3,9 +3,12 @@
 A record is journalled before it is acknowledged or processed. A checkpoint saves the state and the unconfirmed
 results, and empties the journal, in one transaction. After a crash the journal is run again from that state, and
 since the engine is pure, it comes to the same results.
+
+The engine works only while the outbox has room, so a backlog waits in the journal and no result is pushed out.
 """
 
 import logging
+import math
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +19,9 @@ from thermowatch.engine.records import Command, Connected, Message, Record, Tick
 from thermowatch.engine.result import Result
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES
 from thermowatch.mqtt.client import RECEIVE_WINDOW, Delivery
+from thermowatch.mqtt.limits import SEND_WINDOW
 from thermowatch.mqtt.outbox import Letter, Outbox
+from thermowatch.service.lanes import Lanes
 from thermowatch.service.recovery import restore_assets
 from thermowatch.service.store import Store, explained, seal
 from thermowatch.service.topics import result_topic
@@ -24,6 +29,8 @@ from thermowatch.service.topics import result_topic
 log = logging.getLogger(__name__)
 CHECKPOINT_EVERY_S = 60.0
 MAX_JOURNAL_BYTES = 64 << 20
+MAX_OUTBOX_RESULTS = 10_000
+_SLOW_OUTBOX_RESULTS = 2 * SEND_WINDOW  # enough to keep the broker busy, and few for other assets to wait behind
 _RECORD_TYPES: tuple[Any, ...] = (Message, Tick, Connected, Command)  # the journal holds the position
 
 
@@ -33,7 +40,9 @@ class DurableEngine:
         self.journal_bytes = 0
         self._on_result = on_result
         self._topics = {name: result_topic(engine.plant, name) for name in engine.monitors}
-        self._entry_id = 0
+        self._lanes = Lanes(engine)
+        self._entry_id = self._loaded_id = 0  # the last that is journalled, and the last that the lanes have had
+        self._confirmed_id = -1  # the journal knows that all results up to this entry are out
         self._recent: dict[int, int] = {}  # the checksum of the message that each recent packet id carried
         self._obeyed: set[str] = set()  # inbox files that are journalled, and may not be deleted yet
         self._checkpoint_s = time.monotonic()
@@ -45,20 +54,19 @@ class DurableEngine:
                 self.engine.restore(state)
             self._entry_id, self._recent, obeyed = self.store.get("cursor", (0, {}, []))
             self._obeyed = set(obeyed)
-            confirmed_id = (self.store.last_entry() or {"confirmed": -1})["confirmed"]
-            for letter in map(Letter._make, self.store.get("outbox", [])):
-                if letter.cause > confirmed_id:
-                    self.outbox.put(letter)
-            for entry_id, entry in self.store.journal():
-                self._entry_id = entry_id
+            self._loaded_id = self._entry_id
+            for entry_id, size_bytes, entry in self.store.journal():
+                self._entry_id, self._confirmed_id = entry_id, entry["confirmed"]
+                self.journal_bytes += size_bytes
                 self._remember(entry["packets"], entry["files"])
-                records = [_RECORD_TYPES[code](*fields) for code, fields in entry["records"]]
-                self._process(records, publish=self._entry_id > confirmed_id)
-            self.checkpoint()
+            for letter in map(Letter._make, self.store.get("outbox", [])):
+                if letter.cause > self._confirmed_id:
+                    self.outbox.put(letter)
+            self.save()
 
     def journal(
         self, deliveries: Sequence[Delivery], before: Sequence[Record], after: Sequence[Record], files: list[str]
-    ) -> list[Record]:
+    ) -> None:
         """Make these durable, less redeliveries and oversized messages. If it raises, nothing has changed."""
         records, packets, refused = list(before), {}, []
         for message, packet_id, qos, duplicate in deliveries:
@@ -72,32 +80,69 @@ class DurableEngine:
                 if qos:
                     packets[packet_id] = checksum
         records += after
-        oldest = self.outbox.oldest()
+        confirmed_id = self._out_up_to()
         entry = {
             "records": [(_RECORD_TYPES.index(type(record)), record) for record in records],
             "packets": packets,
             "files": files,
-            "confirmed": oldest.cause - 1 if oldest else self._entry_id,  # all results up to this entry are out
+            "confirmed": confirmed_id,
         }
         self.journal_bytes += self.store.append(self._entry_id + 1, entry)
-        self._entry_id += 1
+        if self.has_room():  # or else it is read back when its turn comes
+            self._load(records)
+        self._entry_id, self._confirmed_id = self._entry_id + 1, confirmed_id
         self._remember(packets, files)
         for topic, outcome in refused:
             self.engine.count_refusal(topic, outcome)
-        return records
 
-    def process(self, records: Sequence[Record]) -> None:
-        self._process(records, publish=True)
+    def has_room(self) -> bool:
+        """Whether more records would get their turn without a wait in the journal."""
+        return self._loaded_id == self._entry_id and self._lanes.has_room()
+
+    def is_done(self) -> bool:
+        """Whether the engine has been through all that is journalled."""
+        return self._loaded_id == self._entry_id and not self._lanes
+
+    def can_work(self, slow_results: int = _SLOW_OUTBOX_RESULTS) -> bool:
+        waiting = len(self.outbox)
+        has_work = self._lanes.has_work(slow=waiting < slow_results) or self._can_load()
+        return has_work and waiting < MAX_OUTBOX_RESULTS
+
+    def work(self, for_s: float = math.inf, slow_results: int = _SLOW_OUTBOX_RESULTS) -> None:
+        """Run the engine until it is done, the outbox is full or the time is up."""
+        until_s = time.monotonic() + for_s
+        while self.can_work(slow_results) and time.monotonic() < until_s:
+            if self._can_load():
+                entry = self.store.entry(self._loaded_id + 1)
+                self._load([_RECORD_TYPES[code](*fields) for code, fields in entry["records"]])
+            elif made := self._lanes.step():
+                cause, result = made
+                self._on_result(result)
+                if cause > self._confirmed_id:
+                    self._post(result, cause)
+
+    def save(self, for_s: float = math.inf) -> None:
+        """A checkpoint, if the work in hand can be finished. If not, the journal keeps it."""
+        self.work(for_s, MAX_OUTBOX_RESULTS)
+        if self.is_done():
+            self.checkpoint()
+        else:
+            self.note_progress()
+
+    def note_progress(self) -> None:
+        """So that a crash in a long backlog does not send all of it again."""
+        if self._out_up_to() > self._confirmed_id:
+            self.journal([], [], [], [])
 
     def has_obeyed(self, file_name: str) -> bool:
         return file_name in self._obeyed
 
     def republish_latest(self) -> None:
-        """For a broker that may have lost its retained messages."""
+        """For a broker that may not hold the retained results."""
         queued = {letter.topic for letter in self.outbox.letters()}
         for name, monitor in self.engine.monitors.items():
             if monitor.latest and self._topics[name] not in queued:
-                self.outbox.put(Letter(self._topics[name], monitor.latest.as_json(), True, self._entry_id))
+                self._post(monitor.latest, self._entry_id)
 
     def checkpoint_urgency(self) -> float:
         """1 when a checkpoint is due; by 2 it must not wait any longer."""
@@ -105,12 +150,14 @@ class DurableEngine:
         return max(age, 2 * self.journal_bytes / MAX_JOURNAL_BYTES) if self.journal_bytes else 0.0
 
     def checkpoint(self) -> None:
+        """Only when the engine `is_done`, since half a record's state could not be carried on from."""
+        assert self.is_done()
         self.store.checkpoint(
             self._asset_states(),
             {
                 "engine": self.engine.state(),
                 "cursor": (self._entry_id, self._recent, sorted(self._obeyed)[-10_000:]),
-                "outbox": self.outbox.letters(),
+                "outbox": [letter for letter in self.outbox.letters() if not letter.erases],
             },
         )
         self.journal_bytes, self._checkpoint_s = 0, time.monotonic()
@@ -130,9 +177,18 @@ class DurableEngine:
         if len(self._recent) > 4 * RECEIVE_WINDOW:
             self._recent = dict(list(self._recent.items())[-2 * RECEIVE_WINDOW :])
 
-    def _process(self, records: Sequence[Record], *, publish: bool) -> None:
-        for record in records:
-            for result in self.engine.take(record):
-                self._on_result(result)
-                if publish:
-                    self.outbox.put(Letter(self._topics[result.asset], result.as_json(), True, self._entry_id))
+    def _post(self, result: Result, cause: int) -> None:
+        payload = bytes(memoryview(result.as_json()))  # a copy, since orjson's own bytes each hold on to 8 kB
+        self.outbox.put(Letter(self._topics[result.asset], payload, True, cause))
+
+    def _can_load(self) -> bool:
+        return self._loaded_id < self._entry_id and self._lanes.has_room()
+
+    def _load(self, records: list[Record]) -> None:
+        self._loaded_id += 1
+        self._lanes.add(self._loaded_id, records)
+
+    def _out_up_to(self) -> int:
+        """The last entry whose results, and all before them, the broker has confirmed."""
+        unconfirmed = (letter.cause for letter in self.outbox.letters() if not letter.erases)
+        return max(self._confirmed_id, min([self._loaded_id + 1, *self._lanes.causes(), *unconfirmed]) - 1)

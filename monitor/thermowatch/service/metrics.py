@@ -54,6 +54,7 @@ class Metrics(Collector):
         yield info
         for name, help_text, value in (
             ("mqtt_connected", "1 while connected to the broker.", service.link.connection is not None),
+            ("mqtt_subscribed", "1 while the broker grants every subscription.", service.not_subscribed() is None),
             ("ready", "1 while subscribed and able to take data.", service.not_ready() is None),
             ("storage_ok", "1 while the state can be written.", service.storage_problem is None),
             ("journal_bytes", "Size of the journal since the last checkpoint.", service.durable.journal_bytes),

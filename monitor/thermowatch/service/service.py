@@ -1,10 +1,10 @@
 """The service's one loop: receive, journal, acknowledge, process, publish."""
 
 import logging
-import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from thermowatch.engine.engine import Engine
@@ -15,10 +15,10 @@ from thermowatch.engine.result import Result
 from thermowatch.mqtt.client import Connection, Session, access_for
 from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
-from thermowatch.mqtt.outbox import MAX_MESSAGES
-from thermowatch.service import inbox
+from thermowatch.service import identity, inbox
 from thermowatch.service.durable import DurableEngine
 from thermowatch.service.pace import Pace
+from thermowatch.service.retained import Retained
 from thermowatch.service.store import Store, StoreError, explained
 from thermowatch.service.topics import status_topic
 from thermowatch.service.view import View
@@ -26,7 +26,9 @@ from thermowatch.service.view import View
 log = logging.getLogger(__name__)
 MAX_BACKLOG_MESSAGES = 20_000  # received, and not yet journalled
 MAX_BACKLOG_BYTES = 32 << 20
+MAX_FLOOD_BYTES = 1 << 30  # of journal, for a broker that does not wait for us
 _POLL_S = 0.1
+_WORK_S = 0.05  # at a time, between turns to the network
 _GATHER_S = 0.1
 _CHORES_EVERY_S = 1.0
 _RESUBSCRIBE_EVERY_S = 10.0
@@ -38,7 +40,7 @@ _ROOM_FOR_CHECKPOINT_S = 2.0
 
 class Service:
     def __init__(self, plant: Plant, shard: int | None = None) -> None:
-        self.plant = plant
+        self.plant, self._shard = plant, shard
         self.engine = Engine(plant)
         self._filters = without_overlaps(self.engine.topic_filters)
         self.view = View(self.engine)
@@ -47,15 +49,18 @@ class Service:
         self.started_s = time.time()
         access = access_for(plant)
         self._store = Store(inbox.storage_folder(plant), shard)
+        self._status_topic = status_topic(plant, shard)
+        self.link = Link(access)
+        with explained(self._store.path):
+            self._retained = Retained(plant, self._store, shard)
+            if identity.yield_to_original(plant, self._store):
+                self._retained.strike_off()
+            self._take_session()
         self.durable = DurableEngine(self.engine, self._store, self._tell)
         self.durable.recover()  # before anything is served, or raised alarms would read as clear for a moment
+        self._retained.tidy(self.durable)
         with explained(self._store.path):
             self.set_aside_s = self._store.set_aside_times_s()
-            self._session = Session(self._client_id(shard), status_topic(plant, shard))
-            # The broker keeps subscriptions for us, so each is written down before it is made.
-            self._old_filters: list[str] = self._store.get("filters", [])
-            self._store.put("filters", sorted({*self._old_filters, *self._filters}))
-        self.link = Link(access, self._session)
         self._pace: Pace | None = None
         self._connects: list[Record] = []
         self._commands: dict[Path, Command] = {}
@@ -65,17 +70,21 @@ class Service:
     def is_healthy(self) -> bool:
         return time.monotonic() - self._beat_s < _STUCK_AFTER_S
 
-    def not_ready(self) -> str | None:
-        """Why the service cannot take data now."""
+    def not_subscribed(self) -> str | None:
+        """Why the broker is not sending us all that the sources ask for."""
         connection = self.link.connection
         if connection is None:
             return self.link.problem or "not connected yet"
         for topic_filter, reason in list(connection.refused_filters.items()):
             return f"the broker refused the subscription to {topic_filter}: {reason}"
-        if not (connection.subscribed and self._pace):
-            return "not subscribed yet"
-        catching_up = connection.session_present and not self._pace.has_caught_up
-        return self.storage_problem or ("catching up with the broker's backlog" if catching_up else None)
+        return None if connection.subscribed and self._pace else "not subscribed yet"
+
+    def not_ready(self) -> str | None:
+        """Why the service cannot take data now."""
+        connection, pace = self.link.connection, self._pace
+        catching_up = connection and pace and connection.session_present and not pace.has_caught_up
+        problem = self.not_subscribed() or self.storage_problem
+        return problem or ("catching up with the broker's backlog" if catching_up else None)
 
     def run(self, stopped: Callable[[], bool]) -> None:
         try:
@@ -88,65 +97,90 @@ class Service:
         finally:
             self._store.close()
 
+    def _take_session(self) -> None:
+        session = Session(identity.client_id(self.plant, self._store, self._shard), self._status_topic)
+        # The broker keeps subscriptions for us, so each is written down before it is made.
+        self._old_filters: list[str] = self._store.get("filters", [])
+        self._store.put("filters", sorted({*self._old_filters, *self._filters}))
+        self.link.session = session
+
     def _turn(self) -> None:
         self._beat_s = time.monotonic()
-        if self.link.poll(_POLL_S) and self.link.connection:
+        was_connected = self.link.connection is not None
+        if self.link.poll(0.0 if self.durable.can_work() else _POLL_S) and self.link.connection:
             self._greet(self.link.connection)
         connection = self.link.connection
-        try:
+        with self._minding_storage():
+            if was_connected and not connection and identity.yield_to_original(self.plant, self._store):
+                self._take_session()
             self._take_in(connection)
+        with self._minding_storage():
+            self.durable.work(_WORK_S)
+            self._finish_commands()
             if self._beat_s - self._chores_s > _CHORES_EVERY_S:
                 self._chores_s = self._beat_s
                 self._do_chores()
+        if connection:
+            self._send_out(connection)
+
+    @contextmanager
+    def _minding_storage(self) -> Iterator[None]:
+        try:
+            yield
         except (sqlite3.OperationalError, OSError, StoreError) as error:
             if self.storage_problem is None:
                 log.error("%s cannot be written (%s): no data is taken until it can", self._store.path, error)
             self.storage_problem = f"the state cannot be written: {error}"
-            time.sleep(_POLL_S)
-        if connection:
-            self._send_out(connection)
+            if not (self.durable.can_work() or (self.link.connection and self.durable.outbox)):
+                time.sleep(_POLL_S)
 
     def _greet(self, connection: Connection) -> None:
-        connection.publish(self._session.status_topic, b"online", retain=True)
+        connection.publish(self._status_topic, b"online", retain=True)
         connection.subscribe(self._filters, sorted(set(self._old_filters) - set(self._filters)))
-        self._pace = Pace(connection)
+        self._pace = Pace(connection, self.engine)
         self._connects.append(Connected(time.time(), connection.session_present))
+        for shortfall in connection.limits.shortfalls():
+            self._say_once(shortfall, shortfall)
         if self._old_filters and not connection.session_present:
             log.warning("the broker has forgotten our session: what was sent while we were away is lost")
-        if not connection.session_present or self.durable.outbox.dropped:
+        if not connection.session_present:
             self.durable.republish_latest()
 
     def _take_in(self, connection: Connection | None) -> None:
-        if connection and len(self.durable.outbox) > MAX_MESSAGES / 2:
-            return  # the broker holds the rest until it has taken our results
-        if self.durable.checkpoint_urgency() >= 2:
-            self.durable.checkpoint()
+        durable = self.durable
+        if durable.checkpoint_urgency() >= 2 and durable.is_done():
+            durable.checkpoint()
+        is_flooded = connection and _cannot_wait(connection) and durable.journal_bytes < MAX_FLOOD_BYTES
+        if not (is_flooded or (durable.has_room() and durable.checkpoint_urgency() < 2)):
+            return  # the broker holds the rest until we have room
         if connection and self._pace and not self._gather(connection, self._pace):
             return
         deliveries = connection.deliveries if connection else []
-        files = [path for path in self._commands if not self.durable.has_obeyed(path.name)]
+        files = [path for path in self._commands if not durable.has_obeyed(path.name)]
         before = [*self._connects, *(self._commands[path] for path in files)]
-        tick_s = self._pace.caught_up_to_s() if connection and self._pace else None
+        tick_s = self._pace.caught_up_to_s(all_decoded=durable.is_done()) if connection and self._pace else None
         if deliveries or before or tick_s or self.storage_problem:
-            after = [Tick(tick_s)] if tick_s else []
-            records = self.durable.journal(deliveries, before, after, [path.name for path in files])
+            durable.journal(deliveries, before, [Tick(tick_s)] if tick_s else [], [path.name for path in files])
             if self.storage_problem:
                 log.info("the state can be written again")
             self._connects, self.storage_problem = [], None
             if connection:
                 connection.deliveries = []
                 connection.acknowledge(deliveries)
-            self.durable.process(records)
-        if self._commands:
+
+    def _finish_commands(self) -> None:
+        obeyed = [path for path in self._commands if self.durable.has_obeyed(path.name)]
+        if obeyed and self.durable.is_done():
             self.durable.checkpoint()  # so that `baseline show` sees the change once its file is gone
-            while self._commands:
-                self._commands.popitem()[0].unlink(missing_ok=True)
+            for path in obeyed:
+                path.unlink(missing_ok=True)
+                del self._commands[path]
 
     def _gather(self, connection: Connection, pace: Pace) -> bool:
         """Say whether the batch is complete. A sync to disk costs as much as many messages, so it pays to wait."""
         wait_s = self._batch_s + _GATHER_S - time.monotonic()
         if wait_s > 0 and connection.deliveries and not pace.fills_window(len(connection.deliveries)):
-            if self.durable.outbox:
+            if self.durable.outbox or not self.durable.is_done():
                 return False  # sleeping would hold the results up: Mosquitto takes only 20 to a round trip
             time.sleep(wait_s)
             connection.poll(0.0)
@@ -167,15 +201,15 @@ class Service:
 
     def _bound_backlog(self, connection: Connection) -> None:
         """While nothing can be journalled, messages pile up. Those at QoS 1 the broker will send again."""
-        waiting = connection.deliveries
-        size_bytes = sum(len(delivery.message.payload) for delivery in waiting)
-        if len(waiting) > MAX_BACKLOG_MESSAGES or size_bytes > MAX_BACKLOG_BYTES:
-            for delivery in waiting:
+        if _backlog_share(connection) > 1:
+            for delivery in connection.deliveries:
                 if not delivery.qos:
                     self.engine.count_refusal(delivery.message.topic, "backlog")
             self.link.drop("more has arrived than can be held")
 
     def _do_chores(self) -> None:
+        self._store.stay_on_disk()
+        self._retained.note_progress(self.durable)
         self._commands = inbox.waiting(self.plant, self.engine.monitors)
         connection = self.link.connection
         if connection and connection.subscribed:
@@ -183,17 +217,20 @@ class Service:
                 self._store.put("filters", self._filters)
                 self._old_filters = self._filters
             if connection.refused_filters and self._beat_s > self._resubscribe_s:
-                self._say_once("subscription", self.not_ready())
+                self._say_once("subscription", self.not_subscribed())
                 connection.subscribe(list(connection.refused_filters), [])  # a cluster refuses while it elects
                 self._resubscribe_s = self._beat_s + _RESUBSCRIBE_EVERY_S
         self._say_once("publish", self.durable.outbox.last_refusal)
+        self._say_once("drop", self.durable.outbox.last_drop)
         for feed in self.engine.feeds.values():
             for topic, payload in feed.format.take_requests():
                 if connection:
-                    connection.publish(topic, payload, qos=0)
+                    connection.request(topic, payload)
             self._report_on(feed)
         quiet = self.plant.clock == "feed" or not self.engine.is_due(time.time() + _ROOM_FOR_CHECKPOINT_S)
-        if quiet and self.durable.checkpoint_urgency() >= 1:
+        if not self.durable.is_done():
+            self.durable.note_progress()
+        elif quiet and self.durable.checkpoint_urgency() >= 1:
             self.durable.checkpoint()
 
     def _report_on(self, feed: Feed) -> None:
@@ -204,25 +241,23 @@ class Service:
             self._say_once(f"{feed.name} unseen", f"source {feed.name} has not sent {missing}; it has sent {came}")
 
     def _stop(self) -> None:
-        if connection := self.link.connection:
-            until_s = time.monotonic() + _LAST_WORDS_S
-            while self.durable.outbox and self.link.connection is connection and time.monotonic() < until_s:
-                self.link.poll(_POLL_S / 10)
-                self.durable.outbox.send(connection)
-        if self.link.connection:
-            self.link.connection.publish(self._session.status_topic, b"offline", retain=True)
-            self.link.poll(_POLL_S)
-        self.link.close()
+        durable, connection, until_s = self.durable, self.link.connection, time.monotonic() + _LAST_WORDS_S
         with explained(self._store.path):
-            self.durable.checkpoint()
+            while connection and self.link.connection is connection and time.monotonic() < until_s:
+                if durable.is_done() and not durable.outbox:
+                    break
+                self.link.poll(0.0 if durable.can_work() else _POLL_S / 10)
+                durable.work(_WORK_S)
+                durable.outbox.send(connection)
+            if (connection := self.link.connection) and connection.has_room:
+                connection.publish(self._status_topic, b"offline", retain=True)
+                self.link.poll(_POLL_S)
+                self.link.close()
+            else:
+                self.link.close(with_will=True)
+            self._retained.note_progress(durable)
+            durable.save(_LAST_WORDS_S)
         log.info("stopped")
-
-    def _client_id(self, shard: int | None) -> str:
-        if self.plant.mqtt.client_id:
-            return self.plant.mqtt.client_id + ("" if shard is None else f"-{shard}")
-        if self._store.get("client_id") is None:
-            self._store.put("client_id", f"thermowatch{os.urandom(6).hex()}")
-        return self._store.get("client_id")
 
     def _tell(self, result: Result) -> None:
         for listener in self.listeners:
@@ -232,3 +267,14 @@ class Service:
         if problem and key not in self._said:
             self._said.add(key)
             log.warning("%s", problem)
+
+
+def _cannot_wait(connection: Connection) -> bool:
+    """Nothing holds back messages at QoS 0, and they will not be sent again."""
+    return not all(delivery.qos for delivery in connection.deliveries) or _backlog_share(connection) > 0.5
+
+
+def _backlog_share(connection: Connection) -> float:
+    """What has been received and not yet journalled, as a share of what may be held."""
+    size_bytes = sum(len(delivery.message.payload) for delivery in connection.deliveries)
+    return max(len(connection.deliveries) / MAX_BACKLOG_MESSAGES, size_bytes / MAX_BACKLOG_BYTES)

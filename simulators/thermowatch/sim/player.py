@@ -8,7 +8,8 @@ from thermowatch.engine.records import Message, Record, Row
 from thermowatch.engine.schema import PlantError
 from thermowatch.formats import open_format
 from thermowatch.formats.base import NOT_A_NUMBER
-from thermowatch.mqtt.client import SEND_WINDOW, BrokerError, access_for
+from thermowatch.mqtt.client import BrokerError, access_for
+from thermowatch.mqtt.limits import SEND_WINDOW
 from thermowatch.mqtt.link import Link
 from thermowatch.mqtt.outbox import Letter, Outbox
 from thermowatch.sim.plant import Fields, Moment
@@ -59,7 +60,7 @@ def play(
 
     Nothing is sent as retained: played data must not outlive the playing.
     """
-    link, outbox = Link(access_for(plant)), Outbox()
+    link, outbox = Link(access_for(plant)), Outbox(may_respell=False)
     progress = [0, time.monotonic()]
 
     def work(timeout_s: float) -> None:
@@ -71,8 +72,8 @@ def play(
         link.require_first_connection()
         if time.monotonic() - progress[1] > _GIVE_UP_AFTER_S:
             raise BrokerError(f"{link.url}: {link.problem or 'the broker confirms nothing'}")
-        if outbox.last_refusal:
-            raise BrokerError(outbox.last_refusal)
+        if problem := outbox.last_refusal or outbox.last_drop:
+            raise BrokerError(problem)
 
     try:
         while link.connection is None:

@@ -1,0 +1,90 @@
+"""Journalled records on their way through the engine, in a quick lane and a slow one.
+
+A message that makes many results moves to the slow lane, and takes along every later record for its assets. The
+other assets go past it. Each asset still gets its records in order, so its results are those of a replay.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.monitor import Monitor
+from thermowatch.engine.records import Record, Tick
+from thermowatch.engine.result import Result
+
+MAX_RECORDS = 20_000
+MAX_BYTES = 8 << 20
+_QUICK_RESULTS = 200  # of one record
+
+
+@dataclass(slots=True)
+class _Job:
+    cause: int  # its journal entry
+    record: Record
+    results: Iterator[Result] | None = None  # once it has begun
+    given: int = 0
+
+
+class Lanes:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._quick: deque[_Job] = deque()
+        self._slow: deque[_Job] = deque()
+        self._slowed: set[Monitor] = set()
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._quick) + len(self._slow)
+
+    def has_room(self) -> bool:
+        return len(self) < MAX_RECORDS and self._bytes < MAX_BYTES
+
+    def has_work(self, *, slow: bool) -> bool:
+        return bool(self._quick or (slow and self._slow))
+
+    def causes(self) -> list[int]:
+        """The oldest unfinished journal entry of each lane."""
+        return [lane[0].cause for lane in (self._quick, self._slow) if lane]
+
+    def add(self, cause: int, records: list[Record]) -> None:
+        self._quick += (_Job(cause, record) for record in records)
+        self._bytes += sum(map(_size_bytes, records))
+
+    def step(self) -> tuple[int, Result] | None:
+        """Do a little work, in the quick lane if it has any. Gives a result with its cause, if one came of it."""
+        lane = self._quick or self._slow
+        job = lane[0]
+        if job.results is None:
+            self._begin(job)
+        elif (result := next(job.results, None)) is None:
+            self._bytes -= _size_bytes(lane.popleft().record)
+            if not self._slow:
+                self._slowed.clear()
+        else:
+            job.given += 1
+            if job.given == _QUICK_RESULTS and lane is self._quick and not isinstance(job.record, Tick):
+                self._slow_down()
+            return job.cause, result
+        return None
+
+    def _begin(self, job: _Job) -> None:
+        engine, record = self._engine, job.record
+        if self._slow and isinstance(record, Tick):
+            monitors = engine.monitors.values()
+            job.results = engine.results_of(record, [each for each in monitors if each not in self._slowed])
+            later = engine.results_of(record, [each for each in monitors if each in self._slowed])
+            self._slow.append(_Job(job.cause, record, later))
+            return
+        job.results = engine.results_of(record)
+        if self._slow and not self._slowed.isdisjoint(engine.reaches(record)):
+            self._slow_down()
+
+    def _slow_down(self) -> None:
+        job = self._quick.popleft()
+        self._slowed |= self._engine.reaches(job.record)
+        self._slow.append(job)
+
+
+def _size_bytes(record: Record) -> int:
+    return sum(len(field) for field in record if isinstance(field, bytes))
