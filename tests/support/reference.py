@@ -3,6 +3,7 @@
 import sys
 from typing import Literal, get_args, get_origin
 
+from thermowatch.contract import SignalRef
 from thermowatch.engine.alarms import COMMON_ALARMS
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.schema import AlarmTuning, AssetTable, Http, Mqtt, PlantFile, Storage
@@ -111,6 +112,7 @@ def page():
         "`[storage]`": Storage,
         "`[sources.NAME]`": Source,
         "`[assets.NAME]`": AssetTable,
+        "A signal": SignalRef,
         "`[assets.NAME.alarms.ALARM]`": AlarmTuning,
     }
     sensor_faults = [(f"`{name}`", meaning) for name, meaning in SENSOR_FAULTS.items()]

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -29,15 +29,32 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+_EXCLUDES = {
+    "value": {"source", "scale", "offset", "signed_bits", "map", "bad_values", "counter", "max_age"},
+    "map": {"signed_bits", "counter"},
+    "counter": {"offset", "signed_bits"},
+}
+
+
 class SignalRef(Strict):
     """Where a signal comes from: a field's name, or a table that says more."""
 
-    field: str | None = Field(None, min_length=1)
-    sum: tuple[str, ...] = ()
-    source: str | None = None
-    unit: str | None = None
-    scale: float = 1.0
-    max_age: Duration | None = None
+    field: str | None = Field(None, min_length=1, description="The field's name.")
+    sum: tuple[str, ...] = Field((), description="Or fields to add up. It is bad while any of them is.")
+    mean: tuple[str, ...] = Field((), description="Or fields to take the mean of, likewise.")
+    difference: tuple[str, ...] = Field((), description="Or two fields: the first less the second.")
+    value: float | None = Field(None, description="Or a constant, for what is not measured.")
+    source: str | None = Field(None, description="Default: the asset's.")
+    unit: str | None = Field(None, description="Of the number once it is scaled.")
+    scale: float = Field(1.0, description="Multiplies the number.")
+    offset: float = Field(0.0, description="Is added after `scale`, in the same `unit`.")
+    signed_bits: Literal[16, 32] | None = Field(
+        None, description="For a register whose negative numbers come as large ones."
+    )
+    map: dict[str, float | str] = Field({}, description="What each word or code stands for. Any other is bad.")
+    bad_values: tuple[float, ...] = Field((), description="The device's own error codes, as it sends them.")
+    counter: bool = Field(False, description="The field is a meter's running total, and the signal is its rate.")
+    max_age: Duration | None = Field(None, description="How long a value holds. Default: the asset's.")
 
     @model_validator(mode="before")
     @classmethod
@@ -46,15 +63,21 @@ class SignalRef(Strict):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        if bool(self.field) == bool(self.sum):
-            raise ValueError("give either `field`, or `sum` with a list of fields")
+        if sum(map(bool, (self.field, self.sum, self.mean, self.difference, self.value is not None))) != 1:
+            raise ValueError("give either `field`, or `sum`, `mean` or `difference` with a list of fields, or `value`")
+        if self.difference and len(self.difference) != 2:
+            raise ValueError("`difference` takes two fields")
+        given = self.model_dump(exclude_defaults=True).keys()
+        for key, others in _EXCLUDES.items():
+            if key in given and (unused := given & others):
+                raise ValueError(f"`{min(unused)}` cannot take effect beside `{key}`")
         if self.scale == 0:
             raise ValueError("`scale` cannot be 0")
         return self
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return (self.field,) if self.field else self.sum
+        return (self.field,) if self.field else self.sum or self.mean or self.difference
 
 
 @dataclass(frozen=True)
@@ -64,6 +87,7 @@ class Wiring:
     period_s: float
     counts: Mapping[str, int]  # the signals that are wired, and how many entries each has
     by_mass: frozenset[str] = frozenset()  # the flows that arrive in kg/s, not m³/s
+    constants: frozenset[str] = frozenset()  # the signals that are given a `value`, and not measured
     learners: bool = True  # False leaves out networks, corrections and mixtures: physics and the plain methods remain
 
     def __contains__(self, signal: str) -> bool:

@@ -24,4 +24,5 @@ class Signal:
     label: bool = False  # delivered once, in `Snapshot.labels`, however late; never held
     classes: tuple[str, ...] = ()  # a text signal: the model sees the index of the word
     min_max_age_s: float = 0.0  # for slow signals such as weather, which outlive three periods
+    may_rest: bool = False  # it may truly stay flat for days, so only a running flow can show it frozen
     smooth: bool = True  # False where a mean makes no sense, as for a direction or a count

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from thermowatch.contract import Estimate, Model, Snapshot, Table
+from thermowatch.engine.bindings import Binding
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Monitor
-from thermowatch.engine.plant import Asset, Binding
+from thermowatch.engine.plant import Asset
 from thermowatch.engine.track import Track
 from thermowatch.engine.units import conversion
 from thermowatch.formats.base import Reading

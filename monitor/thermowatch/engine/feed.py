@@ -9,7 +9,6 @@ from typing import Any
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.records import Message
 from thermowatch.engine.track import Track
-from thermowatch.engine.units import conversion
 from thermowatch.formats import open_format
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES, Reading, Rejected, Want
 from thermowatch.formats.source import Source
@@ -43,7 +42,7 @@ class Feed:
             if (binding := track.binding).source == self.name:
                 routes = self._routes.setdefault(binding.field, [])
                 routes.append((monitor, track))
-                gain, offset, _ = conversion(binding.unit, binding.signal.quantity)
+                gain, offset, _ = binding.conversion_of(binding.unit)
                 self.format.want(binding.field, Want(gain, offset, all(t.binding.signal.label for _, t in routes)))
                 self.unseen.add(binding.field)
 

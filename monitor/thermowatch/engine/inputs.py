@@ -1,12 +1,13 @@
 """All of one asset's tracks, read together as a snapshot."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
-from itertools import groupby
 
 from thermowatch.contract import Label, Signal, Snapshot
-from thermowatch.engine.plant import Asset, Binding
+from thermowatch.engine.bindings import OUT_OF_RANGE, Binding
+from thermowatch.engine.crosschecks import CrossChecks
+from thermowatch.engine.plant import Asset
+from thermowatch.engine.totals import AWAITING_STEPS
 from thermowatch.engine.track import LabelTrack, Track
 from thermowatch.learning.state import State
 
@@ -33,34 +34,47 @@ class Inputs:
                 track.life = self.heartbeats[source]
         self._every_track = [*self.tracks, *self.heartbeats.values()]
 
-        # Each signal's entries, and each entry's parts: more than one for a sum.
+        self._constants = {(constant.signal, constant.entry): constant.value for constant in asset.constants}
+        self._totals = [track for track in self._held if track.total]
+        # Each signal's entries, and each entry's parts: more than one for a sum, and none for a constant.
         self._signals: list[tuple[Signal, list[list[Track]]]] = []
+        in_order: list[Track] = []
         for signal in asset.kind.signals:
             if not signal.label:
-                own = [track for track in self._held if track.binding.signal.name == signal.name]
-                self._signals.append((signal, [list(parts) for _, parts in groupby(own, lambda t: t.binding.entry)]))
+                in_order += (own := [track for track in self._held if track.binding.signal.name == signal.name])
+                entries = range(asset.wiring.counts.get(signal.name, 0))
+                self._signals.append((signal, [[t for t in own if t.binding.entry == entry] for entry in entries]))
                 for at, track in enumerate(own):
-                    track.neighbours = (*own[max(at - 1, 0) : at], *own[at + 1 : at + 2])
+                    track.habit.neighbours = tuple(t.habit for t in (*own[max(at - 1, 0) : at], *own[at + 1 : at + 2]))
+        self._crosschecks = CrossChecks(in_order)
 
     def snapshot(self, time_s: float, elapsed_s: float) -> tuple[Snapshot, dict[str, str]]:
         """The snapshot, and why each bad field is bad."""
         snapshot = Snapshot(time_s, elapsed_s, {}, {}, {}, set())
         bad: dict[str, str] = {}
+        for track in self._totals:
+            track.coast(time_s)
+        shared = self._crosschecks.faults(time_s)
         for signal, entries in self._signals:
-            name, values, stamps_s, why = signal.name, [], [], None
+            values: list[float] = []
+            name, stamps_s, why = signal.name, [], None
             for parts in entries:
-                total, stamp_s, fresh = 0.0, -math.inf, False
+                total, stamp_s, fresh = (
+                    (0.0, -math.inf, False) if parts else (self._constants[name, len(values)], time_s, True)
+                )
                 for track in parts:
-                    if trouble := track.trouble(time_s):
-                        bad[track.binding.name] = trouble
-                        total, why = math.nan, f"{name} is bad ({trouble})"
+                    if trouble := track.trouble(time_s) or (shared and shared.get(track)):
+                        total, why = math.nan, _withdraw(track, trouble, track in shared, bad)
                         continue
-                    total += track.value(time_s)
+                    total += track.binding.weight * track.value(time_s)
                     if track.good_s > stamp_s:
                         stamp_s = track.good_s
                     # A change-only point that is quiet is still being measured.
                     fresh = fresh or track.good_s > track.seen_s or _is_vouched_for(track, time_s - elapsed_s)
                     track.seen_s = track.good_s
+                if len(parts) > 1 and (total < (limits := parts[0].binding.signal.limits)[0] or total > limits[1]):
+                    bad |= {track.binding.name: OUT_OF_RANGE for track in parts}
+                    total, why = math.nan, f"{name} is bad ({OUT_OF_RANGE})"
                 values.append(total)
                 stamps_s.append(stamp_s)
                 if fresh and total == total:
@@ -117,6 +131,16 @@ class Inputs:
                 track.restore(saved)
 
 
+def _withdraw(track: Track, trouble: str, is_shared: bool, bad: dict[str, str]) -> str:
+    """Why its signal has no value."""
+    if is_shared and track.recent:
+        track.recent.clear()  # the filter has taken samples that are now seen to be false
+    if trouble == AWAITING_STEPS:
+        return f"{track.binding.signal.name} is {trouble}"
+    bad[track.binding.name] = trouble
+    return f"{track.binding.signal.name} is bad ({trouble})"
+
+
 def _is_vouched_for(track: Track, since_s: float) -> bool:
     if track.life is not None:
         return track.life.stamp_s > since_s
@@ -124,9 +148,7 @@ def _is_vouched_for(track: Track, since_s: float) -> bool:
 
 
 def _heartbeat(like: Binding, max_age_s: float) -> Track:
-    return Track(
-        dataclasses.replace(like, signal=_HEARTBEAT, entry=0, field="", gain=1.0, offset=0.0, max_age_s=max_age_s)
-    )
+    return Track(Binding(_HEARTBEAT, 0, like.source, "", "", "", 1.0, 0.0, False, max_age_s))
 
 
 def _key(binding: Binding) -> str:

@@ -26,7 +26,12 @@ def describe(asset: Asset) -> State:
     units: Units = {}
     for binding in asset.bindings:
         entries = units.setdefault(binding.signal.name, [{} for _ in range(asset.wiring.counts[binding.signal.name])])
-        entries[binding.entry][binding.field] = [binding.gain, binding.offset]
+        entries[binding.entry][binding.field] = [binding.gain * binding.weight, binding.offset]
+    for signal, entry, value, _ in asset.constants:
+        units.setdefault(signal, [{} for _ in range(asset.wiring.counts[signal])])[entry][f"constant {entry}"] = [
+            0.0,
+            value,
+        ]
     settings = asset.settings.basis(asset.wiring)
     return {"kind": asset.kind.name, "version": asset.kind.state_version, "settings": settings, "units": units}
 

@@ -10,31 +10,16 @@ from typing import Any
 
 from thermowatch.contract import Alarm, Kind, Settings, Signal, SignalRef, Wiring
 from thermowatch.engine.alarms import tuned_alarms
+from thermowatch.engine.bindings import Binding, Constant, bind, constant
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.nesting import read_toml
 from thermowatch.engine.schema import AssetTable, Http, Mqtt, PlantError, PlantFile, Storage, suggest, validate
 from thermowatch.engine.templates import expand
-from thermowatch.engine.units import DEFAULT_UNITS, conversion, suggested_units
+from thermowatch.engine.units import conversion
 from thermowatch.formats.source import Source
 
 _TEMPLATE_KEYS = ("like", "each")
 _HERE = PurePath()
-
-
-@dataclass(frozen=True, slots=True)
-class Binding:
-    """One field that feeds one entry of a signal. The fields of a sum share their entry."""
-
-    signal: Signal
-    entry: int
-    source: str
-    field: str
-    name: str  # for people: the field, with its source in front if the asset has two fields of that name
-    unit: str
-    gain: float
-    offset: float
-    by_mass: bool
-    max_age_s: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +29,7 @@ class Asset:
     settings: Settings
     wiring: Wiring
     bindings: tuple[Binding, ...]
+    constants: tuple[Constant, ...]
     max_age_s: float
     lateness_s: float
     smoothing: str
@@ -133,23 +119,26 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
     common = validate(AssetTable, {key: table[key] for key in table.keys() - own.keys()}, place)
     max_age_s = common.max_age or 3 * common.period
 
-    bindings: list[Binding] = []
-    for signal, entry, ref, where in _signal_refs(place, kind, settings, common):
-        source = ref.source or common.source or (next(iter(sources)) if len(sources) == 1 else None)
-        if source is None or source not in sources:
-            cause = f"there is no source {source!r}" if source else "name its `source`"
-            raise PlantError(where if ref.source else f"{place}.source", f"{cause}; {suggest(source or '', sources)}")
-        age_s = ref.max_age or common.max_age or max(max_age_s, signal.min_max_age_s)
-        bindings += _bind(signal, entry, ref, source, sources[source], age_s, where)
-    counts = {binding.signal.name: binding.entry + 1 for binding in bindings}
-    wiring = Wiring(common.period, counts, frozenset(b.signal.name for b in bindings if b.by_mass), common.learners)
+    bindings, constants = _wire(place, kind, settings, common, sources, max_age_s)
+    entries = [
+        *((b.signal.name, b.entry, b.by_mass) for b in bindings),
+        *((c.signal, c.entry, c.by_mass) for c in constants),
+    ]
+    counts = {signal: entry + 1 for signal, entry, _ in sorted(entries)}
+    by_mass, given = frozenset(signal for signal, _, mass in entries if mass), frozenset(c.signal for c in constants)
+    wiring = Wiring(common.period, counts, by_mass, given, common.learners)
     _check_wiring(place, kind, settings, wiring)
 
     tuned = {signal.name: settings.tune(signal, wiring) for signal in kind.signals}
+    for signal, _, value, _ in constants:
+        if not tuned[signal].limits[0] <= value <= tuned[signal].limits[1]:
+            raise PlantError(
+                f"{place}.signals.{signal}.value", "is outside what this signal can be; is its `unit` right?"
+            )
     sources_of = Counter(field for _, field in {(b.source, b.field) for b in bindings})
     named = tuple(
         dataclasses.replace(
-            b, signal=tuned[b.signal.name], name=b.field if sources_of[b.field] == 1 else f"{b.source}:{b.field}"
+            b.tuned(tuned[b.signal.name]), name=b.field if sources_of[b.field] == 1 else f"{b.source}:{b.field}"
         )
         for b in bindings
     )
@@ -159,6 +148,7 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
         settings=settings,
         wiring=wiring,
         bindings=named,
+        constants=tuple(constants),
         max_age_s=max_age_s,
         lateness_s=common.lateness,
         smoothing=common.smoothing,
@@ -175,7 +165,10 @@ def _signal_refs(
     declared = {signal.name: signal for signal in kind.signals}
     for name, refs in settings.signal_refs().items():
         signal = declared.pop(name)
-        yield from ((signal, entry, ref, f"{place}.{name}[{entry}]") for entry, ref in enumerate(refs))
+        for entry, ref in enumerate(refs):
+            if ref.value is not None:
+                raise PlantError(f"{place}.{name}[{entry}].value", "these are measured, so each needs a field")
+            yield signal, entry, ref, f"{place}.{name}[{entry}]"
     for name, given in common.signals.items():
         where = f"{place}.signals.{name}"
         if name not in declared:
@@ -189,22 +182,25 @@ def _signal_refs(
             raise PlantError(where, "takes one field; to add fields up, write { sum = [...] }")
 
 
-def _bind(
-    signal: Signal, entry: int, ref: SignalRef, source_name: str, source: Source, max_age_s: float, where: str
-) -> list[Binding]:
-    default = source.temperature_unit if signal.quantity == "temperature" else DEFAULT_UNITS.get(signal.quantity)
-    if (unit := ref.unit or default) is None:
-        raise PlantError(where, f"name its `unit`, such as {suggested_units(signal.quantity)}")
-    if ref.sum and (signal.label or signal.quantity == "temperature"):
-        raise PlantError(f"{where}.sum", "temperatures and labels cannot be added up")
-    try:
-        gain, offset, by_mass = conversion(unit, signal.quantity)
-    except ValueError as error:
-        raise PlantError(f"{where}.unit", str(error)) from None
-    return [
-        Binding(signal, entry, source_name, field, field, unit, gain * ref.scale, offset, by_mass, max_age_s)
-        for field in ref.fields
-    ]
+def _wire(
+    place: str, kind: Kind, settings: Settings, common: AssetTable, sources: Mapping[str, Source], max_age_s: float
+) -> tuple[list[Binding], list[Constant]]:
+    bindings: list[Binding] = []
+    constants = []
+    for signal, entry, ref, where in _signal_refs(place, kind, settings, common):
+        source = ref.source or common.source or (next(iter(sources)) if len(sources) == 1 else None)
+        if ref.value is not None:
+            unit = sources[source].temperature_unit if source and source in sources else "degC"
+            constants.append(constant(signal, entry, ref, unit, where))
+        elif source is None or source not in sources:
+            cause = f"there is no source {source!r}" if source else "name its `source`"
+            raise PlantError(where if ref.source else f"{place}.source", f"{cause}; {suggest(source or '', sources)}")
+        else:
+            age_s = ref.max_age or common.max_age or max(max_age_s, signal.min_max_age_s)
+            bindings += bind(signal, entry, ref, source, sources[source].temperature_unit, age_s, where)
+    if constants and all(binding.signal.label for binding in bindings):
+        raise PlantError(f"{place}.signals", "every signal is a constant, so there is nothing to watch")
+    return bindings, constants
 
 
 def _check_wiring(place: str, kind: Kind, settings: Settings, wiring: Wiring) -> None:

@@ -5,38 +5,26 @@ import statistics
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
-from functools import cache
 from operator import itemgetter
 from typing import Any, ClassVar
 
-from thermowatch.contract import Signal
-from thermowatch.engine.plant import Binding
+from thermowatch.engine.bindings import ERROR_CODE, Binding
+from thermowatch.engine.habits import Habit, is_error_code
+from thermowatch.engine.totals import AWAITING_STEPS, Total
 from thermowatch.formats.base import NOT_A_NUMBER
 from thermowatch.learning.state import Stateful
 
 MAX_WAITING_SAMPLES = 2000
 MAX_SMOOTHED_SAMPLES = 4000
 MAX_LABELS = 1000
+_LONGEST_LABEL_S = 3600.0  # a mean over longer is no label of any one moment
 CLOCK_AHEAD, CLOCK_BEHIND = "clock ahead", "clock behind"
 
-_SENTINELS = frozenset({-9999.0, -999.0, -32768.0, 32767.0, 65535.0})
-# A DS18B20 probe reads 85 °C after a power fault and -127 °C when it is cut off.
-_PROBE_CODES_C = frozenset({85.0, -127.0})
-_PROBE_MAX_C = 200.0  # a signal that is often hotter is measured by something else
-_NEAR_CODE_K = 8.0
 _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
-
-
-@cache
-def _error_codes(signal: Signal, gain: float, offset: float) -> frozenset[float]:
-    """As the field would read them."""
-    fits_probe = signal.quantity == "temperature" and (signal.usual or (0, 0))[1] <= _PROBE_MAX_C
-    return _SENTINELS | {round((code - offset) / gain, 6) for code in _PROBE_CODES_C if fits_probe}
 
 
 class Track(Stateful):
     __slots__ = (
-        "_codes",
         "_filter",
         "_window_s",
         "astray",
@@ -45,13 +33,14 @@ class Track(Stateful):
         "fault",
         "good",
         "good_s",
+        "habit",
         "life",
         "max_age_s",
-        "neighbours",
         "recent",
         "seen_s",
+        "sent",
         "stamp_s",
-        "suspect",
+        "total",
         "waiting",
     )
     saved: ClassVar[tuple[str, ...]] = (
@@ -60,7 +49,9 @@ class Track(Stateful):
         "good",
         "good_s",
         "seen_s",
-        "suspect",
+        "sent",
+        "habit",
+        "total",
         "clock_fault",
         "astray",
         "waiting",
@@ -71,19 +62,18 @@ class Track(Stateful):
         self.binding = binding
         self.max_age_s = binding.max_age_s
         self.life: Track | None = None  # a change-only source's heartbeat, which keeps this value fresh
-        self.neighbours: tuple[Track, ...] = ()
+        self.habit, self.total = Habit(binding), Total() if binding.counter else None
         self.stamp_s = -math.inf  # of the latest sample, good or bad
         self.fault: str | None = "no data"  # of that sample
         self.good = math.nan  # the latest good value, its time, and the time of the last that a snapshot had
         self.good_s = self.seen_s = -math.inf
-        self.suspect = math.nan  # a jump that the next sample may confirm
+        self.sent = math.nan  # the latest number, good or bad, before its scale
         self.clock_fault: str | None = None
         self.astray: list[Any] = []  # the fields of an `Astray`, while its stamps are far from the feed's clock
         self.waiting: list[tuple[float, Any, str | None]] = []  # samples stamped after the next result, in time order
         self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
-        self._codes = _error_codes(binding.signal, binding.gain, binding.offset)
 
     def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
         """Take a sample, and say what became of it."""
@@ -111,6 +101,12 @@ class Track(Stateful):
             self._apply(time_s, raw, quality)
             released += 1
         del self.waiting[:released]
+
+    def coast(self, time_s: float) -> None:
+        """A total that is sent only when it changes shows by its silence that the flow has fallen."""
+        if self.total and self.is_held() and self.fault in (None, AWAITING_STEPS):
+            self.good = self.total.rate_at(time_s) * self.binding.gain
+            self.fault = AWAITING_STEPS if math.isnan(self.good) else None
 
     def is_stale(self, time_s: float) -> bool:
         return time_s - self.stamp_s > self.max_age_s and (self.life is None or self.life.is_stale(time_s))
@@ -144,6 +140,9 @@ class Track(Stateful):
         """Move every stamp, so that each sample keeps its age on a clock that has been set back."""
         self.stamp_s, self.good_s, self.seen_s = self.stamp_s - by_s, self.good_s - by_s, self.seen_s - by_s
         self.waiting = [(time_s - by_s, raw, quality) for time_s, raw, quality in self.waiting]
+        self.habit.set_back(by_s)
+        if self.total:
+            self.total.set_back(by_s)
         if self.recent:
             self.recent = deque(((time_s - by_s, value) for time_s, value in self.recent), self.recent.maxlen)
 
@@ -163,54 +162,41 @@ class Track(Stateful):
 
     def restore(self, state: dict[str, Any]) -> None:
         filtering = self.recent is not None  # the plant file may have changed its mind
+        if not (self.total and state.get("total")):
+            state = {name: saved for name, saved in state.items() if name != "total"}
         super().restore(state | {"recent": (state["recent"] or []) if filtering else None})
 
     def _reads_the_same(self, raw: Any, quality: str | None) -> bool:
-        return quality is None and raw * self.binding.gain + self.binding.offset == self.good
+        return self.binding.convert(raw, quality) == self.good
 
     def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
         binding = self.binding
-        signal = binding.signal
         self.stamp_s = time_s
-        if signal.classes:
-            word = raw.lower() if quality == NOT_A_NUMBER and raw else None
-            known = word in signal.classes
-            value = float(signal.classes.index(word)) if word and known else math.nan
-            self.fault = None if known else f"not {' or '.join(signal.classes)}"
-        elif quality is not None:
-            self.fault = quality
-        else:
-            value = raw * binding.gain + binding.offset
-            low, high = signal.limits
-            plain = low <= value <= high and abs(value - self.good) <= signal.max_step and raw not in self._codes
-            self.fault = None if plain else self._judge(time_s, raw, value)
+        if binding.coding:
+            raw, quality = binding.coding.decode(raw, quality)
+        if quality is not None:
+            self.sent, self.fault = math.nan, quality
+            return
+        self.sent = raw
+        if self.total and math.isnan(raw := self._count(self.total, time_s, raw)):
+            return
+        self.fault = self.habit.judge(time_s, raw, value := raw * binding.gain + binding.offset)
         if self.fault is None:
-            self.good, self.good_s, self.suspect = value, time_s, math.nan
+            self.good, self.good_s = value, time_s
             if self.recent is not None:
                 self.recent.append((time_s, value))
 
-    def _judge(self, time_s: float, raw: float, value: float) -> str | None:
-        signal = self.binding.signal
-        in_range = signal.limits[0] <= value <= signal.limits[1] and math.isfinite(value)
-        if raw in self._codes and not (in_range and self._is_among_its_like(raw, value)):
-            return "error code"
-        if not in_range:
-            return "out of range"
-        jump = value - self.good
-        if not abs(jump) > signal.max_step or time_s - self.good_s > self.binding.max_age_s:
-            return None
-        if jump * (self.suspect - self.good) > 0:
-            return None  # a second sample on the same side: the step is real
-        self.suspect = value
-        return "spike"
+    def _count(self, total: Total, time_s: float, reading: float) -> float:
+        """The rate; or NaN, and then the fault says why."""
+        if is_error_code(reading, total.last[1]):
+            self.fault = ERROR_CODE
+            return math.nan
+        total.add(time_s, reading, math.inf if self.is_held() else self._longest_gap_s(), self.is_held())
+        self.fault = AWAITING_STEPS
+        return total.rate_at(time_s)
 
-    def _is_among_its_like(self, raw: float, value: float) -> bool:
-        """Whether a reading that looks like an error code is just where the signal is."""
-        if raw in _SENTINELS:
-            return abs(value - self.good) <= 0.1 * abs(value)
-        if math.isnan(self.good) and (usual := self.binding.signal.usual) and usual[0] <= value <= usual[1]:
-            return True
-        return any(abs(value - track.good) <= _NEAR_CODE_K for track in (self, *self.neighbours))
+    def _longest_gap_s(self) -> float:
+        return self.max_age_s
 
 
 class LabelTrack(Track):
@@ -238,7 +224,7 @@ class LabelTrack(Track):
 
     def trouble(self, time_s: float) -> str | None:
         # Between labels a table has empty cells and a gateway sends null, and neither is a fault.
-        return None if self.is_stale(time_s) or self.fault == NOT_A_NUMBER else self.fault
+        return None if self.is_stale(time_s) or self.fault in (NOT_A_NUMBER, AWAITING_STEPS) else self.fault
 
     def set_back(self, by_s: float) -> None:
         """A label keeps its stamp, by which a repeat of it is known."""
@@ -253,9 +239,18 @@ class LabelTrack(Track):
         newest_s = max(self.stamp_s, time_s)
         if raw is None or raw == "":
             self.fault = NOT_A_NUMBER
+        elif self.total and time_s <= self.total.last[0]:
+            self.fault = AWAITING_STEPS
         else:
             super()._apply(time_s, raw, quality)
         self.stamp_s = newest_s
         if self.fault is None:
             self.stamps_s.append(time_s)
-            self.unread.append((time_s, self.good))
+            if not self.total:
+                self.unread.append((time_s, self.good))
+            elif self.good and self.total.span_s <= self._longest_gap_s():
+                self.unread.append((time_s - self.total.span_s / 2, self.good))  # a mean belongs to its middle
+                self.total.spend()
+
+    def _longest_gap_s(self) -> float:
+        return max(self.max_age_s, _LONGEST_LABEL_S)

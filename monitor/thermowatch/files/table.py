@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgpack
 
-from thermowatch.engine.plant import Binding
+from thermowatch.engine.bindings import Binding
 from thermowatch.engine.records import Row
 from thermowatch.files.body import in_temporary_folder
 from thermowatch.files.errors import FileError

@@ -6,8 +6,8 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from thermowatch.engine.plant import Binding, Plant
-from thermowatch.engine.units import conversion
+from thermowatch.engine.bindings import Binding
+from thermowatch.engine.plant import Plant
 from thermowatch.formats.devices import split_field
 
 _AFTER_A_SPACE = r"[\s,/]++(?:in )?([°º℃℉%].*)"
@@ -77,14 +77,13 @@ class Wanted:
 def unit_fits(unit: str, binding: Binding) -> bool | None:
     """Whether a table's unit is the plant file's. None if the text is no unit of that quantity."""
     spelled = re.sub(r"(?i)^(deg(rees?)?\.?|[°º])\s*(?=[cfk])", "", unit.strip().strip("()[]").strip()) or unit
-    quantity = binding.signal.quantity
     if not spelled.strip() or len(spelled) > 24 or re.search(r"\*\*|\^.*\^|\d\d", spelled):
         return None  # the unit parser would work out any arithmetic
     try:
-        given = conversion(re.sub(r"^l(?=/)", "L", spelled), quantity)
+        given = binding.conversion_of(re.sub(r"^l(?=/)", "L", spelled))
     except (ValueError, TypeError):  # the unit parser has errors of both kinds
         return None
-    stated = conversion(binding.unit, quantity)
+    stated = binding.conversion_of(binding.unit)
     # A plant file may reach the same unit by its `scale`.
     same_gain = any(math.isclose(given.gain, gain, rel_tol=1e-3) for gain in (stated.gain, abs(binding.gain)))
     return same_gain and (given.offset, given.by_mass) == (stated.offset, stated.by_mass)

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from thermowatch.engine.plant import Asset, Binding, Plant
+from thermowatch.engine.bindings import Binding
+from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.schema import suggest
 from thermowatch.sim.base import Fault, Flow, Frame, Simulator
 from thermowatch.sim.sensors import SENSOR_FAULTS

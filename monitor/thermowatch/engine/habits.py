@@ -1,0 +1,177 @@
+"""Judging each sample of a field by that field's own past, and by its neighbours in a list."""
+
+import math
+from bisect import bisect
+from functools import cache
+
+from thermowatch.contract import Signal
+from thermowatch.engine.bindings import ERROR_CODE, OUT_OF_RANGE, Binding
+from thermowatch.learning.state import Stateful
+
+SUDDEN_ZERO = "sudden zero"
+RESET_C, _CUT_OFF_C = 85.0, -127.0  # what a DS18B20 probe reads after a power fault, and with no wire
+_PROBE_MAX_C = 200.0  # a signal that is often hotter is measured by something else
+_SENTINELS = (-9999.0, -999.0)
+_CODE_COUNTS = 8  # devices keep the last few values of a register for their faults
+_ROUNDING_K = 0.06  # of a code that a gateway has converted between °C and °F
+_CODE_JUMP = 0.1  # of the code
+_SUDDEN_MOVES = 5.0  # times a field's usual move from one sample to the next
+_SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # weather moves so far in an hour; the second is of a signal's usual range
+_MEMORY = 20  # samples, or changes
+_LEAST_CHANGES = 10
+
+
+@cache
+def _code_edges(is_temperature: bool) -> tuple[float, ...]:
+    """The starts and ends of the spans in which error codes lie, as a field sends them."""
+    spans = [(code, code) for code in _SENTINELS]
+    for bits, divisors in ((16, (1, 10, 100)), (32, (1,))):
+        for end in (-(2 ** (bits - 1)) + _CODE_COUNTS, 2 ** (bits - 1), 2**bits):
+            spans += [((end - _CODE_COUNTS) / divisor, end / divisor) for divisor in divisors]
+    if is_temperature:
+        converted = [
+            (low * gain + zero, high * gain + zero)
+            for low, high in spans
+            for gain, zero in ((1.8, 32), (1 / 1.8, -32 / 1.8))
+        ]
+        spans += [(low - _ROUNDING_K, high + _ROUNDING_K) for low, high in converted]
+    return tuple(edge for low, high in sorted(spans) for edge in (low - 1e-6, high + 1e-6))
+
+
+def is_error_code(total: float, before: float) -> bool:
+    """For a running total, which passes through every number in time."""
+    return bool(bisect(_code_edges(False), total) & 1) and not abs(total - before) <= _CODE_JUMP * abs(total)
+
+
+def zero_is_odd(signal: Signal) -> bool:
+    """A flow or a fan may stop at any moment. A temperature or a humidity only passes through zero."""
+    if signal.quantity == "temperature":
+        return signal.limits[0] > -math.inf
+    return bool(signal.usual and signal.usual[0] > 0 and not signal.label)
+
+
+class Habit(Stateful):
+    """How a field has behaved while it was believed."""
+
+    saved = (
+        "raw",
+        "value",
+        "time_s",
+        "changed_s",
+        "before",
+        "move",
+        "gap_s",
+        "turns",
+        "stride",
+        "step",
+        "changes",
+        "peak",
+        "suspect",
+    )
+    __slots__ = ("_binding", "_edges", "_odd", "_sudden", "neighbours", *saved)
+
+    def __init__(self, binding: Binding) -> None:
+        signal, self._binding = binding.signal, binding
+        is_temperature = signal.quantity == "temperature"
+        self._edges = () if binding.counter else _code_edges(is_temperature)
+        self._odd = _odd_readings(
+            signal, binding.gain, binding.offset, bool(binding.coding and binding.coding.signed_bits)
+        )
+        low, high = signal.usual or (0.0, 0.0)
+        self._sudden = _SUDDEN_K if is_temperature else _SUDDEN_SHARE * (high - low)
+        self.neighbours: tuple[Habit, ...] = ()
+        self.raw = self.value = self.before = math.nan  # the latest, as sent and converted; the value before that
+        self.time_s = self.changed_s = -math.inf
+        self.move = 0.0  # the mean from sample to sample
+        # Of its changes: their mean gap and size, the share that turn round, the smallest, and their number.
+        self.gap_s, self.stride, self.turns, self.step, self.changes = 0.0, 0.0, 0.0, math.inf, 0
+        self.peak = 0.0  # its largest size
+        self.suspect = math.nan  # a value that was not believed, and that the next sample may confirm
+
+    @property
+    def is_lively(self) -> bool:
+        return self.changes >= _LEAST_CHANGES
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether it goes up and down by more than its last digit, which it cannot just stop doing."""
+        return self.is_lively and self.turns > 1 / 3 and self.stride > 1.5 * self.step
+
+    @property
+    def is_clear_of_zero(self) -> bool:
+        """For a flow, whose meter may creep or flicker while nothing flows."""
+        return abs(self.value) > max(0.05 * self.peak, 3 * self.stride * self.is_noisy)
+
+    def judge(self, time_s: float, raw: float, value: float) -> str | None:
+        """Why the sample is bad. A good one becomes part of the habit."""
+        signal = self._binding.signal
+        change = value - self.value
+        size = abs(change)
+        is_plain = signal.limits[0] <= value <= signal.limits[1] and size <= signal.max_step
+        if (not is_plain or raw in self._odd or bisect(self._edges, raw) & 1) and (
+            fault := self._fault(time_s, raw, value)
+        ):
+            self.suspect = value
+            return fault
+        if size > 0:
+            self.changes += 1
+            share = 1 / self.changes if self.changes < _MEMORY else 1 / _MEMORY
+            self.gap_s += share * (time_s - self.changed_s - self.gap_s)
+            self.stride += share * (size - self.stride)
+            self.turns += share * ((change * (self.value - self.before) < 0) - self.turns)
+            self.move += (size - self.move) / _MEMORY
+            if size < self.step:
+                self.step = size
+        elif size == 0:
+            self.move -= self.move / _MEMORY
+        if size:  # which the first sample's NaN is too
+            self.before, self.changed_s = self.value, time_s
+            if abs(value) > self.peak:
+                self.peak = abs(value)
+        self.raw, self.value, self.time_s, self.suspect = raw, value, time_s, math.nan
+        return None
+
+    def set_back(self, by_s: float) -> None:
+        self.time_s, self.changed_s = self.time_s - by_s, self.changed_s - by_s
+
+    def _fault(self, time_s: float, raw: float, value: float) -> str | None:
+        signal, odd = self._binding.signal, self._odd.get(raw)
+        if not (signal.limits[0] <= value <= signal.limits[1] and math.isfinite(value)):
+            return ERROR_CODE if odd == ERROR_CODE or bisect(self._edges, raw) & 1 else OUT_OF_RANGE
+        jump = max(_CODE_JUMP * abs(raw), _SUDDEN_MOVES * self.move / abs(self._binding.gain))
+        if bisect(self._edges, raw) & 1 and not abs(raw - self.raw) <= jump:  # passing through is no fault
+            return ERROR_CODE
+        if odd and not self._has_come_to(time_s, value, odd):
+            return odd
+        jump, began_oddly = value - self.value, not self.changes and self.raw in self._odd
+        if not abs(jump) > signal.max_step or time_s - self.time_s > self._binding.max_age_s or began_oddly:
+            return None
+        is_confirmed = jump * (self.suspect - self.value) > 0 and abs(self.suspect - value) < abs(jump)
+        return None if is_confirmed else "spike"
+
+    def _has_come_to(self, time_s: float, value: float, odd: str) -> bool:
+        """Whether a reading that a failed sensor gives is just where the signal, or its neighbour, already was."""
+        if math.isnan(self.value):
+            low, high = self._binding.signal.usual or self._binding.signal.limits
+            return low <= value <= high or (odd == SUDDEN_ZERO and value == 0)
+        if abs(value - self.value) <= max(self._sudden, _SUDDEN_MOVES * self.move):
+            return True
+        for other in self.neighbours:
+            # One that reads the very same may have failed too, unless it read so before this one did.
+            is_own = other.value != value or (other.changed_s < time_s and self.suspect != value)
+            if is_own and abs(other.value - value) <= self._sudden:
+                return True
+        return False
+
+
+@cache
+def _odd_readings(signal: Signal, gain: float, offset: float, signed: bool) -> dict[float, str]:
+    """What a failed sensor reads and a sound one can too, as the field would send it."""
+    odd: dict[float, str] = {}
+    if zero_is_odd(signal):
+        odd = dict.fromkeys(map(float, range(-_CODE_COUNTS * signed, 0)), ERROR_CODE)  # just under 65,536, unsigned
+        odd |= dict.fromkeys((0.0, round(-offset / gain, 6)), SUDDEN_ZERO)
+        if signal.quantity == "temperature" and (signal.usual or (0, 0))[1] <= _PROBE_MAX_C:
+            readings = [round((code_c - offset) / gain, 6) for code_c in (RESET_C, _CUT_OFF_C)]
+            odd |= dict.fromkeys(readings, ERROR_CODE)
+    return odd
