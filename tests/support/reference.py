@@ -120,6 +120,7 @@ def page():
         HEAD
         + "".join(f"\n## {title}\n{keys(model)}" for title, model in tables.items())
         + f"\n## Every kind\n{alarms(COMMON_ALARMS)}{table(('Simulated fault', 'Meaning'), sensor_faults)}"
+        + "\nBut for `offset` and `swapped`, a sensor fault with no `field` strikes all of the asset's fields.\n"
         + "".join(map(kind_section, KIND_NAMES))
     )
 

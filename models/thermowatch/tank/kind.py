@@ -29,10 +29,17 @@ signals.flow = { field = "flow", unit = "m3/h" }  # positive when charging; else
 """
 
 _SIGNALS = (
-    Signal("probes", "temperature", "The probe string, wired by the `probes` setting.", required=True, many=True),
+    Signal(
+        "probes",
+        "temperature",
+        "The probe string, wired by the `probes` setting.",
+        required=True,
+        many=True,
+        may_rest=True,
+    ),
     Signal("flow", "flow", "Flow through the tank, positive when charging."),
-    Signal("warm_pipe_temperature", "temperature", "Water in the pipe to the top of the tank."),
-    Signal("cold_pipe_temperature", "temperature", "Water in the pipe to the bottom of the tank."),
+    Signal("warm_pipe_temperature", "temperature", "Water in the pipe to the top of the tank.", may_rest=True),
+    Signal("cold_pipe_temperature", "temperature", "Water in the pipe to the bottom of the tank.", may_rest=True),
 )
 
 _VALUES = (

@@ -38,12 +38,12 @@ def check(
     if files:
         with progress_records(plant, files) as records:
             for record in records:
-                engine.take(record)
+                inspection.take(record)
         left_out, other_names = records.left_out, records.other_names
     elif not engine.topic_filters:
         raise BadInput(f"{plant_path}: no source has a `topic` to listen to; name a FILE to check it against")
     else:
-        _listen(engine, duration_s("--duration", duration, _LISTEN_S))
+        _listen(engine, inspection, duration_s("--duration", duration, _LISTEN_S))
         wall_s = time.time() if plant.clock == "wall" else None
 
     tables, doubts = inspection.tables(wall_s)
@@ -59,8 +59,8 @@ def check(
         raise typer.Exit(1)
 
 
-def _listen(engine: Engine, listen_s: float) -> None:
+def _listen(engine: Engine, inspection: Inspection, listen_s: float) -> None:
     console(stderr=True).print(f"Listening to {engine.plant.mqtt.url} for {listen_s:g} s; Ctrl-C ends it sooner.")
     with suppress(KeyboardInterrupt):
         for message in listen(engine.plant, listen_s):
-            engine.take(message)
+            inspection.take(message)

@@ -84,7 +84,7 @@ def simulate(
         print(f"Sent {count:,} messages to {plant.mqtt.url}.")
         return
     if ".csv" in (suffix.lower() for suffix in out.suffixes):
-        write_table(out, plant, moments)
+        write_table(out, plant, map(_with_one_time, moments))
     else:
         write_recording(out, player.moments_as_messages(plant, moments))
     print(f"Wrote {out}.")
@@ -95,6 +95,12 @@ def _moments(plant: Plant, start_s: float, length_s: float, seed: int, texts: li
         return simulated.simulate(plant, start_s, length_s, seed, [faults.parse_fault(text) for text in texts])
     except ValueError as error:
         raise BadInput(f"--fault: {error}") from None
+
+
+def _with_one_time(moment: simulated.Moment) -> simulated.Moment:
+    if moment.stamps_s:
+        raise BadInput("--fault: a table has no arrival times to show a wrong clock by; write a .jsonl recording")
+    return moment
 
 
 def _check_speed(plant: Plant, speed: float) -> None:

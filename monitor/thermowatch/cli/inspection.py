@@ -1,8 +1,10 @@
 """Each signal as it arrives, and the doubts that its values raise."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 
 from thermowatch.contract import Estimate, Model, Snapshot, Table
@@ -10,9 +12,10 @@ from thermowatch.engine.bindings import Binding
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.plant import Asset
+from thermowatch.engine.records import Record
 from thermowatch.engine.track import Track
 from thermowatch.engine.units import conversion
-from thermowatch.formats.base import Reading
+from thermowatch.formats.base import NOT_A_NUMBER, Reading
 
 # The unit that models see, and those that a wrong value may really be in.
 _UNITS = {
@@ -42,11 +45,22 @@ class _Seen:
     def add(self, reading: Reading) -> None:
         self.last = reading
         raw, signal = reading[2], self.binding.signal
-        if isinstance(raw, float) and raw:  # what is switched off reads 0 in any unit
+        if not isinstance(raw, float) or self.binding.counter:
+            return
+        if raw and not math.isnan(value := self.binding.convert(raw, None)):  # what is off reads 0 in any unit
             low, high = signal.usual or signal.limits
             self.values += 1
-            if not low <= raw * self.binding.gain + self.binding.offset <= high:
+            if not low <= value <= high:
                 self.unusual, self.example = self.unusual + 1, raw
+
+
+@dataclass
+class _Spell:
+    """The results in which a field was bad for one reason."""
+
+    first_s: float
+    last_s: float = math.nan
+    count: int = 0
 
 
 class _Doubter(Model):
@@ -78,6 +92,8 @@ class Inspection:
         self._engine = engine
         self._doubters = {name: _Doubter(monitor.asset) for name, monitor in engine.monitors.items()}
         self._seen: dict[Track, _Seen] = {}
+        self._spells: dict[tuple[str, str, str], _Spell] = {}
+        self._results: Counter[str] = Counter()
         by_source: dict[str, dict[str, list[_Seen]]] = {name: {} for name in engine.feeds}
         for name, monitor in engine.monitors.items():
             monitor.model = self._doubters[name]
@@ -87,34 +103,54 @@ class Inspection:
         for name, feed in engine.feeds.items():
             feed.tap = partial(_note, by_source[name])
 
+    def take(self, record: Record) -> None:
+        for result in self._engine.take(record):
+            self._results[result.asset] += 1
+            for field, why in result.bad_signals.items():
+                if why != "no data":
+                    spell = self._spells.setdefault((result.asset, field, why), _Spell(result.time_s))
+                    spell.last_s, spell.count = result.time_s, spell.count + 1
+
     def tables(self, wall_s: float | None) -> tuple[list[Table], list[str]]:
         """A table for each asset, and the doubts. Ages count from the wall clock, else from an asset's last stamp."""
         tables, doubts = [], list(self._unused_times())
         for name, monitor in self._engine.monitors.items():
             now_s = max(monitor.timeline.newest_s, wall_s or 0.0)
             monitor.inputs.release(math.inf)
-            snapshot, _ = monitor.inputs.snapshot(now_s, monitor.asset.wiring.period_s)
-            rows = [self._row(track, now_s) for track in monitor.inputs.tracks]
+            snapshot, bad = monitor.inputs.snapshot(now_s, monitor.asset.wiring.period_s)
+            rows = [self._row(track, now_s, bad) for track in monitor.inputs.tracks]
             columns = ("signal", "field", "as sent", "converted", "age", "quality")
             tables.append(Table(f"{name} ({monitor.asset.kind.name})", columns, rows))
             doubts += [f"{name}: {text}" for text in (*self._units(monitor), *self._doubters[name].doubts(snapshot))]
-        return tables, doubts
+        return [*tables, *self._spells_table()], doubts
 
-    def _row(self, track: Track, now_s: float) -> list[str]:
+    def _spells_table(self) -> Iterator[Table]:
+        rows = [
+            [asset, field, why, f"{spell.count:,} of {self._results[asset]:,}", _utc(spell.first_s), _utc(spell.last_s)]
+            for (asset, field, why), spell in self._spells.items()
+        ]
+        if rows:
+            yield Table("Bad signals", ("asset", "field", "reason", "results", "first, UTC", "last, UTC"), rows)
+
+    def _row(self, track: Track, now_s: float, bad: dict[str, str]) -> list[str]:
         binding, last = track.binding, self._seen[track].last
         signal = f"{binding.signal.name}[{binding.entry}]" if binding.signal.many else binding.signal.name
         if last is None:
             return [signal, binding.name, "", "", "", "never seen"]
         _, stamp_s, raw, _ = last
-        quality = track.trouble(now_s) or "good"
+        quality = bad.get(binding.name) or track.trouble(now_s) or "good"
         if stamp_s is None and track.stamp_s == -math.inf:
             quality = "retained, of unknown age"
         stamp_s = track.stamp_s if stamp_s is None else stamp_s
         age = _duration(now_s - stamp_s) if stamp_s > -math.inf else ""
+        value = track.good if binding.counter and quality == "good" else math.nan
+        if not (binding.counter or binding.signal.classes):
+            value = binding.convert(raw, None if isinstance(raw, float) else NOT_A_NUMBER)
+        converted = "" if math.isnan(value) else _in_model_unit(value, binding)
         if not isinstance(raw, float):
-            return [signal, binding.name, "" if raw is None else repr(raw), "", age, quality]
+            return [signal, binding.name, "" if raw is None else repr(raw), converted, age, quality]
         sent = f"{raw:.6g} {binding.unit * (binding.signal.quantity != 'number')}"
-        return [signal, binding.name, sent, _in_model_unit(raw * binding.gain + binding.offset, binding), age, quality]
+        return [signal, binding.name, sent, converted, age, quality]
 
     def _units(self, monitor: Monitor) -> Iterator[str]:
         """One doubt for each signal, most of whose values are unusual in one of its fields."""
@@ -149,6 +185,10 @@ def _note(seen_by_field: dict[str, list[_Seen]], readings: list[Reading]) -> Non
 
 def _in_model_unit(value: float, binding: Binding) -> str:
     return f"{value:.5g} {'kg/s' if binding.by_mass else _UNITS[binding.signal.quantity][0]}".strip()
+
+
+def _utc(time_s: float) -> str:
+    return f"{datetime.fromtimestamp(time_s, UTC):%Y-%m-%d %H:%M}"
 
 
 def _duration(time_s: float) -> str:

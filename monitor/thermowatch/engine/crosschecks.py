@@ -45,8 +45,11 @@ class CrossChecks:
         if len(overdue) < 2:
             return []
         flows = [track.habit for track in self._flows if not track.trouble(time_s)]
-        if not any(flow.is_clear_of_zero for flow in flows):
-            overdue = [] if flows else [track for track in overdue if not track.binding.signal.may_rest]
+        if not flows:
+            overdue = [track for track in overdue if not track.binding.signal.may_rest]
+        else:  # what lay still in an idle plant gets as long again to stir
+            running_s = max(flow.time_s - flow.rested_s for flow in flows)
+            overdue = [track for track in overdue if running_s >= max(_STILL_S, _STILL_GAPS * track.habit.gap_s)]
         working = [track for track in own if not track.trouble(time_s)]
         is_whole = set(working) <= set(still)
         has_flow = any(track in self._flows for track in overdue)
@@ -82,10 +85,10 @@ def _all_read(tracks: list[Track], time_s: float, number: float, *, converted: b
 
 
 def _if_any_jumped(telling: list[Track], tracks: list[Track]) -> list[Track]:
-    """Fields that have each come to one reading by degrees may really be there. Two that start there are not."""
+    """Fields that have come to one reading by degrees may really be there. Those that all start there are not."""
     telling = [track for track in telling if not math.isnan(track.sent)]
-    unproven = sum(not track.habit.changes for track in telling)
-    return tracks if unproven > 1 or any(track.fault for track in telling) else []
+    began_there = len(telling) > 1 and not any(track.habit.changes for track in telling)
+    return tracks if began_there or any(track.fault for track in telling) else []
 
 
 def _missed(track: Track) -> float:

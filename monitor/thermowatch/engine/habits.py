@@ -16,7 +16,8 @@ _CODE_COUNTS = 8  # devices keep the last few values of a register for their fau
 _ROUNDING_K = 0.06  # of a code that a gateway has converted between °C and °F
 _CODE_JUMP = 0.1  # of the code
 _SUDDEN_MOVES = 5.0  # times a field's usual move from one sample to the next
-_SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # weather moves so far in an hour; the second is of a signal's usual range
+_SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # the second is of a signal's usual range
+_WEATHER_S = 600.0  # weather can move by `_SUDDEN_K` in this time, and further with the root of a longer one
 _MEMORY = 20  # samples, or changes
 _LEAST_CHANGES = 10
 
@@ -66,6 +67,7 @@ class Habit(Stateful):
         "step",
         "changes",
         "peak",
+        "rested_s",
         "suspect",
     )
     __slots__ = ("_binding", "_edges", "_odd", "_sudden", "neighbours", *saved)
@@ -81,7 +83,7 @@ class Habit(Stateful):
         self._sudden = _SUDDEN_K if is_temperature else _SUDDEN_SHARE * (high - low)
         self.neighbours: tuple[Habit, ...] = ()
         self.raw = self.value = self.before = math.nan  # the latest, as sent and converted; the value before that
-        self.time_s = self.changed_s = -math.inf
+        self.time_s = self.changed_s = self.rested_s = -math.inf  # the last is when a flow last stood
         self.move = 0.0  # the mean from sample to sample
         # Of its changes: their mean gap and size, the share that turn round, the smallest, and their number.
         self.gap_s, self.stride, self.turns, self.step, self.changes = 0.0, 0.0, 0.0, math.inf, 0
@@ -96,11 +98,6 @@ class Habit(Stateful):
     def is_noisy(self) -> bool:
         """Whether it goes up and down by more than its last digit, which it cannot just stop doing."""
         return self.is_lively and self.turns > 1 / 3 and self.stride > 1.5 * self.step
-
-    @property
-    def is_clear_of_zero(self) -> bool:
-        """For a flow, whose meter may creep or flicker while nothing flows."""
-        return abs(self.value) > max(0.05 * self.peak, 3 * self.stride * self.is_noisy)
 
     def judge(self, time_s: float, raw: float, value: float) -> str | None:
         """Why the sample is bad. A good one becomes part of the habit."""
@@ -128,11 +125,14 @@ class Habit(Stateful):
             self.before, self.changed_s = self.value, time_s
             if abs(value) > self.peak:
                 self.peak = abs(value)
+        # A meter may creep or flicker while nothing flows.
+        if signal.quantity == "flow" and abs(value) <= max(0.05 * self.peak, 3 * self.stride * self.is_noisy):
+            self.rested_s = time_s
         self.raw, self.value, self.time_s, self.suspect = raw, value, time_s, math.nan
         return None
 
     def set_back(self, by_s: float) -> None:
-        self.time_s, self.changed_s = self.time_s - by_s, self.changed_s - by_s
+        self.time_s, self.changed_s, self.rested_s = self.time_s - by_s, self.changed_s - by_s, self.rested_s - by_s
 
     def _fault(self, time_s: float, raw: float, value: float) -> str | None:
         signal, odd = self._binding.signal, self._odd.get(raw)
@@ -151,10 +151,12 @@ class Habit(Stateful):
 
     def _has_come_to(self, time_s: float, value: float, odd: str) -> bool:
         """Whether a reading that a failed sensor gives is just where the signal, or its neighbour, already was."""
+        low, high = self._binding.signal.usual or self._binding.signal.limits
         if math.isnan(self.value):
-            low, high = self._binding.signal.usual or self._binding.signal.limits
             return low <= value <= high or (odd == SUDDEN_ZERO and value == 0)
-        if abs(value - self.value) <= max(self._sudden, _SUDDEN_MOVES * self.move):
+        may_be_weather = low < 0 and odd == SUDDEN_ZERO and math.isnan(self.suspect)  # a lasting zero earns no trust
+        spans = (time_s - self.time_s) / _WEATHER_S if may_be_weather else 1
+        if abs(value - self.value) <= max(self._sudden * math.sqrt(max(spans, 1)), _SUDDEN_MOVES * self.move):
             return True
         for other in self.neighbours:
             # One that reads the very same may have failed too, unless it read so before this one did.

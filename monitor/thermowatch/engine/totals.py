@@ -43,10 +43,9 @@ class Total(Stateful):
         if was_stopped:
             self.pace /= 2  # or a lasting trickle would always be taken for a stop
             self._start(*([] if is_prompt else [[then_s, before, math.inf]]))
-        self.grains = [
-            math.gcd(grain, round(size * _PARTS)) for grain, size in zip(self.grains, (total, rise), strict=True)
-        ]
-        self.steps += 1
+        of_steps = math.gcd(self.grains[1], round(rise * _PARTS))
+        self.grains = [math.gcd(self.grains[0], of_steps, round(total * _PARTS)), of_steps]
+        self.steps, self.highest = self.steps + 1, max(self.highest, rise / elapsed_s)
         self.marks.append([time_s, total, 0.0 if is_prompt else elapsed_s])
         self._reckon()
 
@@ -84,6 +83,6 @@ class Total(Stateful):
             error = min(self._step() / (total - before), max(late_s, then_late_s) / (now_s - then_s))
             if error <= _FAIR:
                 self.rate = self.pace = (total - before) / (now_s - then_s)
-                self.span_s, self.highest = now_s - then_s, max(self.highest, self.rate)
+                self.span_s = now_s - then_s
             if error <= _FINE:
                 return

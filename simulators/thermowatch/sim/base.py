@@ -30,6 +30,9 @@ class Fault:
     lasts_s: float = math.inf
     size: float | None = None  # None: the fault's own default
 
+    def size_or(self, default: float) -> float:
+        return default if self.size is None else self.size
+
     def strength(self, elapsed_s: float) -> float:
         """From 0, before and after the fault, to 1."""
         since_s = elapsed_s - self.start_s

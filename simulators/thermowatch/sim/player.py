@@ -12,7 +12,8 @@ from thermowatch.mqtt.client import BrokerError, access_for
 from thermowatch.mqtt.limits import SEND_WINDOW
 from thermowatch.mqtt.link import Link
 from thermowatch.mqtt.outbox import Letter, Outbox
-from thermowatch.sim.plant import Fields, Moment
+from thermowatch.sim.gateway import Fields
+from thermowatch.sim.plant import Moment
 
 _GIVE_UP_AFTER_S = 60.0
 
@@ -21,7 +22,8 @@ def moments_as_messages(plant: Plant, moments: Iterable[Moment]) -> Iterator[Mes
     encode = _encoder(plant)
     for moment in moments:
         for source, fields in moment.fields.items():
-            yield from encode(source, moment.time_s, fields)
+            for message in encode(source, moment.stamps_s.get(source, moment.time_s), fields):
+                yield Message(message.topic, message.payload, moment.time_s)
 
 
 def records_as_messages(plant: Plant, records: Iterable[Record]) -> Iterator[Message]:
