@@ -6,34 +6,32 @@ from collections.abc import Iterator
 import numpy as np
 
 from pretrain import ship
-from thermowatch.contract import Wiring
+from thermowatch.learning.network import fit_wide_network
+from thermowatch.online.compare import folds
 from thermowatch.sim.tower.cells import Cells
 from thermowatch.sim.tower.weather import Weather
-from thermowatch.tower.cases import Case, examples
 from thermowatch.tower.draft import Draft
-from thermowatch.tower.network import MODES, NODE_COUNTS
-from thermowatch.tower.network_fit import cross_validated, fit
-from thermowatch.tower.plume_power import Entrainment
-from thermowatch.tower.scene import Scene
+from thermowatch.tower.network import MODES, NODE_COUNTS, examples
+from thermowatch.tower.plume import Entrainment
+from thermowatch.tower.point import Case, OperatingPoint
 from thermowatch.tower.settings import TowerSettings
 from thermowatch.tower.weather import Ambient
 
 TOWERS, POINTS_EACH = 4500, 2
 MAX_ROWS = 5000
-WIRING = Wiring(60.0, {})
 
 
 def build() -> None:
     rng = np.random.default_rng(0)
-    towers = [(settings := _design(rng), list(_points(settings, rng))) for _ in range(TOWERS)]
+    cases = [case for _ in range(TOWERS) for case in _points(_design(rng), rng)]
     arrays: dict[str, np.ndarray] = {}
     errors = []
     for mode, title in MODES.items():
-        found = [row for settings, cases in towers for row in examples(mode, cases, settings, WIRING, Entrainment())]
+        found = list(examples(mode, cases, Entrainment()))
         x, y = np.array([row.inputs for row in found[:MAX_ROWS]]), np.array([row.target for row in found[:MAX_ROWS]])
         misses = {nodes: _five_fold_miss(x, y, nodes) for nodes in NODE_COUNTS}
         best = min(misses, key=lambda nodes: misses[nodes])
-        arrays |= fit(x, y, best).arrays(f"{mode}_")
+        arrays |= fit_wide_network(x, y, best).arrays(f"{mode}_")
         tried = ", ".join(f"{nodes} nodes {miss:.1%}" for nodes, miss in misses.items())
         errors.append(f"{title} ({len(y):,} points): physics {np.abs(y).mean():.1%}, {tried}; {best} nodes ship")
     ship(
@@ -49,8 +47,8 @@ def build() -> None:
 
 
 def _five_fold_miss(x: np.ndarray, y: np.ndarray, nodes: int) -> float:
-    predicted = cross_validated(len(y), lambda train, test: fit(x[train], y[train], nodes).predict(x[test]))
-    return float(np.abs(predicted - y).mean())
+    predicted = [fit_wide_network(x[train], y[train], nodes).predict(x[test]) for train, test in folds(len(y))]
+    return float(np.abs(np.concatenate(predicted) - y).mean())
 
 
 def _design(rng: np.random.Generator) -> TowerSettings:
@@ -80,8 +78,8 @@ def _points(settings: TowerSettings, rng: np.random.Generator) -> Iterator[Case]
         exhaust = cells.exhaust(watts, air_m3_s, max(dry_c, 0) / 2 + 15, weather)
         if rng.random() < 0.25:
             draft = draft._replace(metered_m3_s=air_m3_s * rng.normal(1, 0.03))
-        scene = Scene(_as_reported(weather, rng), draft, exhaust.temperature_c + rng.normal(0, 0.4))
-        yield Case(scene, cells.seen_plume_m3(exhaust, draft.running, weather) or 0.0, watts)
+        point = OperatingPoint(settings, _as_reported(weather, rng), draft, exhaust.temperature_c + rng.normal(0, 0.4))
+        yield Case(point, cells.seen_plume_m3(exhaust, draft.running, weather) or 0.0, watts)
 
 
 def _as_reported(weather: Weather, rng: np.random.Generator) -> Ambient:

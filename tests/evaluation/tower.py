@@ -1,6 +1,8 @@
 """The tower's figures."""
 
 import time
+from functools import partial
+from itertools import product
 from statistics import fmean
 
 import numpy as np
@@ -23,12 +25,13 @@ from tests.tower.plants import (
 from thermowatch.contract import Table
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
-from thermowatch.physics import moist_air
-from thermowatch.tower.merkel import merkel_number
+from thermowatch.physics import moist_air, plume
+from thermowatch.physics.merkel import merkel_number
 
 EXPECTED = "expected_water_out_celsius"
 LABELS, LABELS_LATE_S = 289, 3 * HOUR_S
 SEEDS = range(100, 106)
+OFF = ("learners",)
 NOT_IN_THE_PAPER = ("fan_speed", *WATER_SIDE)
 
 
@@ -54,15 +57,16 @@ def _cpu_s(call, times):
 
 
 def _plume(weather):
-    row, volume_m3 = theory.row_plume(), theory.REFERENCE_M3
-    fast_s = _cpu_s(lambda: row.exhaust_for_volume(volume_m3), 300)
+    row, volume_m3 = theory.RowPlume(), theory.REFERENCE_M3
+    invert = partial(plume.exhaust_temperature_c, volume_m3, **row.conditions)
+    fast_s = _cpu_s(invert, 300)
     slow_s = _cpu_s(lambda: theory.slow_exhaust_c(row, volume_m3), 10)
     hours = [
         {"dry_bulb_c": w.dry_bulb_c, "dew_point_c": w.dew_point_c, "wind_m_s": w.wind_m_s, "wind_from_deg": w[-1]}
         for w in weather[::7]
         if 1.61 <= w.dry_bulb_c <= 25.4 and w.wind_m_s <= 4.78
     ]
-    like_the_papers = [h for h in hours if (s := theory.row_plume(**h).size(35.0)) and 5867 <= s.volume_m3 <= 1_451_345]
+    like_the_papers = [h for h in hours if (s := theory.RowPlume(**h).size(35.0)) and 5867 <= s.volume_m3 <= 1_451_345]
     sensitivities = [each for hour in like_the_papers if (each := theory.dew_point_sensitivity(**hour))]
     water, energy = theory.imbalances(row, 35.0)
     perry = merkel_number(40.556, 29.444, moist_air.saturation_enthalpy_j_kg(25.556, 101_325.0), 0.97, 101_325.0)
@@ -77,20 +81,33 @@ def _plume(weather):
         ("  at 2 K of depression", 100 * theory.dew_point_sensitivity(dew_point_c=8.0), ""),
         ("Inversion, ms", 1e3 * fast_s, ""),
         ("  times faster than solve_ivp with brentq", slow_s / fast_s, "20 or more"),
-        ("  difference in exhaust, K", row.exhaust_for_volume(volume_m3) - theory.slow_exhaust_c(row, volume_m3), ""),
+        ("  difference in exhaust, K", invert() - theory.slow_exhaust_c(row, volume_m3), ""),
         ("Perry's Merkel number", f"{perry:.3f}", "1.71 ± 1%"),
     ]
     return Table("Physics (computed)", ("Check", "Result", "Target"), rows)
 
 
+def _held(results, name, true):
+    """The values, and whether each one's interval holds the truth."""
+    value, low, high = np.array([(result.values[name], *result.intervals[name]) for result in results]).T
+    return value, (low <= true) & (true <= high)
+
+
 def _kloppers():
-    results = [result.values for _, result in kloppers()]
-    water = np.array([values["power_from_water_watts"] for values in results])
-    rows = []
+    results, rows = [result for _, result in kloppers()], []
+    water = np.array([result.values["power_from_water_watts"] for result in results])
     for title, name in (("Air side, nothing fitted", "air"), ("Network, learning from the water side", "network")):
-        given = np.array([values[f"power_from_{name}_watts"] for values in results])
-        rows.append((title, len(given), r_squared(given, water), 100 * np.abs(given / water - 1).mean()))
-    return Table("Kloppers' fill tests (measured), against the water side", ("", "Tests", "R²", "MRE %"), rows)
+        given, held = _held(results, f"power_from_{name}_watts", water)
+        rows.append(
+            (title, len(given), r_squared(given, water), 100 * np.abs(given / water - 1).mean(), 100 * held.mean())
+        )
+    columns = ("", "Tests", "R²", "MRE %", "In interval %")
+    return Table(
+        "Kloppers' fill tests (measured), against the water side",
+        columns,
+        rows,
+        "With learners off, only the air side remains.",
+    )
 
 
 def _atlanta_run(weather, seed, days):
@@ -104,6 +121,7 @@ def _fusion(weather):
         "  plume left out": (("plume_volume",), "power_watts"),
         "  exhaust temperature left out": (("exhaust_temperature",), "power_watts"),
         "  no labels: shipped network": (("metered_power",), "power_watts"),
+        "  learners off": (OFF, "power_watts"),
         "Physics alone: air side": (("metered_power",), "power_from_air_watts"),
         "Physics alone: plume": (("metered_power",), "power_from_plume_watts"),
     }
@@ -112,7 +130,11 @@ def _fusion(weather):
         moments = _atlanta_run(weather, seed, 30)
         taught_s = [time_s for time_s, fields, _ in moments if METER in fields][LABELS - 1] + LABELS_LATE_S
         runs = {
-            without: run(example("30m", NOT_IN_THE_PAPER + without), moments, LABELS_LATE_S)
+            without: run(
+                example("30m", NOT_IN_THE_PAPER + without) + "\nlearners = false" * (without == OFF),
+                moments,
+                LABELS_LATE_S,
+            )
             for without in {without for without, _ in variants.values()}
         }
         for title, (without, name) in variants.items():
@@ -132,28 +154,39 @@ def _fusion(weather):
 
 
 def _cold_water():
-    by_heat = pilot(order=lambda point: float(point["Tamb"]), hide_after=70)
+    by_heat = partial(pilot, order=lambda point: float(point["Tamb"]), hide_after=70)
     trials = {
-        "Pilot, each point before it is learned": (pilot(), "Tin", "Tout", 1),
-        "Pilot, frozen after 70 points": (pilot(hide_after=70), "Tin", "Tout", 70),
-        f"Pilot, frozen after the 70 coolest (to {by_heat[69][0]['Tamb']} °C)": (by_heat, "Tin", "Tout", 70),
-        "Kloppers, several fills taken for one": (kloppers(), "Tw_in_C", "Tw_out_C", 1),
+        "Pilot, each point before it is learned": (pilot, "Tin", "Tout", 1),
+        "Pilot, frozen after 70 points": (partial(pilot, hide_after=70), "Tin", "Tout", 70),
+        "Pilot, frozen after the 70 coolest": (by_heat, "Tin", "Tout", 70),
+        "Kloppers, several fills taken for one": (kloppers, "Tw_in_C", "Tw_out_C", 1),
     }
-    rows = []
-    for title, (pairs, hot, cold, first) in trials.items():
-        hot_c, cold_c = (np.array([float(point[column]) for point, _ in pairs]) for column in (hot, cold))
-        wet_c = np.array([result.values["wet_bulb_celsius"] for _, result in pairs])
-        share, seen = (hot_c - cold_c) / (hot_c - wet_c), range(first, len(pairs))
+    rows, pooled, raised = [], {True: [], False: []}, set()
+    for (title, (trial, hot, cold, first)), learners in product(trials.items(), pooled):
+        points, results = zip(*trial(learners=learners), strict=True)
+        hot_c, cold_c = (np.array([float(point[column]) for point in points]) for column in (hot, cold))
+        wet_c = np.array([result.values["wet_bulb_celsius"] for result in results])
+        share, seen = (hot_c - cold_c) / (hot_c - wet_c), range(first, len(points))
         plain_c = hot_c[first:] - [share[: at if first == 1 else first].mean() for at in seen] * (hot_c - wet_c)[first:]
-        expected_c, low_c, high_c = np.array([(r.values[EXPECTED], *r.intervals[EXPECTED]) for _, r in pairs[first:]]).T
-        true_c = cold_c[first:]
-        misses_k, held = np.abs(expected_c - true_c), np.mean((low_c <= true_c) & (true_c <= high_c))
-        rows.append((title, len(seen), misses_k.mean(), misses_k.max(), 100 * held, np.abs(plain_c - true_c).mean()))
-    raised = {alarm["name"] for _, result in (*pilot(), *kloppers()) for alarm in result.alarms}
+        expected_c, held = _held(results[first:], EXPECTED, true_c := cold_c[first:])
+        misses_k, plain_k = np.abs(expected_c - true_c), np.abs(plain_c - true_c).mean()
+        rows.append(
+            (
+                title if learners else "  learners off",
+                len(seen),
+                misses_k.mean(),
+                misses_k.max(),
+                100 * held.mean(),
+                plain_k,
+            )
+        )
+        pooled[learners] += held.tolist()
+        raised |= {alarm["name"] for result in results for alarm in result.alarms} if first == 1 else set()
     return Table(
         "Expected cold water (measured), with no geometry",
         ("", "Points", "Mean K", "Worst K", "In interval %", "Constant effectiveness, mean K"),
         rows,
+        f"Pooled, the interval holds {fmean(pooled[True]):.1%}, and {fmean(pooled[False]):.1%} with learners off. "
         f"Alarms that the two towers raise: {', '.join(sorted(raised)) or 'none'}.",
     )
 

@@ -18,3 +18,9 @@ def test_a_quick_feed_is_thinned_and_a_new_run_of_time_starts_empty():
     assert [awaiting.find(time_s, 30).tolist() for time_s in (0, 70, 140)] == [[0], [60], [120]]
     awaiting.keep(-5.0, [9])
     assert awaiting.find(60, 30) is None
+
+
+def test_single_precision_halves_the_rows():
+    awaiting = AwaitingLabels(3, dtype="<f4")
+    awaiting.keep(0.0, [0.5, 20.25])
+    assert awaiting.find(0, 30).tolist() == [0.5, 20.25] and len(awaiting.state()["rows"][0]) == 8

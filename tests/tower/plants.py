@@ -101,7 +101,7 @@ def atlanta():
     ]
 
 
-def kloppers():
+def kloppers(learners=True):
     """The result of each of Kloppers' fill tests, with default settings and no geometry."""
     columns = {
         "dry_bulb": ("Tdb_in_C", None),
@@ -113,10 +113,10 @@ def kloppers():
         "water_out_temperature": ("Tw_out_C", None),
         "water_flow": ("mw_kg_s", "kg/s"),
     }
-    return _measured_table("tower/kloppers-fill-tests.csv", columns)
+    return _measured_table("tower/kloppers-fill-tests.csv", columns, learners)
 
 
-def pilot(order=None, hide_after=None):
+def pilot(order=None, hide_after=None, learners=True):
     """Each point of the pilot tower and its result. From `hide_after` on, the cold water is not sent."""
     columns = {
         "dry_bulb": ("Tamb", None),
@@ -126,13 +126,14 @@ def pilot(order=None, hide_after=None):
         "water_out_temperature": ("Tout", None),
         "water_flow": ("q", "m3/h"),
     }
-    return _measured_table("tower/pilot/steady-points.csv", columns, order, hide_after)
+    return _measured_table("tower/pilot/steady-points.csv", columns, learners, order, hide_after)
 
 
-def _measured_table(path, columns, order=None, hide_after=None):
+def _measured_table(path, columns, learners, order=None, hide_after=None):
     points = sorted(measured_rows(path), key=order) if order else measured_rows(path)
     records = [{signal: float(point[column]) for signal, (column, _) in columns.items()} for point in points]
     for fields in records[hide_after:] if hide_after else ():
         fields["water_out_temperature"] = None
-    results = table(plant(**{signal: unit for signal, (_, unit) in columns.items()}), records)
+    units = {signal: unit for signal, (_, unit) in columns.items()}
+    results = table(plant("" if learners else "learners = false", **units), records)
     return list(zip(points, results, strict=True))

@@ -1,4 +1,4 @@
-import math
+import random
 from functools import cache
 from statistics import fmean
 
@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.replay import DAY_S, HOUR_S, START_S
-from tests.tower.plants import example, pilot, plant, rows_of, run, simulated, table
+from tests.support.replay import DAY_S, HOUR_S, START_S, row
+from tests.tower.plants import example, kloppers, pilot, plant, rows_of, run, simulated, table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
 from thermowatch.learning.state import pack, unpack
 from thermowatch.physics import moist_air
+from thermowatch.physics.merkel import cold_water_c, merkel_number
+from thermowatch.tower.cold_water import ColdWater
 from thermowatch.tower.kind import KIND
-from thermowatch.tower.merkel import cold_water_c, merkel_number
-from thermowatch.tower.pace import Pace
 
 EXPECTED = "expected_water_out_celsius"
 WATER_ONLY = ("plume_volume", "exhaust_temperature", "metered_power")
@@ -45,10 +45,14 @@ def test_the_cold_water_lies_over_the_wet_bulb_and_has_that_merkel_number(merkel
     assert merkel_number(hot_c, cold_c, air_j_kg, water_to_air, 1e5) == pytest.approx(merkel, rel=1e-3)
 
 
-@pytest.mark.parametrize("options", [{}, {"order": lambda point: float(point["Tamb"]), "hide_after": 70}])
+@pytest.mark.parametrize(
+    "options", [{}, {"hide_after": 70}, {"order": lambda point: float(point["Tamb"]), "hide_after": 70}]
+)
 def test_the_pilot_towers_cold_water_even_in_hotter_weather_than_it_has_seen(options):
     pairs = pilot(**options)[options.get("hide_after", 1) :]
-    assert fmean(abs(result.values[EXPECTED] - float(point["Tout"])) for point, result in pairs) < 0.7
+    assert fmean(abs(result.values[EXPECTED] - float(point["Tout"])) for point, result in pairs) < 0.5
+    held = [low < float(point["Tout"]) < high for point, result in pairs for low, high in [result.intervals[EXPECTED]]]
+    assert fmean(held) > 0.75
 
 
 @pytest.mark.parametrize("without", [(), ("fan_diameter_m",), ("water_flow", "fans", "fan_speed")])
@@ -127,13 +131,39 @@ def test_a_healthy_month_raises_nothing():
     assert not any(result.alarms for result, _ in run(text, simulated(text, 30 * DAY_S, seed=5)))
 
 
-def test_a_plant_must_settle_after_a_move_but_a_table_need_not():
-    still, jumping = Pace(60.0), Pace(60.0)
-    for minute in range(31):
-        still.see(60.0 * minute, [5.0 * (minute >= 25), math.nan])
-        jumping.see(60.0 * minute, [5.0 * (minute % 2), math.nan])
-    assert not still.is_settled(1800.0) and still.is_settled(2100.0) and not still.is_news(1800.0, 1740.0)
-    assert jumping.is_settled(1800.0) and jumping.is_news(1800.0, 1740.0)
+def test_a_noisy_meter_neither_shuts_the_gate_nor_passes_for_a_table():
+    """The load steps every hour, and the water's temperatures take some minutes to follow."""
+    text, gathered_s = plant(water_flow="kg/s", **dict.fromkeys(STEADY)), []
+    for noise in (0.0, 0.06):
+        engine, rng, rise_k, rows = Engine(parse_plant(text)), random.Random(0), 0.0, []
+        for minute in range(360):
+            rise_k += (6.0 * (minute // 60 % 2) - rise_k) / 3
+            water = {"water_in_temperature": 35 + rise_k, "water_out_temperature": 27 + rise_k / 2}
+            rows.append(row("tower", START_S + 60 * minute, STEADY | water | {"water_flow": rng.gauss(50, 50 * noise)}))
+        list(engine.run(rows))
+        gathered_s.append(engine.monitors["tower"].model.performance.baseline.measures[0].cells.gathered_s)
+    assert 4.5 * HOUR_S < min(gathered_s) <= max(gathered_s) < 5.5 * HOUR_S
+
+
+@pytest.mark.parametrize("measured", [pilot, kloppers])
+def test_each_row_of_a_measured_table_is_learned(measured, monkeypatch):
+    learned, learn = [], ColdWater.learn
+    monkeypatch.setattr(ColdWater, "learn", lambda *given: (learned.append(given), learn(*given)))
+    assert len(measured()) == len(learned)
+
+
+@pytest.mark.parametrize("first_c", [21.0, 33.5])
+def test_a_wild_first_cold_water_is_forgotten(first_c):
+    text = plant('baseline_time = "1h"', "10m", **dict.fromkeys(STEADY))
+    results = table(text, [STEADY | {"water_out_temperature": first_c}] + [STEADY] * 12, 600)
+    assert results[3].values[EXPECTED] == pytest.approx(27.0, abs=0.05)
+    assert results[-1].values["capability_ratio"] == pytest.approx(1, abs=0.01)
+
+
+def test_a_feed_that_is_slower_than_the_period_gathers_its_baseline_in_the_same_time():
+    signals = "\n".join(f'signals.{name} = {{ field = "{name}", max_age = "30m" }}' for name in STEADY)
+    results = table(plant(f'baseline_time = "2h"\n{signals}'), [STEADY] * 24, 600)
+    assert 120 <= [bool(result.values["capability_ratio"]) for result in results].index(True) <= 160
 
 
 def test_check_doubts_swapped_water_temperatures():

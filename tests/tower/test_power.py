@@ -154,6 +154,23 @@ def test_one_wild_label_does_no_harm():
     assert table(wired(labelled, period="10m"), records, 600)[-1].values["power_watts"] == pytest.approx(6e8, rel=0.01)
 
 
+@pytest.mark.parametrize("fields", [AIR, AIR | WATER])
+@pytest.mark.parametrize("first_mw", [0.65, 65_000.0])
+def test_a_wild_first_label_does_no_harm(fields, first_mw):
+    labelled = fields | {"metered_power": 620.0}
+    results = table(wired(labelled, period="10m"), [fields | {"metered_power": first_mw}] + [labelled] * 12, 600)
+    assert all(result.values["power_watts"] == pytest.approx(6.2e8, rel=0.06) for result in results)
+    assert results[-1].values["power_watts"] == pytest.approx(6.2e8, rel=0.015)
+
+
+def test_with_learners_off_labels_move_the_interval_and_not_the_power():
+    labelled = AIR | {"metered_power": 800.0}
+    first, *_, last = table(wired(labelled, f"{GEOMETRY}\nlearners = false", "10m"), [labelled] * 30, 600)
+    assert last.values["power_watts"] == pytest.approx(last.values["power_from_air_watts"])
+    assert first.intervals["power_watts"][1] < 790e6 < last.intervals["power_watts"][1]
+    assert "learners" in last.unknown["power_from_network_watts"]
+
+
 def test_late_labels_teach_the_papers_inputs_to_fit_with_honest_intervals():
     pairs = run(example("30m", PAPER), paper_days(), 3 * HOUR_S)[295:]
     r2, error, held = accuracy(pairs)

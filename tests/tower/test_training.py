@@ -8,14 +8,14 @@ from thermowatch.contract import TrainingError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.learning.network import fit_wide_network
 from thermowatch.learning.state import pack, unpack
-from thermowatch.tower.calibration import calibrate, dds
-from thermowatch.tower.cases import Case
+from thermowatch.physics import plume
 from thermowatch.tower.draft import Draft
+from thermowatch.tower.entrainment import calibrate, dds
 from thermowatch.tower.network import Networks
-from thermowatch.tower.network_fit import fit
-from thermowatch.tower.plume_power import Entrainment, RowPlume
-from thermowatch.tower.scene import Scene
+from thermowatch.tower.plume import Entrainment, conditions
+from thermowatch.tower.point import Case, OperatingPoint
 
 
 def train(text, moments):
@@ -40,10 +40,9 @@ def test_dds_finds_a_minimum_and_keeps_its_bounds():
 def test_all_three_searches_find_the_coefficients_that_made_the_plumes():
     true, cases = Entrainment(0.11, 0.5), []
     for wind_m_s in (0.6, 1.0, 2.0, 4.0, 7.0, 0.8, 3.0):
-        scene = Scene(REFERENCE._replace(dew_point_c=4.0, wind_m_s=wind_m_s), Draft((True,) * 12))
-        plume = RowPlume(ROW, scene.draft, scene.ambient, true)
-        cases.append(Case(scene, plume.size(35.0).volume_m3, plume.watts(35.0)))
-    chosen, table = calibrate(cases[:5], cases[5:], ROW)
+        point = OperatingPoint(ROW, REFERENCE._replace(dew_point_c=4.0, wind_m_s=wind_m_s), Draft((True,) * 12))
+        cases.append(Case(point, plume.size(35.0, **conditions(point, true)).volume_m3, point.air_watts(35.0)))
+    chosen, table = calibrate(cases)
     default, *searches = (row[3] for row in table.rows)
     assert chosen == pytest.approx(true, rel=0.02)
     assert len(searches) == 3 and max(searches) < default / 4
@@ -52,7 +51,7 @@ def test_all_three_searches_find_the_coefficients_that_made_the_plumes():
 def test_a_sites_network_survives_saving_and_ignores_what_never_varied():
     x = np.column_stack([np.linspace(0, 1, 200), np.ones(200)])
     networks = Networks()
-    networks.restore(unpack(pack(Networks({"air": fit(x, x[:, 0] ** 2, 10).arrays()}).state())))
+    networks.restore(unpack(pack(Networks({"air": fit_wide_network(x, x[:, 0] ** 2, 10).arrays()}).state())))
     assert networks.log_factor("air", [0.5, 1.0]) == pytest.approx(0.25, abs=0.05)
     assert networks.log_factor("air", [0.5, 9.0]) == networks.log_factor("air", [0.5, 1.0])
     assert networks.log_factor("air", [7.0, 1.0]) == networks.log_factor("air", [1.0, 1.0])

@@ -73,6 +73,8 @@ class Cells(Stateful):
 
     def expect(self, conditions: Sequence[float]) -> Prediction | None:
         """The healthy value here by a local linear fit, and how far healthy samples strayed from it."""
+        if self.ready and not self._names:  # then there is one cell, and nothing to fit
+            return Prediction(float(self._full[0, _MEAN]), math.sqrt(self._full[0, _VARIANCE]))
         if not self.has_seen(conditions):
             return None
         offsets = self._design - np.concatenate(([0.0], np.asarray(conditions) / self._widths))

@@ -11,11 +11,12 @@ from thermowatch.learning.state import State, Stateful
 class AwaitingLabels(Stateful):
     """The latest `capacity` rows of numbers by time, so that a late label meets the prediction made at its time.
 
-    At most one is kept for each `every_s`, so that a quick feed can wait as long as a slow one.
+    At most one is kept for each `every_s`, so that a quick feed can wait as long as a slow one. A `dtype` of "<f4"
+    halves their size, and keeps seven digits.
     """
 
-    def __init__(self, capacity: int, every_s: float = 0.0) -> None:
-        self._capacity, self._every_s = capacity, every_s
+    def __init__(self, capacity: int, every_s: float = 0.0, dtype: str = "<f8") -> None:
+        self._capacity, self._every_s, self._dtype = capacity, every_s, dtype
         self._times_s: list[float] = []
         self._rows: list[bytes] = []  # compact, and quick to save
 
@@ -25,7 +26,7 @@ class AwaitingLabels(Stateful):
         if self._times_s and time_s - self._times_s[-1] < self._every_s:
             return
         self._times_s.append(time_s)
-        self._rows.append(np.asarray(row, dtype="<f8").tobytes())
+        self._rows.append(np.asarray(row, dtype=self._dtype).tobytes())
         if len(self._rows) > self._capacity:
             del self._times_s[0], self._rows[0]
 
@@ -36,7 +37,7 @@ class AwaitingLabels(Stateful):
         nearest = min(near, key=lambda i: abs(self._times_s[i] - time_s), default=None)
         if nearest is None or abs(self._times_s[nearest] - time_s) > within_s:
             return None
-        return np.frombuffer(self._rows[nearest], dtype="<f8")
+        return np.frombuffer(self._rows[nearest], dtype=self._dtype)
 
     def state(self) -> State:
         return {"times_s": self._times_s, "rows": self._rows}

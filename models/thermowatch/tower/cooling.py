@@ -1,23 +1,17 @@
-"""The water's temperatures against the weather: approach, range, Merkel number, and their alarms."""
+"""The water's temperatures against the weather: approach, range, and their alarms."""
 
 import math
 
-from thermowatch.contract import Estimate, Snapshot, Wiring
-from thermowatch.tower.balance import Z90
-from thermowatch.tower.characteristic import Duty
-from thermowatch.tower.draft import exhaust_at, why_no_air_flow
-from thermowatch.tower.merkel import merkel_number
-from thermowatch.tower.scene import NO_FAN, NO_WATER, Scene
+from thermowatch.contract import Estimate, Snapshot
+from thermowatch.online.prediction import Z90, Prediction
 from thermowatch.tower.settings import TowerSettings
-from thermowatch.tower.weather import DISAGREES, Ambient, Stations
+from thermowatch.tower.weather import DISAGREES, Stations
 
-_THAW_C = 1.0
-_WORKING_RANGE_K = 0.5
-_MIN_DRIVE_K = 0.5
+_THAW_C = 1.0  # over freezing by more than the wet bulb's error
+_WORKING_RANGE_K = 0.5  # more than two thermometers differ by
 
 
-def report_temperatures(snapshot: Snapshot, stations: Stations, estimate: Estimate) -> None:
-    """Give wet bulb, approach and range."""
+def give_temperatures(snapshot: Snapshot, stations: Stations, water_kg_s: float, estimate: Estimate) -> None:
     hot_c, cold_c = snapshot.values["water_in_temperature"], snapshot.values["water_out_temperature"]
     if why := snapshot.lacks("water_in_temperature", "water_out_temperature"):
         estimate.lack(why, "range_kelvin")
@@ -26,26 +20,25 @@ def report_temperatures(snapshot: Snapshot, stations: Stations, estimate: Estima
     if stations.ambient is None:
         estimate.lack(stations.why, "wet_bulb_celsius", "approach_kelvin")
         return
-    wet_bulb_c, half_k = stations.wet_bulb_c, Z90 * stations.ambient.wet_bulb_sigma_k
-    estimate.give("wet_bulb_celsius", wet_bulb_c, (wet_bulb_c - half_k, wet_bulb_c + half_k))
+    wet_bulb = Prediction(stations.wet_bulb_c, stations.ambient.wet_bulb_sigma_k)
+    estimate.give("wet_bulb_celsius", *wet_bulb.ranged)
     if why := snapshot.lacks("water_out_temperature"):
         estimate.lack(why, "approach_kelvin")
     else:
-        approach_k = cold_c - wet_bulb_c
-        estimate.give("approach_kelvin", approach_k, (approach_k - half_k, approach_k + half_k))
+        estimate.give("approach_kelvin", *Prediction(cold_c - wet_bulb.value, wet_bulb.sigma).ranged)
+    _observe(hot_c, cold_c, water_kg_s, *wet_bulb, estimate)
 
 
-def observe_cold_water(
-    snapshot: Snapshot, ambient: Ambient, wet_bulb_c: float, water_kg_s: float, estimate: Estimate
+def _observe(
+    hot_c: float, cold_c: float, water_kg_s: float, wet_bulb_c: float, sigma_k: float, estimate: Estimate
 ) -> None:
     """Still water follows the weather late, so it says nothing. With no meter, a range is the sign of flow."""
-    hot_c, cold_c = snapshot.values["water_in_temperature"], snapshot.values["water_out_temperature"]
     flowing = not hot_c - cold_c < _WORKING_RANGE_K if math.isnan(water_kg_s) else water_kg_s > 0
     if wet_bulb_c > _THAW_C:
         estimate.observe("icing", math.inf)
     if not flowing or math.isnan(cold_c):
         return
-    too_cold_k = wet_bulb_c - cold_c - Z90 * ambient.wet_bulb_sigma_k
+    too_cold_k = wet_bulb_c - cold_c - Z90 * sigma_k
     if wet_bulb_c <= 0 and too_cold_k < 0:
         estimate.observe("icing", cold_c, wet_bulb=wet_bulb_c)
     # Water that comes in under the wet bulb, as after a cold night, rightly leaves under it.
@@ -62,48 +55,3 @@ def doubts(settings: TowerSettings, snapshot: Snapshot) -> list[str]:
     stations = Stations(snapshot, settings)
     found += [f"{signal}[{at}] {DISAGREES}: check its field and unit" for signal, at in stations.outliers]
     return found
-
-
-def flow_basis(settings: TowerSettings, wiring: Wiring) -> tuple[str, bool]:
-    """What the wiring tells of the two flows, and whether that gives both in kg/s."""
-    counted = settings.cell_count(wiring) or "fans_on" in wiring
-    rated = counted and settings.fan_diameter_m and settings.exit_velocity_m_s
-    air = "metered" if "air_flow" in wiring else "rated" if rated else "relative"
-    water = "metered" if "water_flow" in wiring else "constant"
-    return f"{water} water, {air} air", water == "metered" and air != "relative"
-
-
-def read_duty(
-    snapshot: Snapshot,
-    scene: Scene | str,
-    water_kg_s: float,
-    wet_bulb_c: float,
-    settings: TowerSettings,
-    wiring: Wiring,
-) -> Duty | str:
-    """What goes into the tower, or why Merkel's theory does not apply. A flow with no signal counts as constant."""
-    if isinstance(scene, str):
-        return scene
-    ambient, draft, _ = scene
-    if why := snapshot.lacks("water_in_temperature", *(name for name in ("water_flow", "air_flow") if name in wiring)):
-        return why
-    hot_c = snapshot.values["water_in_temperature"]
-    if water_kg_s == 0:
-        return NO_WATER
-    if not draft.is_forced:
-        return NO_FAN
-    if hot_c < max(wet_bulb_c, 0.0) + _MIN_DRIVE_K:
-        return "the hot water is no warmer than the wet bulb"
-    if why_no_air_flow(settings, wiring, draft):
-        air = draft.relative_flow(settings)
-    else:
-        air = exhaust_at(0.6 * hot_c + 0.4 * wet_bulb_c, settings, draft, ambient).dry_kg_s
-    return Duty(hot_c, 1.0 if math.isnan(water_kg_s) else water_kg_s, air, ambient, draft.doubt)
-
-
-def measured_merkel(duty: Duty, cold_c: float) -> float | str:
-    if cold_c >= duty.hot_c:
-        return "the water is not being cooled"
-    ambient = duty.ambient
-    merkel = float(merkel_number(duty.hot_c, cold_c, ambient.enthalpy_j_kg, duty.water / duty.air, ambient.pressure_pa))
-    return merkel if math.isfinite(merkel) else "this much air cannot cool the water so far"

@@ -1,19 +1,14 @@
-"""The air that moves through the tower: by its fans, and by free convection through its idle cells."""
+"""The fans, as their signals show them."""
 
 import math
 from typing import NamedTuple
 
 from thermowatch.contract import Snapshot, Wiring
-from thermowatch.physics import moist_air
 from thermowatch.tower.settings import TowerSettings
-from thermowatch.tower.weather import Ambient
 
-_IDLE_DRAG = 30.0  # velocity heads lost in the fill and the still fan: a guess, as the paper gives none
-_IDLE_SIGMA = 0.6
-_IDLE_SHARE = 0.1  # of a running cell's air, where only relative flow matters
-_STOPPED_SPEED = 0.03
-_METER_SIGMA, _RATED_SIGMA = 0.04, 0.07
-_UNWATCHED_FANS_SIGMA = 0.15
+_IDLE_SHARE = 0.1  # of a running cell's air: about what `plume.outflow` gives, for where only relative flow matters
+_STOPPED_SPEED = 0.03  # what a stopped drive's output may read
+_UNWATCHED_FANS_SIGMA = 0.15  # one fan in seven may be off
 
 
 class Draft(NamedTuple):
@@ -22,6 +17,7 @@ class Draft(NamedTuple):
     doubt: float = 0.0  # relative standard deviation of the flow, from fans whose state is not known
     metered_kg_s: float = math.nan
     metered_m3_s: float = math.nan
+    is_counted: bool = True  # False if nothing says how many cells there are
 
     @property
     def is_metered(self) -> bool:
@@ -48,16 +44,6 @@ class Draft(NamedTuple):
         return self.forced_flow + (self.idle_flow if settings.draft_height_m else 0.0)
 
 
-class Exhaust(NamedTuple):
-    """Saturated air leaving the tower."""
-
-    temperature_c: float
-    ratio: float
-    dry_kg_s: float
-    velocity_m_s: float  # mean by mass; NaN without a fan's diameter
-    flow_sigma: float  # relative
-
-
 def read_draft(snapshot: Snapshot, settings: TowerSettings, wiring: Wiring) -> Draft | str:
     """The draft, or why it is not known. Fans that no signal watches are taken to run."""
     cells, values = settings.cell_count(wiring), snapshot.values
@@ -80,42 +66,7 @@ def read_draft(snapshot: Snapshot, settings: TowerSettings, wiring: Wiring) -> D
     if snapshot.lacks("air_flow"):
         if "air_flow" in wiring and not any(name in wiring for name in ("fans", "fans_on", "fan_speed")):
             why = snapshot.lacks("air_flow")
-        return why or Draft(running, speed, doubt)
+        return why or Draft(running, speed, doubt, is_counted=settings.is_counted(wiring))
     flow = max(values["air_flow"], 0.0)
-    return Draft(running, speed, 0.0, *((flow, math.nan) if "air_flow" in wiring.by_mass else (math.nan, flow)))
-
-
-def why_no_air_flow(settings: TowerSettings, wiring: Wiring, draft: Draft) -> str | None:
-    counted = settings.cell_count(wiring) or "fans_on" in wiring
-    if draft.is_metered or (counted and settings.fan_diameter_m and settings.exit_velocity_m_s):
-        return None
-    return "needs air_flow, or cells, fan_diameter_m and exit_velocity_m_s"
-
-
-def exhaust_at(temperature_c: float, settings: TowerSettings, draft: Draft, ambient: Ambient) -> Exhaust:
-    """What leaves the tower if it leaves at this temperature. A flow by volume is taken to be the exhaust's."""
-    ratio = moist_air.saturation_ratio(temperature_c, ambient.pressure_pa)
-    density = moist_air.dry_air_density_kg_m3(temperature_c, ratio, ambient.pressure_pa)
-    fan_m2 = math.pi / 4 * (settings.fan_diameter_m or math.nan) ** 2
-    fans = sum(draft.running)
-    if draft.is_metered:
-        dry_kg_s = density * draft.metered_m3_s if math.isnan(draft.metered_kg_s) else draft.metered_kg_s
-        velocity_m_s = dry_kg_s / density / fan_m2 / (fans or len(draft.running))
-        return Exhaust(temperature_c, ratio, dry_kg_s, velocity_m_s, _METER_SIGMA)
-    outside_ratio = ambient.ratio
-    outside = moist_air.dry_air_density_kg_m3(ambient.dry_bulb_c, outside_ratio, ambient.pressure_pa) * (
-        1 + outside_ratio
-    )
-    buoyancy_m_s2 = moist_air.GRAVITY_M_S2 * max(outside / (density * (1 + ratio)) - 1, 0.0)
-    idle_m_s = math.sqrt(2 * buoyancy_m_s2 * settings.draft_height_m / _IDLE_DRAG)
-    forced_m_s = (settings.exit_velocity_m_s or math.nan) * draft.speed
-    forced, idle = fans * forced_m_s, (len(draft.running) - fans) * idle_m_s
-    if not forced + idle:
-        return Exhaust(temperature_c, ratio, 0.0, 0.0, _IDLE_SIGMA)
-    return Exhaust(
-        temperature_c,
-        ratio,
-        density * fan_m2 * (forced + idle),
-        (forced * forced_m_s + idle * idle_m_s) / (forced + idle),
-        math.hypot(_RATED_SIGMA, draft.doubt, _IDLE_SIGMA * idle / (forced + idle)),
-    )
+    kg_s, m3_s = (flow, math.nan) if "air_flow" in wiring.by_mass else (math.nan, flow)
+    return Draft(running, speed, 0.0, kg_s, m3_s, settings.is_counted(wiring))

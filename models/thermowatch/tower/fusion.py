@@ -1,145 +1,140 @@
-"""`power_watts`: the water side and the network, weighted by their errors, and what labels teach them."""
+"""`power_watts`: the water side, the air side and the plume, weighted by their errors, and what labels teach them."""
 
 import math
 from typing import NamedTuple
 
-from thermowatch.contract import Label, Wiring
+from thermowatch.contract import Snapshot, Wiring
 from thermowatch.learning.state import Stateful
+from thermowatch.online.blend import Blend
+from thermowatch.online.correction import Correction
 from thermowatch.online.labels import AwaitingLabels
+from thermowatch.online.prediction import Prediction
 from thermowatch.online.score import Score
-from thermowatch.tower.balance import WATER_METER_SIGMA, Power
-from thermowatch.tower.channel import AIR_PRIOR, PLUME_PRIOR, Belief, Channel, Guess
-from thermowatch.tower.pace import Pace
+from thermowatch.online.steady import POINT_S
+from thermowatch.tower.corrected import LABEL_WEIGHT, MEMORY_LABELS, PRIOR_SIGMAS, WINDOW_LABELS, Corrected, Uncorrected
+from thermowatch.tower.point import WATER_METER_SIGMA, Power
 
-NETWORK, POWER = "power_from_network_watts", "power_watts"
+LESSONS = ("meter", "air", "plume", "blend", "water_taught")  # what is saved that is not about the present
 _AWAITED_ROWS, _KEEP_EVERY_S = 480, 180.0  # a day at the least
 _METER_RULES_S = 86_400.0  # after a metered label, the water side teaches nothing for this long
 _WATER_FLOW_NOISE = 0.007
 _CONFLICT_SIGMAS = 4.0
-_CHANNELS = ("water", "air", "plume")
-_FEATURE_COUNTS = (1, len(AIR_PRIOR), len(PLUME_PRIOR))
 
 
 class Sources(NamedTuple):
-    """What is known of the power at one time."""
+    """What was known of the logarithm of the power at one time."""
 
-    water: Power | None  # clearly above zero
-    water_is_measured: bool  # False if the cold water is the expected one
-    water_is_new: bool
-    air: Guess | None
-    plume: Guess | None
+    water: Prediction | None  # as measured, with its noise alone
+    meter: Prediction  # what labels had shown of the water meter's error
+    sides: dict[str, tuple[Uncorrected, Prediction]]  # "air" and "plume", each with its corrected network
+
+    def as_row(self) -> list[float]:
+        row = [*(self.water or (math.nan, math.nan)), *self.meter]
+        for given, network in self.sides.values():
+            row += [len(given.features), *given.physics, given.network, given.noise, *network, *given.features[1:]]
+        return row
+
+    @staticmethod
+    def from_row(row: list[float]) -> "Sources":
+        sources, row = Sources(None if math.isnan(row[0]) else Prediction(*row[:2]), Prediction(*row[2:4]), {}), row[4:]
+        for side, prior in PRIOR_SIGMAS.items():
+            if row and row[0] == len(prior):
+                given = Uncorrected(Prediction(*row[1:3]), row[3], row[4], [1.0, *row[7 : 6 + len(prior)]])
+                sources.sides[side], row = (given, Prediction(*row[5:7])), row[6 + len(prior) :]
+        return sources
 
 
-Beliefs = dict[str, tuple[Guess, Belief]]  # by channel
+def is_news(time_s: float, last_s: float, is_table: bool) -> bool:
+    """Whether a sample at this time adds to the one that was learned at `last_s`. Stamps may jitter a little."""
+    return time_s != last_s if is_table else abs(time_s - last_s) >= 0.99 * POINT_S
 
 
 class Fusion(Stateful):
-    saved = (
-        "water",
-        "air",
-        "plume",
-        "power_score",
-        "network_score",
-        "awaiting",
-        "kept_s",
-        "metered_s",
-        "taught_s",
-        "water_taught",
-    )
+    saved = (*LESSONS, "power_score", "network_score", "awaiting", "kept_s", "metered_s")
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
-        self.water, self.air, self.plume = Channel([WATER_METER_SIGMA]), Channel(AIR_PRIOR), Channel(PLUME_PRIOR)
-        self.power_score, self.network_score = Score(), Score()
-        self.water_taught = False  # then the network shares the water meter's error
+        self.meter = Correction([WATER_METER_SIGMA], MEMORY_LABELS, WINDOW_LABELS)
+        self.air, self.plume = Corrected("air", wiring.learners), Corrected("plume", wiring.learners)
+        self._sides = {"air": self.air, "plume": self.plume}
+        self.blend, self.power_score, self.network_score = Blend(independent=True), Score(), Score()
+        self.water_taught = False  # then the networks share the water meter's error
         self.restart()
 
     def restart(self) -> None:
-        self.awaiting = AwaitingLabels(_AWAITED_ROWS)
-        self.kept_s = self.metered_s = self.taught_s = -math.inf
+        self.awaiting = AwaitingLabels(_AWAITED_ROWS, dtype="<f4")
+        self.kept_s = self.metered_s = -math.inf
 
-    def believe(self, sources: Sources) -> Beliefs:
-        water = sources.water
-        water_guess = water and Guess(
-            math.log(water.watts), math.hypot(water.noise_w / water.watts, _WATER_FLOW_NOISE), (1.0,)
+    def sources(self, water: Power | None, sides: dict[str, Uncorrected]) -> Sources:
+        return Sources(
+            water._replace(scale_sigma=_WATER_FLOW_NOISE).log if water else None,
+            self.meter.predict([1.0]) if self._wiring.learners else Prediction(0.0, WATER_METER_SIGMA),
+            {side: (given, self._sides[side].network(given)) for side, given in sides.items()},
         )
-        guesses = zip(_CHANNELS, (water_guess, sources.air, sources.plume), strict=True)
-        return {name: (guess, self._channel(name).believe(guess)) for name, guess in guesses if guess}
 
-    def network(self, beliefs: Beliefs, alone: bool = False) -> Power | None:
-        """The air channel has the plume among its inputs. `alone` adds the error that it has from its teacher."""
-        name = "air" if "air" in beliefs else "plume"
-        if name not in beliefs:
-            return None
-        guess, belief = beliefs[name]
-        inherited = self.water.correction.predict((1.0,))[1] if alone and self.water_taught else 0.0
-        return Power(math.exp(belief.log_watts), 0.0, math.hypot(self._channel(name).sigma(guess, belief), inherited))
+    def combine(self, sources: Sources) -> tuple[Prediction | None, Prediction | None]:
+        """The power from all sources, and that from the networks."""
+        if not (parts := self._parts(sources)):
+            return None, None
+        water, network, meter_sigma = parts.get("water"), parts.get("air") or parts.get("plume"), sources.meter.sigma
+        log_watts, sigma = self.blend.combine(parts)
+        if water and (air := parts.get("air")):
+            gap = abs(air.value - water.value)
+            if gap > _CONFLICT_SIGMAS * math.hypot(water.sigma, air.sigma, meter_sigma):
+                sigma = min(gap, 3.0) / 1.5  # one side is wrong, so the interval spans both
+        if network and self.water_taught:
+            network = Prediction(network.value, math.hypot(network.sigma, meter_sigma))
+        power = Prediction(log_watts, math.hypot(sigma, meter_sigma if water or self.water_taught else 0.0))
+        return power, network if self._wiring.learners else None
 
-    def fused(self, beliefs: Beliefs) -> Power | None:
-        if "water" not in beliefs:
-            return self.network(beliefs, alone=True)
-        guess, (log_watts, meter_sigma) = beliefs["water"]
-        noise = self.water.width.sigma(guess.noise, 0.0)
-        if network := self.network(beliefs):
-            gap, gap_sigma = math.log(network.watts) - log_watts, math.hypot(noise, network.scale_sigma)
-            log_watts += gap * (noise / gap_sigma) ** 2
-            noise *= network.scale_sigma / gap_sigma
-            if "air" in beliefs and abs(gap) > _CONFLICT_SIGMAS * math.hypot(gap_sigma, meter_sigma):
-                noise = min(abs(gap), 3.0) / 1.5  # one side is wrong, so the interval spans both
-        return Power(math.exp(log_watts), 0.0, math.hypot(noise, meter_sigma))
+    def learn_from_meter(self, snapshot: Snapshot, now: Sources, is_table: bool) -> None:
+        """Each `metered_power` meets the sources of its own time."""
+        every_s, near_s = 0.0 if is_table else _KEEP_EVERY_S, self._wiring.period_s / 2
+        if "metered_power" in self._wiring and (now.water or now.sides) and snapshot.time_s - self.kept_s >= every_s:
+            self.awaiting.keep(snapshot.time_s, now.as_row())
+            self.kept_s = snapshot.time_s
+        for signal, time_s, watts in sorted(snapshot.labels):
+            if signal != "metered_power" or watts <= 0 or not is_news(time_s, self.metered_s, is_table):
+                continue
+            if snapshot.time_s - time_s <= near_s:
+                self._learn_label(now, time_s, math.log(watts))
+            elif (row := self.awaiting.find(time_s, max(near_s, every_s))) is not None:
+                self._learn_label(Sources.from_row(row.tolist()), time_s, math.log(watts))
 
-    def learn(self, time_s: float, sources: Sources, beliefs: Beliefs, labels: list[Label], pace: Pace) -> None:
-        if not sources.water_is_measured:
-            beliefs = {name: pair for name, pair in beliefs.items() if name != "water"}
-        keep_every_s = 0.0 if pace.is_table else _KEEP_EVERY_S
-        if "metered_power" in self._wiring and beliefs and time_s - self.kept_s >= keep_every_s:
-            self.awaiting.keep(time_s, _as_row(beliefs))
-            self.kept_s = time_s
-        for label in sorted(labels):
-            if label.signal == "metered_power" and label.value > 0 and pace.is_news(label.time_s, self.metered_s):
-                then = self._awaited(label.time_s, max(self._wiring.period_s / 2, keep_every_s))
-                then = beliefs if time_s - label.time_s <= self._wiring.period_s / 2 else then
-                if then:
-                    self.metered_s, self.water_taught = label.time_s, False
-                    self._teach(then, math.log(label.value))
-        unmetered = abs(time_s - self.metered_s) > _METER_RULES_S
-        timely = sources.water_is_new and pace.is_settled(time_s) and pace.is_news(time_s, self.taught_s)
-        if "water" in beliefs and len(beliefs) > 1 and unmetered and timely:
-            self.taught_s, self.water_taught = time_s, True
-            pupils = {name: pair for name, pair in beliefs.items() if name != "water"}
-            self._teach(pupils, beliefs["water"][1].log_watts)
+    def learn_from_water(self, time_s: float, now: Sources) -> None:
+        if now.water and now.sides and abs(time_s - self.metered_s) > _METER_RULES_S:
+            self.water_taught = False  # so that the meter's error, which this label shares, is not claimed
+            _score(self.network_score, self.combine(now)[1], log_watts := now.water.value + now.meter.value)
+            self._teach_sides(now, log_watts)
+            self.water_taught = self._wiring.learners
 
-    def _awaited(self, time_s: float, within_s: float) -> Beliefs:
-        row = self.awaiting.find(time_s, within_s)
-        return {} if row is None else _from_row(row.tolist())
+    def _parts(self, sources: Sources) -> dict[str, Prediction]:
+        parts = {}
+        if water := sources.water:
+            parts["water"] = Prediction(water.value + sources.meter.value, water.sigma)
+        for name, (given, network) in sources.sides.items():
+            # The air side's network has the plume among its inputs.
+            if not (name == "plume" and "air" in sources.sides and self._wiring.learners):
+                parts[name] = self._sides[name].blend.combine(self._sides[name].parts(given.physics, network))
+        return parts
 
-    def _teach(self, beliefs: Beliefs, log_watts: float) -> None:
-        scored = [(self.network_score, self.network(beliefs))]
-        if not self.water_taught:
-            scored.append((self.power_score, self.fused(beliefs)))
-        for score, power in scored:
-            if power:
-                score.add(math.exp(log_watts) - power.watts, power.scale_sigma * power.watts)
-        for name, (guess, belief) in beliefs.items():
-            self._channel(name).learn(guess, belief, log_watts)
+    def _learn_label(self, then: Sources, time_s: float, log_watts: float) -> None:
+        if not (then.water or then.sides):
+            return
+        self.metered_s, self.water_taught = time_s, False
+        for score, predicted in zip((self.power_score, self.network_score), self.combine(then), strict=True):
+            _score(score, predicted, log_watts)
+        self.blend.score(self._parts(then), log_watts, then.meter.sigma if then.water else 0.0)
+        if then.water and self._wiring.learners:
+            self.meter.learn([1.0], log_watts - then.water.value, then.water.sigma, LABEL_WEIGHT)
+        self._teach_sides(then, log_watts)
 
-    def _channel(self, name: str) -> Channel:
-        channel: Channel = getattr(self, name)
-        return channel
+    def _teach_sides(self, then: Sources, log_watts: float) -> None:
+        for name, (given, network) in then.sides.items():
+            self._sides[name].learn(given, network, log_watts)
 
 
-def _as_row(beliefs: Beliefs) -> list[float]:
-    row: list[float] = []
-    for name, (guess, belief) in beliefs.items():
-        row += [_CHANNELS.index(name), guess.log_watts, guess.noise, *belief, *guess.features[1:]]
-    return row
-
-
-def _from_row(row: list[float]) -> Beliefs:
-    beliefs = {}
-    while row:
-        index, log_watts, noise, believed, model_sigma, *rest = row
-        count = _FEATURE_COUNTS[int(index)] - 1
-        beliefs[_CHANNELS[int(index)]] = Guess(log_watts, noise, [1.0, *rest[:count]]), Belief(believed, model_sigma)
-        row = rest[count:]
-    return beliefs
+def _score(score: Score, predicted: Prediction | None, log_watts: float) -> None:
+    if predicted:
+        watts = math.exp(predicted.value)
+        score.add(math.exp(log_watts) - watts, predicted.sigma * watts)

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value
+from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value, deferred
 from thermowatch.contract.signal import Quantity
-from thermowatch.tower.agreement import MAX_SIGMAS
-from thermowatch.tower.cooling import doubts
-from thermowatch.tower.model import Tower, warm_up
 from thermowatch.tower.settings import IDLE_CELLS, MAX_CELLS, SIZES, TowerSettings
-from thermowatch.tower.training import train
 
+POWER, NETWORK, SOURCES = "power_watts", "power_from_network_watts", "power_sources"
+EXPECTED, CAPABILITY = "expected_water_out_celsius", "capability_ratio"
+PARTED_SIGMAS = 2.0
 _WEATHER_MAX_AGE_S = 9000.0  # an airport reports hourly, and now and then misses a report
 
 
@@ -66,7 +65,7 @@ VALUES = (
     Value(
         "expected_water_out_celsius",
         "Expected cold water",
-        "From the learned Merkel characteristic and inlet conditions alone, before this sample is learned.",
+        "From what goes into the tower alone, before this sample is learned.",
     ),
     Value("merkel_number", "Merkel number", "KaV/L, from the measured temperatures and flows."),
     Value(
@@ -96,7 +95,7 @@ ALARMS = (
         "The water side's power over the air side's is {ratio:.2f} times what it was when the tower was healthy.",
         level="standard deviations by which the water side's power over the air side's has left its baseline",
         advice="Check the thermometers, water meter and fans. After a change, run `thermowatch baseline reset`.",
-        raise_at=MAX_SIGMAS,
+        raise_at=PARTED_SIGMAS,
         clear_at=1.0,
         delay_s=3 * 3600.0,
         clear_delay_s=3 * 3600.0,
@@ -134,10 +133,10 @@ _LAYOUT = ("cells", "elevation_m", IDLE_CELLS)
 PARTS = (
     # A corrected fan is no new tower: these two rescale their air flows.
     Part("baseline", ("performance",), _LAYOUT, _COOLING, trained=True, judges=("capability_ratio",)),
-    Part("healthy balance of the two sides", ("powers.agreement",), _LAYOUT, (*_COOLING, "exhaust_temperature")),
+    Part("healthy balance of the two sides", ("sides",), _LAYOUT, (*_COOLING, "exhaust_temperature")),
     Part(
         "calibration of power",
-        ("powers.camera", "powers.networks", "powers.fusion"),
+        ("camera", "networks", "fusion"),
         (*_LAYOUT, *SIZES),
         tuple(signal.name for signal in SIGNALS),
         trained=True,
@@ -185,9 +184,9 @@ KIND = Kind(
         Chart("Wet bulb and expected cold water", ("wet_bulb_celsius", "expected_water_out_celsius")),
         Chart("Capability", ("capability_ratio",)),
     ),
-    model=Tower,
+    model=deferred("thermowatch.tower.model:Tower"),
     example=EXAMPLE,
-    train=train,
-    doubts=doubts,
-    warm_up=warm_up,
+    train=deferred("thermowatch.tower.training:train"),
+    doubts=deferred("thermowatch.tower.cooling:doubts"),
+    warm_up=deferred("thermowatch.tower.model:warm_up"),
 )

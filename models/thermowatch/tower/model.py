@@ -1,113 +1,171 @@
-"""A tower's estimator: each part gives what the signals allow, and then learns."""
+"""One tower: its steps, in the order of its page."""
 
 import math
 from collections.abc import Mapping
 
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.learning.state import State
+from thermowatch.online.prediction import Prediction
 from thermowatch.online.score import Score
-from thermowatch.tower import cooling, discharge
-from thermowatch.tower.draft import Draft
-from thermowatch.tower.fusion import NETWORK, POWER
-from thermowatch.tower.merkel import cold_water_c
-from thermowatch.tower.pace import Pace
-from thermowatch.tower.performance import CAPABILITY, EXPECTED, Performance
-from thermowatch.tower.plume_power import Entrainment, RowPlume
-from thermowatch.tower.power import Powers
-from thermowatch.tower.scene import NO_WATER, Scene, read_scene, water_flow_kg_s
+from thermowatch.online.steady import POINT_S, SteadyGate
+from thermowatch.physics import merkel, moist_air
+from thermowatch.physics.plume import size
+from thermowatch.tower import cooling, plume, power
+from thermowatch.tower.camera import Camera
+from thermowatch.tower.fusion import LESSONS, Fusion, is_news
+from thermowatch.tower.kind import CAPABILITY, EXPECTED, NETWORK, POWER
+from thermowatch.tower.network import Networks
+from thermowatch.tower.performance import MERKEL, Performance
+from thermowatch.tower.point import NO_WATER, WATER_SIGNALS, OperatingPoint, if_clear, water_flow_kg_s, water_side
 from thermowatch.tower.settings import TowerSettings
-from thermowatch.tower.weather import DISAGREES, Ambient, Entry, Stations
+from thermowatch.tower.sides import Sides
+from thermowatch.tower.weather import DISAGREES, Stations
 
-_MERKEL = "merkel_number"
-_WATER_SIGNALS = ("water_in_temperature", "water_out_temperature", "water_flow")
-_PLANT_SIGNALS = (*_WATER_SIGNALS, "fans", "fans_on", "fan_speed", "air_flow", "exhaust_temperature")
+_PLANT_SIGNALS = (*WATER_SIGNALS, "fans", "fans_on", "fan_speed", "air_flow", "exhaust_temperature")
+_PRESENT = ("gate", "seen_s", "is_steady", "compared_s", "outlying")
 _OUTLIER_IS_FAULT_S = 4 * 3600.0  # a storm over one station passes sooner
-_MOVE_K, _MOVE_WET_BULB_K, _MOVE_FLOW = 1.0, 1.5, 0.06
+_SETTLING_S = POINT_S / 5  # of the fill and the basin
+# Each moves the cold water or the power by about its own error. The first three cannot jump in a running tower.
+_BANDS = {"water_in_temperature": 0.5, "water_out_temperature": 0.5, "exhaust_temperature": 1.0}
+_WET_BULB_BAND_K, _FLOW_BAND = 1.0, 0.03
 _USUAL_EXHAUST_OVER_WET_BULB_K = 15.0
 
 
 class Tower(Model):
-    saved = ("pace", "powers", "performance", "outlying")
+    saved = ("performance", "camera", "networks", "fusion", "sides", *_PRESENT)
 
-    def __init__(self, settings: TowerSettings, wiring: Wiring) -> None:
-        self._settings, self._wiring = settings, wiring
-        self._basis, self._by_mass = cooling.flow_basis(settings, wiring)
-        self.pace, self.powers = Pace(wiring.period_s), Powers(settings, wiring)
-        self.performance = Performance(
-            self._by_mass, wiring.period_s, settings.baseline_time, settings.fan_m3_s(wiring)
-        )
-        self.outlying: dict[str, float] = {}  # since when each station has been left out
+    def __init__(self, tower: TowerSettings, wiring: Wiring) -> None:
+        self._tower, self._wiring = tower, wiring
+        self.performance, self.sides = Performance(tower, wiring), Sides(tower.baseline_time, tower.fan_m3_s(wiring))
+        self.camera, self.networks, self.fusion = Camera(tower, wiring), Networks(), Fusion(wiring)
         self._stations: Stations | None = None
         self._shelved: State = {}  # performance that was learned with other flow signals, in case they come back
+        self._restart()
+
+    def _restart(self) -> None:
+        self.gate, self.is_steady = SteadyGate(_SETTLING_S, len(_BANDS) + 4, sluggish=range(len(_BANDS))), False
+        self.seen_s = self.compared_s = -math.inf
+        self.outlying: dict[str, float] = {}  # since when each station has been left out
+        for part in (self.performance, self.camera, self.fusion):
+            part.restart()
 
     def step(self, snapshot: Snapshot) -> Estimate:
         if snapshot.elapsed_s == math.inf:
             self._restart()
-        if self._stations is None or not self._stations.stand_for(snapshot):
-            self._stations = Stations(snapshot, self._settings)
-        estimate, stations, wet_bulb_c = Estimate(), self._stations, self._stations.wet_bulb_c
-        self._name_outliers(snapshot.time_s, stations.outliers, estimate)
-        scene = read_scene(snapshot, stations, self._settings, self._wiring)
+        estimate = Estimate()
+        stations = self._read_weather(snapshot, estimate)
+        point = OperatingPoint.read(snapshot, stations, self._tower, self._wiring)
         water_kg_s = water_flow_kg_s(snapshot, self._wiring)
-        if self.performance.learner.is_trickle(water_kg_s):
+        if self.performance.cold_water.characteristic.is_trickle(water_kg_s):
             water_kg_s = 0.0
-        cooling.report_temperatures(snapshot, stations, estimate)
-        if stations.ambient:
-            cooling.observe_cold_water(snapshot, stations.ambient, wet_bulb_c, water_kg_s, estimate)
-        if snapshot.fresh:
-            self.pace.see(snapshot.time_s, self._operating_point(snapshot, scene, water_kg_s, wet_bulb_c))
-        expected_cold = self._perform(snapshot, scene, water_kg_s, wet_bulb_c, estimate)
-        self.powers.step(snapshot, scene, water_kg_s, expected_cold, self.pace, estimate)
-        self._discharge(snapshot, NO_WATER if water_kg_s == 0 else scene, wet_bulb_c, estimate)
+        cooling.give_temperatures(snapshot, stations, water_kg_s, estimate)
+        self._check_steadiness(snapshot, point, water_kg_s, stations.wet_bulb_c)
+        expected_cold = self._give_performance(snapshot, point, water_kg_s, stations.wet_bulb_c, estimate)
+        self._give_power(snapshot, point, water_kg_s, expected_cold, estimate)
+        self._give_discharge(snapshot, NO_WATER if water_kg_s == 0 else point, stations.wet_bulb_c, estimate)
         if POWER not in estimate.values and self._is_cut_off(snapshot):
             estimate.blind = "no signal of the tower itself is good"
         return estimate
 
-    def scores(self) -> Mapping[str, Score]:
-        fusion = self.powers.fusion
-        return {POWER: fusion.power_score, NETWORK: fusion.network_score, EXPECTED: self.performance.score}
-
-    def baseline(self) -> Mapping[str, str | float]:
-        return {**self.performance.describe_baseline(), "flows": self._basis}
-
-    @property
-    def has_baseline(self) -> bool:
-        return self.performance.healthy_s == math.inf
-
-    def reset_baseline(self) -> None:
-        self.performance.reset_baseline()
-        self.powers.reset_baseline()
-        self._shelved = {}
-
-    def trained(self) -> State:
-        """What `adopt` takes: all that was learned but the baseline, which stays the asset's own."""
-        return {"powers": self.powers.trained(), "performance": self.performance.trained(), "basis": self._basis}
-
-    def adopt(self, trained: State) -> None:
-        if trained["powers"]:
-            self.powers.adopt(trained["powers"])
-        if trained["performance"] and trained["basis"] == self._basis:
-            self.performance.adopt(trained["performance"])
-
-    def state(self) -> State:
-        state = super().state()
-        return state | {"performance": self._shelved | {self._basis: state["performance"]}}
-
-    def restore(self, state: State) -> None:
-        self._shelved = dict(state["performance"])
-        super().restore(state | {"performance": self._shelved.pop(self._basis, self.performance.state())})
-
-    def _restart(self) -> None:
-        for part in (self.pace, self.powers, self.performance):
-            part.restart()
-        self.outlying = {}
-
-    def _name_outliers(self, time_s: float, outliers: list[Entry], estimate: Estimate) -> None:
+    def _read_weather(self, snapshot: Snapshot, estimate: Estimate) -> Stations:
+        if self._stations is None or not self._stations.stand_for(snapshot):
+            self._stations = Stations(snapshot, self._tower)
         before, self.outlying = self.outlying, {}
-        for entry in outliers:
-            since_s = self.outlying[repr(entry)] = before.get(repr(entry), time_s)
-            if time_s - since_s >= _OUTLIER_IS_FAULT_S:
+        for entry in self._stations.outliers:
+            since_s = self.outlying[repr(entry)] = before.get(repr(entry), snapshot.time_s)
+            if snapshot.time_s - since_s >= _OUTLIER_IS_FAULT_S:
                 estimate.bad_signals[entry] = DISAGREES
+        return self._stations
+
+    def _check_steadiness(
+        self, snapshot: Snapshot, point: OperatingPoint | str, water_kg_s: float, wet_bulb_c: float
+    ) -> None:
+        if snapshot.elapsed_s > 1.5 * self._wiring.period_s:  # anything may have happened in a gap
+            self.gate.stop()
+            self.seen_s, self.is_steady = -math.inf, False
+        if snapshot.fresh.isdisjoint(_PLANT_SIGNALS):
+            return
+        fans = math.nan if isinstance(point, str) else point.draft.relative_flow(self._tower)
+        flows = [math.log(max(flow, 1e-9)) for flow in (water_kg_s, fans, snapshot.values["air_flow"])]
+        step_s = snapshot.time_s - self.seen_s if snapshot.time_s > self.seen_s > -math.inf else self._wiring.period_s
+        values = [*(snapshot.values[name] for name in _BANDS), wet_bulb_c, *flows]
+        self.is_steady = self.gate.see(values, (*_BANDS.values(), _WET_BULB_BAND_K, *[_FLOW_BAND] * 3), step_s)
+        self.seen_s = snapshot.time_s
+
+    def _give_performance(
+        self, snapshot: Snapshot, point: OperatingPoint | str, water_kg_s: float, wet_bulb_c: float, estimate: Estimate
+    ) -> Prediction | None:
+        inlet = point if isinstance(point, str) else self.performance.read(snapshot, point, water_kg_s, wet_bulb_c)
+        if isinstance(inlet, str):
+            estimate.lack(inlet, EXPECTED, CAPABILITY, MERKEL)
+            return None
+        expected, cold_c = self.performance.expect(inlet, estimate), snapshot.values["water_out_temperature"]
+        self.performance.learn(snapshot, inlet, self.gate, self.is_steady)
+        if why := snapshot.lacks("water_out_temperature"):
+            estimate.lack(why, CAPABILITY, MERKEL)
+        else:
+            self.performance.give_merkel(inlet, cold_c, estimate)
+            self.performance.give_health(snapshot.time_s, cold_c - wet_bulb_c, estimate)
+        return expected
+
+    def _give_power(
+        self,
+        snapshot: Snapshot,
+        point: OperatingPoint | str,
+        water_kg_s: float,
+        expected_cold: Prediction | None,
+        estimate: Estimate,
+    ) -> None:
+        # Each side by its physics alone.
+        time_s, water = snapshot.time_s, water_side(snapshot, water_kg_s)
+        air = snapshot.lacks("exhaust_temperature") or (point if isinstance(point, str) else point.air_side)
+        seen = self.camera.read(snapshot, point, self.networks)
+        if water_kg_s == 0:  # and then the exhaust is not saturated
+            air = seen = NO_WATER
+        from_plume = seen if isinstance(seen, str) else seen.power
+        for name, side in (("water", water), ("air", air), ("plume", from_plume)):
+            if isinstance(side, str):
+                estimate.lack(side, f"power_from_{name}_watts")
+            else:
+                estimate.give(f"power_from_{name}_watts", *side.ranged)
+
+        # Impossibly cold water is a wrong sensor, whether the water's or the weather's. The air side suffers less.
+        too_cold, clear_air = estimate.intervals.get("approach_kelvin", (0.0, 0.0))[1] < 0, if_clear(air)
+        source, water = power.choose_water(snapshot, water_kg_s, water, expected_cold, too_cold and bool(clear_air))
+        measured = if_clear(water) if source == power.WATER else None
+
+        # The two sides check each other.
+        is_new = self.is_steady and "water_out_temperature" in snapshot.fresh and not too_cold
+        if is_new := is_new and is_news(time_s, self.compared_s, self.gate.is_table):
+            self.compared_s = time_s
+            if measured and clear_air:
+                self.sides.compare(time_s, measured, clear_air, max(self._wiring.period_s, POINT_S))
+        parted = self.sides.report(estimate) if measured and clear_air else 0.0
+
+        # Blend, and only then learn.
+        sides = power.uncorrected(point, air, seen, self.networks, self.is_steady)
+        sources = self.fusion.sources(if_clear(water), sides)
+        fused, network = self.fusion.combine(sources)
+        power.give_best(fused, {source: water, "air side": air, "plume": from_plume}, parted, estimate)
+        if network:
+            estimate.give(NETWORK, *network.exp)
+        else:
+            estimate.lack(power.why_none(air, from_plume) if self._wiring.learners else "learners = false", NETWORK)
+        sources = sources if measured else sources._replace(water=None)
+        self.fusion.learn_from_meter(snapshot, sources, self.gate.is_table)
+        if is_new and not parted:
+            self.fusion.learn_from_water(time_s, sources)
+
+    def _give_discharge(
+        self, snapshot: Snapshot, point: OperatingPoint | str, wet_bulb_c: float, estimate: Estimate
+    ) -> None:
+        if isinstance(point, str):
+            estimate.lack(point, *plume.PLUME_SIZES, plume.EVAPORATION)
+            return
+        plume.give_size(point, plume.Entrainment(*self.camera.entrainment), estimate)
+        mean_water_c = (snapshot.values["water_in_temperature"] + snapshot.values["water_out_temperature"]) / 2
+        guesses_c = (point.exhaust_c, mean_water_c, wet_bulb_c + _USUAL_EXHAUST_OVER_WET_BULB_K)
+        plume.give_evaporation(point, next(each for each in guesses_c if not math.isnan(each)), estimate)
 
     def _is_cut_off(self, snapshot: Snapshot) -> bool:
         """Weather holds for hours, and must not hide a plant that has gone silent."""
@@ -115,49 +173,52 @@ class Tower(Model):
         readings = (value for name in wired for value in snapshot.lists.get(name) or [snapshot.values[name]])
         return bool(wired) and all(map(math.isnan, readings))
 
-    def _operating_point(
-        self, snapshot: Snapshot, scene: Scene | str, water_kg_s: float, wet_bulb_c: float
-    ) -> list[float]:
-        values = snapshot.values
-        fans = math.nan if isinstance(scene, str) else scene.draft.relative_flow(self._settings)
-        point = [math.log(max(flow, 1e-9)) / _MOVE_FLOW for flow in (water_kg_s, fans, values["air_flow"])]
-        point += [values[name] / _MOVE_K for name in ("water_in_temperature", "exhaust_temperature")]
-        return [*point, wet_bulb_c / _MOVE_WET_BULB_K]
+    def scores(self) -> Mapping[str, Score]:
+        return {POWER: self.fusion.power_score, NETWORK: self.fusion.network_score, EXPECTED: self.performance.score}
 
-    def _perform(
-        self, snapshot: Snapshot, scene: Scene | str, water_kg_s: float, wet_bulb_c: float, estimate: Estimate
-    ) -> tuple[float, float] | None:
-        """Give all that follows from Merkel's theory. Returns the expected cold water and its standard deviation."""
-        duty = cooling.read_duty(snapshot, scene, water_kg_s, wet_bulb_c, self._settings, self._wiring)
-        if isinstance(duty, str):
-            estimate.lack(duty, EXPECTED, CAPABILITY, _MERKEL)
-            return None
-        expected = self.performance.expect(duty, estimate)
-        if why := snapshot.lacks("water_out_temperature"):
-            estimate.lack(why, CAPABILITY, _MERKEL)
-            return expected
-        cold_c = snapshot.values["water_out_temperature"]
-        merkel = cooling.measured_merkel(duty, cold_c) if self._by_mass else "needs the flows of both water and air"
-        if isinstance(merkel, str):
-            estimate.lack(merkel, _MERKEL)
-        else:
-            estimate.give(_MERKEL, merkel)
-        if "water_out_temperature" in snapshot.fresh:
-            self.performance.learn(snapshot.time_s, duty, cold_c, wet_bulb_c, self.pace)
-        self.performance.report_health(snapshot.time_s, cold_c - wet_bulb_c, estimate)
-        return expected
+    def baseline(self) -> Mapping[str, str | float]:
+        stage = "frozen" if self.has_baseline else self.performance.baseline.why_not() or ""
+        return {"state": stage, **self.performance.healthy.describe(), "flows": self.performance.flows}
 
-    def _discharge(self, snapshot: Snapshot, scene: Scene | str, wet_bulb_c: float, estimate: Estimate) -> None:
-        if isinstance(scene, str):
-            estimate.lack(scene, *discharge.PLUME_SIZES, discharge.EVAPORATION)
-            return
-        discharge.report_plume(self.powers.camera.row_plume(scene), scene.exhaust_c, estimate)
-        mean_water_c = (snapshot.values["water_in_temperature"] + snapshot.values["water_out_temperature"]) / 2
-        guesses_c = (scene.exhaust_c, mean_water_c, wet_bulb_c + _USUAL_EXHAUST_OVER_WET_BULB_K)
-        discharge.report_evaporation(scene.ambient, next(c for c in guesses_c if not math.isnan(c)), estimate)
+    @property
+    def has_baseline(self) -> bool:
+        return self.performance.baseline.is_ready
+
+    def reset_baseline(self) -> None:
+        self.performance.reset_baseline()
+        self.sides, self._shelved = Sides(self._tower.baseline_time, self.performance.fan_m3_s), {}
+
+    def trained(self) -> State:
+        """What `adopt` takes: all that was learned but the baseline, which stays the asset's own."""
+        fusion, cold_water, trained = self.fusion, self.performance.cold_water, State()
+        if fusion.blend.squares or fusion.air.blend.squares or fusion.plume.blend.squares:
+            trained |= {"entrainment": self.camera.entrainment, "networks": self.networks.state()}
+            trained["fusion"] = {name: state for name, state in fusion.state().items() if name in LESSONS}
+        if cold_water.characteristic.points:
+            trained |= {"cold_water": cold_water.state(), "flows": self.performance.flows}
+        return trained
+
+    def adopt(self, trained: State) -> None:
+        if "fusion" in trained:
+            self.camera.entrainment = list(trained["entrainment"])
+            self.camera.restart()
+            self.networks.restore(trained["networks"])
+            # Predictions that await labels came from the old networks, and would teach the new ones wrongly.
+            self.fusion = Fusion(self._wiring)
+            self.fusion.restore(trained["fusion"])
+        if trained.get("flows") == self.performance.flows:
+            self.performance.adopt(trained["cold_water"])
+
+    def state(self) -> State:
+        state = super().state()
+        return state | {"performance": self._shelved | {self.performance.flows: state["performance"]}}
+
+    def restore(self, state: State) -> None:
+        self._shelved = dict(state["performance"])
+        super().restore(state | {"performance": self._shelved.pop(self.performance.flows, self.performance.state())})
 
 
 def warm_up() -> None:
-    settings = TowerSettings.model_validate({"cells": 1, "fan_diameter_m": 5.0, "exit_velocity_m_s": 6.0})
-    RowPlume(settings, Draft((True,)), Ambient(10.0, 6.0, 1e5, 2.0), Entrainment()).size(35.0)
-    cold_water_c(1.5, 35.0, 30e3, 1.0, 1e5)
+    size(35.0, dry_bulb_c=10.0, dew_point_c=6.0, wind_m_s=2.0, fan_diameter_m=5.0, exit_velocity_m_s=6.0)
+    merkel.cold_water_c(merkel.merkel_number(35.0, 25.0, 30e3, 1.0, 1e5), 35.0, 30e3, 1.0, 1e5)
+    moist_air.wet_bulb_c(20.0, 0.01, 1e5)

@@ -5,7 +5,7 @@ nothing. There is one for each set of signals. The paper's lapse rate is left ou
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -14,53 +14,56 @@ import numpy as np
 from thermowatch.learning.network import Network
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
-from thermowatch.tower.balance import Power
-from thermowatch.tower.draft import exhaust_at
-from thermowatch.tower.plume_power import crosswise
-from thermowatch.tower.scene import Scene
-from thermowatch.tower.settings import TowerSettings
+from thermowatch.tower.plume import Entrainment, PlumeObservation, observe
+from thermowatch.tower.point import Case, OperatingPoint, Power, if_clear
 
 Mode = Literal["both", "air", "plume"]
 MODES: Mapping[Mode, str] = {"air": "exhaust alone", "both": "exhaust and plume", "plume": "plume alone"}
-NODE_COUNTS = (10, 47)
+NODE_COUNTS = (10, 47)  # the paper's
 _PLACES = 12  # along the row, whatever the number of cells
-_USUAL_EXHAUST_C, _USUAL_GAIN_J_KG = 35.0, 100e3
-_MEAN_CROSSWISE = 2 / math.pi
 
 
-class Sighting(NamedTuple):
-    volume_m3: float
-    power: Power
+def crosswise(point: OperatingPoint) -> float:
+    """The sine of the angle between wind and row, or else its mean."""
+    return 2 / math.pi if math.isnan(angle_deg := point.wind_to_row_deg) else abs(math.sin(math.radians(angle_deg)))
 
 
-class Inputs:
-    """One scene as the networks see it."""
+def inputs(point: OperatingPoint, air: Power | None, plume: PlumeObservation | None) -> np.ndarray:
+    """Pass None for what the network is not to see."""
+    ambient, draft, cells = point.ambient, point.draft, len(point.draft.running)
+    row = [ambient.dry_bulb_c, ambient.dew_point_c, ambient.pressure_pa, ambient.wind_m_s, crosswise(point)]
+    row += [draft.speed, draft.share, float(draft.is_metered)]
+    row += [draft.running[(2 * place + 1) * cells // (2 * _PLACES)] for place in range(_PLACES)]
+    if air:
+        row.append(point.exhaust_c)
+    if plume:
+        diameter_m = point.conditions["fan_diameter_m"]
+        row += [math.log(cells), math.log(diameter_m), point.usual_outflow.velocity_m_s, plume.power.scale_sigma]
+        row += [math.log(plume.volume_m3 / cells / diameter_m**3), math.log(plume.power.watts / point.usual_w)]
+    if air and plume:
+        row.append(math.log(plume.power.watts / air.watts))
+    return np.array(row)
 
-    def __init__(self, settings: TowerSettings, scene: Scene) -> None:
-        ambient, draft, _ = self._scene = scene
-        self._diameter_m = settings.fan_diameter_m or math.nan
-        usual = exhaust_at(_USUAL_EXHAUST_C, settings, draft, ambient)
-        self.usual_w = usual.dry_kg_s * _USUAL_GAIN_J_KG
-        self._velocity_m_s = usual.velocity_m_s
-        across = crosswise(settings, ambient)
-        self.across = _MEAN_CROSSWISE if across is None else across
 
-    def row(self, air: Power | None, sighting: Sighting | None) -> list[float]:
-        """Pass None for what the network is not to see."""
-        ambient, draft, exhaust_c = self._scene
-        cells = len(draft.running)
-        row = [ambient.dry_bulb_c, ambient.dew_point_c, ambient.pressure_pa, ambient.wind_m_s, self.across]
-        row += [draft.speed, draft.share, float(draft.is_metered)]
-        row += [draft.running[(2 * place + 1) * cells // (2 * _PLACES)] for place in range(_PLACES)]
-        if air:
-            row.append(exhaust_c)
-        if sighting:
-            volume_m3, power = sighting
-            row += [math.log(cells), math.log(self._diameter_m), self._velocity_m_s, power.relative_sigma]
-            row += [math.log(volume_m3 / cells / self._diameter_m**3), math.log(power.watts / self.usual_w)]
-        if air and sighting:
-            row.append(math.log(sighting.power.watts / air.watts))
-        return row
+class Example(NamedTuple):
+    case: Case
+    air: Power | None
+    plume: PlumeObservation | None
+    inputs: np.ndarray
+    physics_w: float
+
+    @property
+    def target(self) -> float:
+        return math.log(self.case.watts / self.physics_w)
+
+
+def examples(mode: Mode, cases: Iterable[Case], entrainment: Entrainment) -> Iterator[Example]:
+    """One for each case that has the signals of this mode."""
+    for case in cases:
+        air = None if mode == "plume" else if_clear(case.point.air_side)
+        plume = None if mode == "air" else observe(case.point, entrainment, case.volume_m3)
+        if not isinstance(plume, str) and (physics := plume.power if plume and mode == "plume" else air):
+            yield Example(case, air, plume, inputs(case.point, air, plume), physics.watts)
 
 
 class Networks(Stateful):
@@ -69,13 +72,13 @@ class Networks(Stateful):
     def __init__(self, fitted: Mapping[Mode, Mapping[str, np.ndarray]] | None = None) -> None:
         self.restore({"fitted": fitted or {}})
 
-    def log_factor(self, mode: Mode, row: list[float]) -> float:
-        return float(held_in_range(self._own.get(mode) or _shipped(mode), np.array(row)))
+    def log_factor(self, mode: Mode, row: np.ndarray) -> float:
+        return float((self._own.get(mode) or _shipped(mode)).predict_in_range(row))
 
-    def plume_shift(self, with_plume: list[float], without: list[float]) -> float:
+    def plume_shift(self, with_plume: np.ndarray, without: np.ndarray) -> float:
         """What the plume adds. Both networks come from the same towers, so that their biases cancel."""
         both, air = (self._own[mode] if "both" in self._own else _shipped(mode) for mode in ("both", "air"))
-        return float(held_in_range(both, np.array(with_plume)) - held_in_range(air, np.array(without)))
+        return float(both.predict_in_range(with_plume) - air.predict_in_range(without))
 
     def state(self) -> State:
         return {"fitted": self._fitted}
@@ -83,11 +86,6 @@ class Networks(Stateful):
     def restore(self, state: State) -> None:
         self._fitted = state["fitted"]
         self._own = {mode: Network.from_arrays(arrays) for mode, arrays in self._fitted.items()}
-
-
-def held_in_range(network: Network, x: np.ndarray) -> np.ndarray:
-    """The network's output, with each input kept within what it was trained on."""
-    return network.predict(np.minimum(np.maximum(x, network.x_low), network.x_low + network.x_span))
 
 
 @cache

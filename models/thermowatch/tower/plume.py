@@ -1,146 +1,138 @@
-"""The steady, moist, entraining plume over a row of cells, integrated along its axis.
-
-The plume is a top hat. With E the dry air drawn in per metre of axis, by the law of Hewett, Fay and Hoult that the
-paper gives as its equation 1, the fluxes of air, momentum, water and energy change as `slopes` says. Water beyond
-saturation is liquid, and the plume is visible until none is left.
-"""
+"""The plume at an operating point: the power that a volume tells of, and the size and evaporation to expect."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-import numpy as np
+from scipy.optimize import brentq
 
-from thermowatch.physics.compiled import kernel
-from thermowatch.physics.moist_air import (
-    DRY_AIR_J_KG_K,
-    GRAVITY_M_S2,
-    LATENT_J_KG,
-    VAPOUR_J_KG_K,
-    WATER_J_KG_K,
-    dry_air_density_kg_m3,
-    enthalpy_j_kg,
-    latent_slope_j_kg_k,
-    saturation_ratio,
-)
+from thermowatch.contract import Estimate
+from thermowatch.physics import moist_air, plume
+from thermowatch.tower.kind import POWER
+from thermowatch.tower.point import NO_FAN, OperatingPoint, Power
 
-# The state along the axis. Energy is enthalpy plus potential energy.
-AIR, MOMENTUM_X, MOMENTUM_Z, WATER, ENERGY, X, Z, VOLUME = range(8)
-STATE_SIZE = 8
-TOP_M, REACH_M = 1000.0, 5000.0  # past these, weather measured at the ground says nothing
-LAPSE_K_M = 0.0065
-_SCALE_HEIGHT_M = 8400.0
-_STEP_GROWTH = 0.2  # the share by which the flux of air or of momentum may grow in one step
-_MAX_STEPS = 400
-_STALLED_M_S = 0.05
+PLUME_SIZES = ("expected_plume_volume_cubic_meters", "expected_plume_height_meters", "expected_plume_length_meters")
+EVAPORATION = "evaporation_kg_per_second"
+NEAR_SATURATION = "the air is so near saturation that a plume hardly evaporates"
+ENDLESS = "in this weather the plume would not evaporate within a kilometre"
+NO_PLUME = "there is no visible plume"
+_MIN_DEPRESSION_K = 1.0  # about the error of a station's depression
+_MIN_VOLUME_DIAMETERS = 0.2  # cubed fan diameters for each fan: a wisp under this is within the outlets' own eddies
+_MAX_SIGMA = 0.7  # past this the interval spans a factor of ten
+_VOLUME_SIGMA = 0.4  # of its logarithm: the cameras, gusts, and what one dimension leaves out
+_UNKNOWN_ANGLE_SIGMA = 0.3  # likewise
+_MODEL_SIGMA = 0.08  # of power, from the coefficients and the fans' real flow
+_NUDGE_K, _NUDGE_M_S = 0.2, 0.3
+_MIN_GAIN_J_KG = 5e3  # a few times the error of the air's enthalpy
 
 
-class Setting(NamedTuple):
-    """All that the equations hold constant."""
-
-    dry_bulb_c: float
-    ratio: float
-    pressure_pa: float
-    wind_m_s: float
-    across: float  # the sine of the angle between wind and row
-    along_coefficient: float  # φ
-    across_coefficient: float  # β
-    lapse_k_m: float
+class Entrainment(NamedTuple):
+    phi: float = plume.PHI
+    beta: float = plume.BETA
 
 
-@kernel
-def condense(enthalpy: float, water: float, pressure_pa: float) -> tuple[float, float, float]:
-    """Temperature, vapour, and the water beyond saturation if none condensed, which is negative in clear air."""
-    temperature_c = (enthalpy - LATENT_J_KG * water) / (DRY_AIR_J_KG_K + VAPOUR_J_KG_K * water)
-    vapour = saturation_ratio(temperature_c, pressure_pa)
-    excess = water - vapour
-    if excess <= 0:
-        return temperature_c, water, excess
-    for _ in range(20):
-        latent = LATENT_J_KG + (VAPOUR_J_KG_K - WATER_J_KG_K) * temperature_c
-        growth = latent_slope_j_kg_k(temperature_c, pressure_pa) / LATENT_J_KG
-        capacity = DRY_AIR_J_KG_K + WATER_J_KG_K * water
-        change_k = (enthalpy - capacity * temperature_c - latent * vapour) / (capacity + latent * growth)
-        temperature_c += change_k
-        vapour = saturation_ratio(temperature_c, pressure_pa)
-        if abs(change_k) < 1e-3:
-            break
-    return temperature_c, vapour, excess
+class PlumeObservation(NamedTuple):
+    volume_m3: float
+    power: Power  # that would make it
 
 
-@kernel
-def perimeter_m(area_m2: float, gaps: np.ndarray, shortening: float) -> float:
-    """The edge of equal circles in a row that together cover this area. `gaps` has rows of distance and count."""
-    circles = 1.0
-    for row in range(gaps.shape[0]):
-        circles += gaps[row, 1]
-    radius_m = math.sqrt(area_m2 / (math.pi * circles))
-    edge_m = 0.0
-    for _ in range(30):
-        covered_m2, edge_m = circles * math.pi * radius_m**2, circles * 2 * math.pi * radius_m
-        for row in range(gaps.shape[0]):
-            cosine = gaps[row, 0] * shortening / (2 * radius_m)
-            if cosine < 1:
-                angle = math.acos(cosine)
-                covered_m2 -= gaps[row, 1] * 2 * radius_m**2 * (angle - cosine * math.sqrt(1 - cosine**2))
-                edge_m -= gaps[row, 1] * 4 * radius_m * angle
-        change_m = (area_m2 - covered_m2) / edge_m  # Newton: area grows with radius at the rate of the edge
-        radius_m += change_m
-        if abs(change_m) < 1e-5 * radius_m:
-            break
-    return edge_m
+def observe(point: OperatingPoint, entrainment: Entrainment, volume_m3: float) -> PlumeObservation | str:
+    """The power that makes this plume, with the errors of weather and volume carried through; or why not."""
+    if isinstance(exhaust_c := exhaust_for_volume(point, entrainment, volume_m3), str):
+        return exhaust_c
+    log_watts, log_volume = _logs(point, entrainment, exhaust_c)
+    cooler_watts, cooler_volume = _logs(point, entrainment, exhaust_c - _NUDGE_K)
+    if not (log_volume > cooler_volume and log_watts > cooler_watts):
+        return "the plume is too faint to tell its power"
+    elasticity, air = (log_watts - cooler_watts) / (log_volume - cooler_volume), point.ambient
+    errors = [_MODEL_SIGMA, point.draft.doubt / 2, elasticity * _VOLUME_SIGMA]
+    if math.isnan(point.wind_to_row_deg) and _outlets(point) > 1:
+        errors.append(elasticity * _UNKNOWN_ANGLE_SIGMA)
+    # Each nudge shortens the plume, so that it still ends.
+    for nudged, nudges in (
+        (air._replace(dew_point_c=air.dew_point_c - _NUDGE_K), air.dew_point_sigma_k / _NUDGE_K),
+        (air._replace(dry_bulb_c=air.dry_bulb_c + _NUDGE_K), air.dry_bulb_sigma_k / _NUDGE_K),
+        (air._replace(wind_m_s=air.wind_m_s + _NUDGE_M_S), air.wind_sigma_m_s / _NUDGE_M_S),
+    ):
+        watts, volume = _logs(replace(point, ambient=nudged), entrainment, exhaust_c)
+        errors.append(nudges * (watts - log_watts - elasticity * (volume - log_volume)))
+    if not (sigma := math.hypot(*errors)) <= _MAX_SIGMA:
+        return "the weather is known too poorly for air so near saturation"
+    return PlumeObservation(volume_m3, Power(math.exp(log_watts), 0.0, sigma))
 
 
-@kernel
-def slopes(state: np.ndarray, setting: Setting, gaps: np.ndarray, out: np.ndarray) -> float:
-    """Write the state's change per metre of axis to `out`, and return the water beyond saturation."""
-    air_kg_s, height_m = state[AIR], state[Z]
-    water, moving_kg_s = state[WATER] / air_kg_s, air_kg_s + state[WATER]
-    pressure_pa = setting.pressure_pa * math.exp(-height_m / _SCALE_HEIGHT_M)
-    temperature_c, vapour, excess = condense(state[ENERGY] / air_kg_s - GRAVITY_M_S2 * height_m, water, pressure_pa)
-    outside_c = setting.dry_bulb_c - setting.lapse_k_m * height_m
-    outside_density = dry_air_density_kg_m3(outside_c, setting.ratio, pressure_pa)
-    density = dry_air_density_kg_m3(temperature_c, vapour, pressure_pa)
-
-    momentum = math.sqrt(state[MOMENTUM_X] ** 2 + state[MOMENTUM_Z] ** 2)
-    speed_m_s, cosine, sine = momentum / moving_kg_s, state[MOMENTUM_X] / momentum, state[MOMENTUM_Z] / momentum
-    area_m2 = air_kg_s / (density * speed_m_s)
-    # Seen along its axis, a leaning plume's row is foreshortened by as much of it as lies along the wind.
-    shortening = math.sqrt(setting.across**2 + (1 - setting.across**2) * sine**2)
-    inflow_m_s = setting.along_coefficient * abs(speed_m_s - setting.wind_m_s * cosine)
-    inflow_m_s += setting.across_coefficient * abs(setting.wind_m_s * sine)
-    drawn = outside_density * perimeter_m(area_m2, gaps, shortening) * inflow_m_s
-
-    out[AIR] = drawn
-    out[MOMENTUM_X] = drawn * (1 + setting.ratio) * setting.wind_m_s
-    out[MOMENTUM_Z] = GRAVITY_M_S2 * area_m2 * (outside_density * (1 + setting.ratio) - density * (1 + water))
-    out[WATER] = drawn * setting.ratio
-    out[ENERGY] = drawn * (enthalpy_j_kg(outside_c, setting.ratio) + GRAVITY_M_S2 * height_m)
-    out[X], out[Z], out[VOLUME] = cosine, sine, area_m2
-    return excess
+def exhaust_for_volume(point: OperatingPoint, entrainment: Entrainment, volume_m3: float) -> float | str:
+    if why := _why_no_model(point):
+        return why
+    if volume_m3 < _MIN_VOLUME_DIAMETERS * _outlets(point) * point.conditions["fan_diameter_m"] ** 3:
+        return NO_PLUME
+    if point.ambient.depression_k < _MIN_DEPRESSION_K:
+        return NEAR_SATURATION
+    if math.isnan(exhaust_c := plume.exhaust_temperature_c(volume_m3, **conditions(point, entrainment))):
+        return f"no exhaust up to {plume.HOTTEST_EXHAUST_C:.0f} °C makes such a plume in this weather"
+    return ENDLESS if exhaust_c == math.inf else exhaust_c
 
 
-@kernel
-def rise(state: np.ndarray, setting: Setting, gaps: np.ndarray, work: np.ndarray) -> bool:
-    """Move `state` to where the plume clears, by Runge-Kutta steps. False if it never does. `work` has five rows."""
-    trial, before = work[4], 0.0
-    slopes(state, setting, gaps, work[0])
-    for step in range(_MAX_STEPS):
-        momentum = math.sqrt(state[MOMENTUM_X] ** 2 + state[MOMENTUM_Z] ** 2)
-        if state[Z] > TOP_M or state[X] > REACH_M or momentum < _STALLED_M_S * state[AIR]:
-            return False
-        growth_per_m = work[0, AIR] / state[AIR] + abs(work[0, MOMENTUM_Z]) / momentum + 1 / TOP_M
-        step_m = _STEP_GROWTH * (step + 1) / (step + 4) / growth_per_m  # short at first, for a faint plume
-        for stage in range(1, 4):
-            for i in range(STATE_SIZE):
-                trial[i] = state[i] + (step_m if stage == 3 else step_m / 2) * work[stage - 1, i]
-            slopes(trial, setting, gaps, work[stage])
-        for i in range(STATE_SIZE):
-            trial[i] = state[i] + step_m / 6 * (work[0, i] + 2 * work[1, i] + 2 * work[2, i] + work[3, i])
-        excess = slopes(trial, setting, gaps, work[0]) * trial[AIR]  # as a flux, it falls almost in a straight line
-        share = 1.0 if excess > 0 else before / (before - excess + 1e-300)
-        for i in range(STATE_SIZE):
-            state[i] += share * (trial[i] - state[i])
-        if excess <= 0:
-            return True
-        before = excess
-    return False
+def give_size(point: OperatingPoint, entrainment: Entrainment, estimate: Estimate) -> None:
+    """It never starts from the plume's own power, so that it can be compared with the cameras."""
+    exhaust_c = _why_no_model(point) or _exhaust_c(point, estimate.values.get("power_from_water_watts"))
+    if isinstance(exhaust_c, str):
+        estimate.lack(exhaust_c, *PLUME_SIZES)
+    elif math.isfinite((size := plume.size(exhaust_c, **conditions(point, entrainment))).volume_m3):
+        estimate.values.update(zip(PLUME_SIZES, size, strict=True))
+    else:
+        estimate.lack(ENDLESS, *PLUME_SIZES)
+
+
+def give_evaporation(point: OperatingPoint, exhaust_c: float, estimate: Estimate) -> None:
+    """The latent share of `power_watts`. It changes little with the exhaust's temperature, so a guess will do."""
+    if (watts := estimate.values.get(POWER)) is None:
+        estimate.lack(estimate.unknown[POWER], EVAPORATION)
+    elif (gain_j_kg := point.air_gain_j_kg(exhaust_c)) < _MIN_GAIN_J_KG or watts < 0:
+        estimate.lack("the load is too small to tell it from", EVAPORATION)
+    else:
+        gained = moist_air.saturation_ratio(exhaust_c, point.ambient.pressure_pa) - point.ambient.ratio
+        estimate.give(EVAPORATION, watts / gain_j_kg * max(gained, 0.0))
+
+
+def conditions(point: OperatingPoint, entrainment: Entrainment) -> dict[str, Any]:
+    """The arguments of `plume.size`."""
+    return point.conditions | {
+        "wind_m_s": math.hypot(point.ambient.wind_m_s, point.ambient.wind_sigma_m_s),  # a calm is seldom quite still
+        "wind_to_row_deg": 45.0 if math.isnan(point.wind_to_row_deg) else point.wind_to_row_deg,
+        "cell_pitch_m": point.tower.cell_pitch_m or 0.0,
+        **entrainment._asdict(),
+    }
+
+
+def _why_no_model(point: OperatingPoint) -> str | None:
+    tower, draft = point.tower, point.draft
+    if not (tower.fan_diameter_m and draft.is_counted):
+        return "needs cells and fan_diameter_m"
+    if len(draft.running) > 1 and not tower.cell_pitch_m:
+        return "needs cell_pitch_m"
+    if not draft.is_forced and (draft.is_metered or not tower.draft_height_m):
+        return NO_FAN
+    return point.why_no_air_flow
+
+
+def _outlets(point: OperatingPoint) -> int:
+    return sum(point.draft.running) or len(point.draft.running)
+
+
+def _exhaust_c(point: OperatingPoint, water_w: float | None) -> float | str:
+    if not math.isnan(point.exhaust_c):
+        return point.exhaust_c
+    if water_w is None:
+        return "needs exhaust_temperature, or the water side"
+    watts, bounds_c = max(water_w, 0.0), (point.ambient.dew_point_c, plume.HOTTEST_EXHAUST_C)
+    try:
+        return float(brentq(lambda each_c: point.air_watts(each_c) - watts, *bounds_c, xtol=plume.TOLERANCE_K))
+    except ValueError:
+        return "this much air cannot carry the water side's power"
+
+
+def _logs(point: OperatingPoint, entrainment: Entrainment, exhaust_c: float) -> tuple[float, float]:
+    """The logarithms of power and of volume; NaN without a plume that ends."""
+    watts, volume_m3 = point.air_watts(exhaust_c), plume.size(exhaust_c, **conditions(point, entrainment)).volume_m3
+    return (math.log(watts), math.log(volume_m3)) if watts > 0 and 0 < volume_m3 < math.inf else (math.nan, math.nan)

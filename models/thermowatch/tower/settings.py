@@ -57,9 +57,12 @@ class TowerSettings(Settings):
     def cell_count(self, wiring: Wiring) -> int | None:
         return self.cells or wiring.counts.get("fans")
 
+    def is_counted(self, wiring: Wiring) -> bool:
+        return bool(self.cell_count(wiring)) or "fans_on" in wiring
+
     def fan_m3_s(self, wiring: Wiring) -> float:
         """The flow of one fan at full speed; 0 unless the air flow is reckoned from it."""
-        if "air_flow" in wiring or not (self.cell_count(wiring) or "fans_on" in wiring):
+        if "air_flow" in wiring or not self.is_counted(wiring):
             return 0.0
         return math.pi / 4 * (self.fan_diameter_m or 0.0) ** 2 * (self.exit_velocity_m_s or 0.0)
 

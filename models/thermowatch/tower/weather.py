@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import median
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ Entry = tuple[str, int]  # a signal, and a place in its list
 DISAGREES = "disagrees with the other weather signals"
 _SIGNALS = ("dry_bulb", *HUMIDITY_SIGNALS, "pressure", "wind_speed", "wind_direction")
 _HOUR_S, _AGE_STEP_S, _MAX_AGE_S = 3600.0, 300.0, 10_800.0
+ERROR_LASTS_S = 3 * _HOUR_S  # a station is off to the same side for about this long
 _MAX_OVERSHOOT_K = 5.0  # of a wet bulb or dew point over the dry bulb: more than sensors and ages explain
 _PRIOR_STATIONS = 2.0  # what the usual scatter counts for, beside the spread that is seen
 _SITE_SHARE = 0.5  # of a station's variance: the tower's own air differs from the region's, however many report
 _UNMEASURED_WIND_M_S, _UNMEASURED_WIND_SIGMA_M_S = 2.5, 1.8
+_saturation_ratio = lru_cache(moist_air.saturation_ratio)  # each step asks for the same many times
 
 
 class Scatter(NamedTuple):
@@ -45,7 +48,7 @@ class Ambient(NamedTuple):
 
     @property
     def ratio(self) -> float:
-        return moist_air.saturation_ratio(self.dew_point_c, self.pressure_pa)
+        return _saturation_ratio(self.dew_point_c, self.pressure_pa)
 
     @property
     def enthalpy_j_kg(self) -> float:
@@ -193,13 +196,10 @@ def _key(snapshot: Snapshot) -> list[tuple[float, float] | None]:
 
 
 def _as_dew_point_c(signal: str, value: float, dry_bulb_c: float, pressure_pa: float) -> float:
-    if signal == "humidity":
-        return moist_air.dew_point_c(
-            moist_air.humidity_ratio(dry_bulb_c, pressure_pa, relative_humidity=value), pressure_pa
-        )
-    if signal == "wet_bulb":
-        return moist_air.dew_point_c(moist_air.humidity_ratio(dry_bulb_c, pressure_pa, wet_bulb_c=value), pressure_pa)
-    return value
+    if signal == "dew_point":
+        return value
+    measure = {"relative_humidity" if signal == "humidity" else "wet_bulb_c": value}
+    return moist_air.dew_point_c(moist_air.humidity_ratio(dry_bulb_c, pressure_pa, **measure), pressure_pa)
 
 
 def _weight(report: _Report, scatter: Scatter) -> float:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import differential_evolution, least_squares
 
 from thermowatch.contract import Table
-from thermowatch.tower.cases import Case
-from thermowatch.tower.plume_power import Entrainment, RowPlume
-from thermowatch.tower.settings import TowerSettings
+from thermowatch.online.compare import in_time_order
+from thermowatch.tower.plume import Entrainment, exhaust_for_volume
+from thermowatch.tower.point import Case
 
 LOW, HIGH = np.array([0.07, 0.3]), np.array([0.13, 1.0])  # the paper's bounds
 _RUNS = 80  # of all cases, for each global search: two coefficients need far fewer than the paper's 1,000
@@ -18,11 +18,12 @@ _DDS_STEP = 0.2  # of each range
 _WORTH_ADOPTING = 0.98  # of the default's error
 
 
-def calibrate(fit: Sequence[Case], held_out: Sequence[Case], settings: TowerSettings) -> tuple[Entrainment, Table]:
+def calibrate(cases: Sequence[Case]) -> tuple[Entrainment, Table]:
     """The coefficients to use, and the searches side by side as in the paper's Table 2."""
+    fit, held_out = ([cases[row] for row in rows] for rows in in_time_order(len(cases))[0])
 
     def misses(coefficients: np.ndarray) -> np.ndarray:
-        return _relative_errors(fit, settings, Entrainment(*np.clip(coefficients, LOW, HIGH)))
+        return _relative_errors(fit, Entrainment(*np.clip(coefficients, LOW, HIGH)))
 
     def mean_miss(coefficients: np.ndarray) -> float:
         return float(np.abs(misses(coefficients)).mean())
@@ -46,10 +47,7 @@ def calibrate(fit: Sequence[Case], held_out: Sequence[Case], settings: TowerSett
         "Levenberg-Marquardt, after DDS": np.clip(polished, LOW, HIGH),
     }
     candidates = {name: Entrainment(*coefficients.tolist()) for name, coefficients in found.items()}
-    errors = {
-        name: (*_mre_and_rmse(fit, settings, each), *_mre_and_rmse(held_out, settings, each))
-        for name, each in candidates.items()
-    }
+    errors = {name: (*_mre_and_rmse(fit, each), *_mre_and_rmse(held_out, each)) for name, each in candidates.items()}
     best = min(errors, key=lambda name: errors[name][0])
     chosen = best if errors[best][2] < _WORTH_ADOPTING * errors["Default"][2] else "Default"
     table = Table(
@@ -82,17 +80,16 @@ def dds(
     return best
 
 
-def _relative_errors(cases: Sequence[Case], settings: TowerSettings, entrainment: Entrainment) -> np.ndarray:
+def _relative_errors(cases: Sequence[Case], entrainment: Entrainment) -> np.ndarray:
     """A plume that these coefficients cannot make counts as wholly wrong."""
     errors = []
-    for (ambient, draft, _), volume_m3, watts in cases:
-        plume = RowPlume(settings, draft, ambient, entrainment)
-        exhaust_c = plume.exhaust_for_volume(volume_m3)
-        errors.append(1.0 if isinstance(exhaust_c, str) else plume.watts(exhaust_c) / watts - 1)
+    for point, volume_m3, watts in cases:
+        exhaust_c = exhaust_for_volume(point, entrainment, volume_m3)
+        errors.append(1.0 if isinstance(exhaust_c, str) else point.air_watts(exhaust_c) / watts - 1)
     return np.array(errors)
 
 
-def _mre_and_rmse(cases: Sequence[Case], settings: TowerSettings, entrainment: Entrainment) -> tuple[float, float]:
-    errors = _relative_errors(cases, settings, entrainment)
+def _mre_and_rmse(cases: Sequence[Case], entrainment: Entrainment) -> tuple[float, float]:
+    errors = _relative_errors(cases, entrainment)
     errors_mw = errors * [case.watts / 1e6 for case in cases]
     return float(100 * np.abs(errors).mean()), math.sqrt(np.mean(errors_mw**2))
