@@ -85,10 +85,12 @@ def test_nothing_matched_is_an_error_that_keeps_the_earlier_results(capsys, mess
 
 
 def test_a_fault_late_in_a_file_keeps_the_earlier_results(capsys):
-    Path("day.csv").write_text(Path("day.csv").read_text() + "2026-07-01T01:00:00Z,70 °F,1\n")
+    Path("day.csv").write_text(
+        Path("day.csv").read_text() + '2026-07-01T00:59:00Z,4.5,1\n2026-07-01T01:00:00Z,"4,5",1\n'
+    )
     Path("out.jsonl").write_text("earlier")
     assert call("replay", "plant.toml", "day.csv", "--out", "out.jsonl", "--force") == 2
-    assert "day.csv, line 8" in squeezed(capsys)
+    assert "day.csv, line 9" in squeezed(capsys)
     assert Path("out.jsonl").read_text() == "earlier"
 
 

@@ -85,7 +85,7 @@ def test_a_workbook(tmp_path, rows):
 
 
 def test_a_workbooks_fault_has_its_sheet_and_row(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", {"Data": [[], [], ["time", "T01"], ["2026-07-25", "40 °F"]]})
+    path = workbook(tmp_path / "a.xlsx", {"Data": [[], [], ["time", "T01"], ["", "°F"], ["2026-07-25", 40]]})
     with pytest.raises(FileError, match=r"a\.xlsx, sheet Data, line 4: 'T01' is in °F"):
         read(plant(), path)
 
@@ -98,10 +98,9 @@ REFUSED = {
     "point in doubt": ("time;T01;flow\n2026-07-25;4;1.234\n", "'1.234' may be.*`decimal`"),
     "both marks": (GERMAN.replace("4,125", "4.25"), "line 3: '4.25' does not have the decimal comma that line 2"),
     "bare decimal commas": (CLEAN.replace(".", ",").replace("-30", "-30,5"), "line 2: 5 cells under a header of 3"),
-    "unit in a cell": (CLEAN.replace("4.125", "40 °F"), "line 3: 'T01' is in °F here, but in degC"),
     "unit in the header": (CLEAN.replace("flow", "Flow (gpm)"), "line 1: 'flow' is in gpm here, but in L/s"),
     "unit in its row": (CLEAN.replace(HEADER, HEADER + ",°C,m³/h\n"), "line 2: 'flow' is in m³/h"),
-    "unit in its column": ("time,tag,value,unit\n2026-07-25,T01,40,F\n", "line 2: 'T01' is in F"),
+    "an ambiguous unit": (CLEAN.replace("flow", "Flow (Mgal/h)"), "line 1: 'flow' is in Mgal/h here"),
     "two columns": (CLEAN.replace("flow", "T01"), "both 'T01' and 'T01'"),
     "two times": ("time,timestamp,T01\n2026-07-25,2026-07-26,4\n", "no one column of times.*`time`"),
     "no time": ("n,T01\n1,4\n", "no one column of times among 'n', 'T01'"),
@@ -117,7 +116,7 @@ REFUSED = {
     ),
     "open quote": (CLEAN.replace("4.5", '"4.5'), "line 2: a quote is not closed"),
     "other fields": (CLEAN.replace("T01,flow", "Tank.T01,pump"), "did you mean 'Tank.T01'"),
-    "no header": (FIRST + SECOND, "none of the fields|no header"),
+    "no header": (FIRST + SECOND, "no header row.*columns = "),
     "only a header": (HEADER, "no row under the header"),
     "empty": ("", "no header"),
     "windows-1252": (SAME["units in cells"].encode("cp1252"), "not UTF-8 text.*`encoding`"),

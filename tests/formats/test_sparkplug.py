@@ -272,3 +272,49 @@ def test_compressed_payloads(compress):
 def test_state_messages_and_commands_are_not_data():
     assert decode(host("t"), '{"online":true}', "spBv1.0/STATE/scada") == []
     assert decode(host("t"), births()[1].payload, topic("DCMD")) == []
+
+
+@pytest.mark.parametrize(
+    ("born", "died", "seq", "is_dead"),
+    [
+        (3, 4, 2, True),
+        (3, 9, 1, True),
+        (255, 0, 2, True),
+        (3, 0, 1, True),
+        (3, 0, 2, False),
+        (3, 2, 1, False),
+        (0, 255, 2, False),
+    ],
+)
+def test_a_death_after_a_missed_birth(born, died, seq, is_dead):
+    """A `seq` of 1 shows a break since the birth, in which the node may have restarted and begun to count anew."""
+    records = [*births(session=born), data(10, seq, 5), data(20, seq + 1, 5), death(30, died), Tick(TEN_S + 70)]
+    assert temperatures(engine(), records)[60] == ("offline" if is_dead else 5)
+
+
+def test_a_node_outlives_a_death_that_was_in_doubt():
+    records = [*births(session=3), data(10, 9, 5), data(20, 10, 5), death(30, 0), data(40, 11, 6), Tick(TEN_S + 70)]
+    assert temperatures(engine(), records)[60] == 6
+
+
+@pytest.mark.parametrize("back_s", [2, 30, 120, 280])
+@pytest.mark.parametrize("node_too", [True, False])
+@pytest.mark.parametrize("with_tick", [True, False])
+def test_a_change_shows_at_once_after_the_machines_clock_is_set_back(back_s, node_too, with_tick):
+    made, now_s = engine(), 601 - back_s
+    records = [*births(), data(600, 2, 5), Tick(TEN_S + 600.5), *[Tick(TEN_S + now_s - 0.1)] * with_tick]
+    records += [data(now_s if node_too else 601, 3, 6, arrival_s=now_s), Tick(TEN_S + now_s + 65)]
+    assert [result for record in records for result in made.take(record)][-1].values["t_celsius"] == 6
+
+
+def test_a_replay_dates_no_result_by_a_nodes_clock_that_is_hours_behind():
+    made = engine()
+    records = [*births(-18_000, arrival_s=0), *(data(60 * n - 18_000, n + 1, 5, 60 * n) for n in range(1, 9))]
+    assert min(temperatures(made, records)) == 0
+    assert made.feeds["s"].last_refusals["late"].startswith("clock behind")
+
+
+def test_the_unit_in_a_birth_holds_for_the_data():
+    properties = {"keys": [b"engUnit"], "values": [{"type": 12, "string_value": "°F".encode()}]}
+    records = [*births(t=41, properties=properties), data(60, 2, 50), *births(120, 7, 1)]
+    assert temperatures(engine(), records) == {0: 5, 60: 10, 120: 7}

@@ -7,7 +7,7 @@ from thermowatch.contract import SignalRef
 from thermowatch.engine.alarms import COMMON_ALARMS
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.schema import AlarmTuning, AssetTable, Http, Mqtt, PlantFile, Storage
-from thermowatch.formats.source import Source
+from thermowatch.formats.source import Availability, Source
 from thermowatch.sim.plant import simulator_class
 from thermowatch.sim.sensors import SENSOR_FAULTS
 
@@ -111,6 +111,7 @@ def page():
         "`[http]`": Http,
         "`[storage]`": Storage,
         "`[sources.NAME]`": Source,
+        "A source's `availability`": Availability,
         "`[assets.NAME]`": AssetTable,
         "A signal": SignalRef,
         "`[assets.NAME.alarms.ALARM]`": AlarmTuning,

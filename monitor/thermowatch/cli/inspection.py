@@ -115,7 +115,8 @@ class Inspection:
         """A table for each asset, and the doubts. Ages count from the wall clock, else from an asset's last stamp."""
         tables, doubts = [], list(self._unused_times())
         for name, monitor in self._engine.monitors.items():
-            now_s = max(monitor.timeline.newest_s, wall_s or 0.0)
+            monitor.timeline.settle_lagging()
+            now_s = max(monitor.timeline.newest_s, monitor.timeline.now_s, wall_s or 0.0)
             monitor.inputs.release(math.inf)
             snapshot, bad = monitor.inputs.snapshot(now_s, monitor.asset.wiring.period_s)
             rows = [self._row(track, now_s, bad) for track in monitor.inputs.tracks]

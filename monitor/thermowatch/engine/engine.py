@@ -153,8 +153,7 @@ class Engine:
 
     def _connect(self, connected: Connected) -> Iterator[None]:
         for feed in self.feeds.values():
-            readings = feed.format.connected(connected.time_s, connected.session_kept)
-            yield from feed.deliver(readings, connected.time_s, self._by_feed)
+            yield from feed.reconnect(connected, self._by_feed)
 
     def _tick(self, now_s: float, monitors: Iterable[Monitor]) -> Iterator[None]:
         for monitor in monitors:

@@ -3,21 +3,37 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
+from thermowatch.engine.absence import Absence
 from thermowatch.engine.monitor import Monitor
-from thermowatch.engine.records import Message
-from thermowatch.engine.track import Track
+from thermowatch.engine.records import Connected, Message
+from thermowatch.engine.stated import has_unit, restate
+from thermowatch.engine.track import CLOCK_BEHIND, Track
 from thermowatch.formats import open_format
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES, Reading, Rejected, Want
+from thermowatch.formats.presence import OFFLINE, is_will, says_online
+from thermowatch.formats.readings import heartbeat
 from thermowatch.formats.source import Source
+from thermowatch.formats.times import iso_time
 from thermowatch.learning.state import State
 
 # A message's outcome is the first of these that any of its readings had.
 _RANKED_OUTCOMES = ("accepted", "late", "future", "too_fast", "out_of_order", "repeated", "retained", "unmatched")
 MAX_OTHER_FIELDS = 500
 _MAX_OTHER_LENGTH = 200
+
+
+class _Route(NamedTuple):
+    """How readings have come."""
+
+    arrival_s: float
+    by_feed: bool
+    retained: bool
+    waited: bool  # at the broker
+    is_life: bool  # whether they show that the gateway lives
 
 
 class Feed:
@@ -34,47 +50,130 @@ class Feed:
         self.unseen: set[str] = set()  # wanted fields that have not come since the start
         self.others: dict[str, None] = {}  # some of the fields that came instead
         self.tap: Callable[[list[Reading]], None] | None = None  # sees every reading, before any check
+        self._absence = Absence()
         self._routes: dict[str, list[tuple[Monitor, Track]]] = {}
 
     def connect(self, monitor: Monitor) -> None:
         self.monitors.append(monitor)
+        monitor.timeline.on_behind[self.name] = self._note_behind
         for track in monitor.inputs.tracks:
             if (binding := track.binding).source == self.name:
                 routes = self._routes.setdefault(binding.field, [])
                 routes.append((monitor, track))
                 gain, offset, _ = binding.conversion_of(binding.unit)
-                self.format.want(binding.field, Want(gain, offset, all(t.binding.signal.label for _, t in routes)))
+                is_label = all(t.binding.signal.label for _, t in routes)
+                to_own_unit = partial(restate, binding) if has_unit(binding) else None
+                self.format.want(binding.field, Want(gain, offset, is_label, to_own_unit))
                 self.unseen.add(binding.field)
 
     def has_matched(self) -> bool:
         """Whether any wanted field has come."""
         return len(self.unseen) < len(self._routes)
 
+    def idle_settings(self) -> list[str]:
+        """Those that have had no effect on its messages so far. They are no error, since a table may need them."""
+        source = self.source
+        if self._arrival_s == -math.inf:
+            return []
+        unused = [f"`{key}` has no effect on these messages, only on tables" for key in source.for_tables_only()]
+        unmet = sorted(self.format.unmet) if self.others or self.has_matched() else ()
+        return unused + [f"`{key}` names {getattr(source, key)!r}, which no message has had" for key in unmet]
+
     def take(self, message: Message, by_feed: bool, max_wait_s: float = 0.0) -> Iterator[None]:
         """Works in steps, as `deliver` does. `max_wait_s` is how long the message may have waited at the broker."""
         self._note_arrival(message.arrival_s, by_feed)
         self.format.by_feed, self.format.trouble = by_feed, None
         try:
-            if len(message.payload) > MAX_PAYLOAD_BYTES:
-                raise Rejected("too_large", f"over {MAX_PAYLOAD_BYTES:,} bytes")
-            readings = self.format.decode(message.topic, message.payload, message.arrival_s)
+            outcome = yield from self._take(message, by_feed, max_wait_s)
         except Rejected as refusal:
-            self.outcomes[refusal.outcome] += 1
-            self.last_refusals[refusal.outcome] = str(refusal)
-            return
+            outcome, self.last_refusals[refusal.outcome] = refusal.outcome, str(refusal)
+        self.outcomes[outcome] += 1
+
+    def reconnect(self, connected: Connected, by_feed: bool) -> Iterator[None]:
+        self._absence.end(math.inf)  # we may have missed the word that it is back; its values stay withdrawn
+        readings = self.format.connected(connected.time_s, connected.session_kept)
+        yield from self.deliver(readings, connected.time_s, by_feed, waited=True)
+
+    def _take(self, message: Message, by_feed: bool, max_wait_s: float) -> Generator[None, None, str]:
+        topic, payload, arrival_s, retained = message
+        if len(payload) > MAX_PAYLOAD_BYTES:
+            raise Rejected("too_large", f"over {MAX_PAYLOAD_BYTES:,} bytes")
+        wall_s = None if by_feed or max_wait_s else arrival_s  # when it was sent, if that is known
+        status = self.source.availability
+        is_online = says_online(status, payload) if status and topic == status.topic else None
+        if is_online is False:
+            return (yield from self._go_offline(wall_s))
+        readings = self._decode(message, is_online is not None)
+        if is_online:
+            beat = [heartbeat(None)] if wall_s is not None and not (retained or readings) else []
+            yield from self.deliver(self._absence.end(arrival_s) + beat, arrival_s, by_feed, waited=bool(max_wait_s))
+            if not readings:
+                return "online"
+        is_gone = not self.format.reports_deaths and is_will(topic, payload, readings, self._routes)
+        if self._absence.is_offline or is_gone:
+            readings = self._despite_absence(readings, message, is_gone)
+            if not readings:
+                for monitor in self.monitors if wall_s is not None and not retained else ():
+                    monitor.timeline.pass_time(arrival_s)
+                    yield
+                return OFFLINE
         if max_wait_s and not self.source.change_only and self._is_of_unknown_age(readings, max_wait_s):
-            self.outcomes["backlog"] += 1
-            return
-        outcome = yield from self.deliver(readings, message.arrival_s, by_feed, message.retained)
+            return "backlog"
+        is_life = not (is_gone or self._absence.is_offline)
+        outcome = yield from self.deliver(readings, arrival_s, by_feed, retained, bool(max_wait_s), is_life)
         if self.format.trouble:
             outcome, detail = self.format.trouble
             self.last_refusals[outcome] = detail
-        self.outcomes[outcome] += 1
+        return outcome
+
+    def _decode(self, message: Message, tells_status: bool) -> list[Reading]:
+        """A will need not be in the source's format. Of a message that tells the status, only wanted fields count."""
+        topic, payload, arrival_s, _ = message
+        status = self.source.availability
+        try:
+            if status and topic == status.topic and not (tells_status or topic == self.source.topic):
+                words = f"{status.online!r} nor {status.offline!r}"
+                raise Rejected("malformed", f"{payload[:40]!r} on {topic} is neither {words}; see `availability`")
+            if tells_status and not self.format.has_data_on(topic):
+                return []
+            readings = self.format.decode(topic, payload, arrival_s)
+        except Rejected as refusal:
+            is_data = self.format.reports_deaths or (status and topic == status.topic)
+            if tells_status or (not is_data and refusal.outcome != "too_large" and is_will(topic, payload, [], ())):
+                return []
+            raise
+        return [one for one in readings if one[0] in self._routes] if tells_status else readings
+
+    def _go_offline(self, wall_s: float | None) -> Generator[None, None, str]:
+        self._absence.is_offline = True
+        self._absence.early.clear()
+        self.format.withdraw_all()
+        for monitor in self.monitors:
+            monitor.timeline.withdraw(self.name, OFFLINE, wall_s)
+            yield
+        return OFFLINE
+
+    def _despite_absence(self, readings: list[Reading], message: Message, is_gone: bool) -> list[Reading]:
+        """A will that comes in place of a value makes it bad. A label has its own time, whoever passes it on."""
+        self._note_fields(readings)
+        wanted = [one for one in readings if one[0] in self._routes]
+        if not self._absence.is_offline:
+            return wanted
+        if not (message.retained or is_gone):
+            self._absence.set_aside(wanted, message.arrival_s)
+        return [one for one in wanted if self.format.wanted[one[0]].label and one[1] is not None]
 
     def deliver(
-        self, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool = False
+        self,
+        readings: list[Reading],
+        arrival_s: float,
+        by_feed: bool,
+        retained: bool = False,
+        waited: bool = False,
+        is_life: bool = True,
     ) -> Generator[None, None, str]:
         """Pauses after each asset and stamp, so that results can be taken away, and ends with the outcome."""
+        route = _Route(arrival_s, by_feed, retained, waited or retained, is_life and not retained)
         if not readings:
             return "unmatched"
         if self.tap:
@@ -83,11 +182,11 @@ class Feed:
             self._note_fields(readings)
         stamps = {reading[1] for reading in readings}
         if len(stamps) == 1:
-            return (yield from self._deliver_at(stamps.pop(), readings, arrival_s, by_feed, retained))
+            return (yield from self._deliver_at(stamps.pop(), readings, route))
         in_order = sorted(readings, key=lambda reading: math.inf if reading[1] is None else reading[1])
         outcomes = set()
         for time_s, group in groupby(in_order, lambda reading: reading[1]):
-            outcomes.add((yield from self._deliver_at(time_s, list(group), arrival_s, by_feed, retained)))
+            outcomes.add((yield from self._deliver_at(time_s, list(group), route)))
         return min(outcomes, key=_RANKED_OUTCOMES.index)
 
     def _note_arrival(self, arrival_s: float, by_feed: bool) -> None:
@@ -97,6 +196,7 @@ class Feed:
                 monitor.timeline.set_back_to(arrival_s, by_feed)
             if not by_feed:
                 self.newest_s = min(self.newest_s, arrival_s)
+                self.format.set_back({f: max(t.latest_s() for _, t in routes) for f, routes in self._routes.items()})
         self._arrival_s = arrival_s
 
     def _is_of_unknown_age(self, readings: list[Reading], max_wait_s: float) -> bool:
@@ -115,9 +215,12 @@ class Feed:
             elif field and len(self.others) < MAX_OTHER_FIELDS:
                 self.others[field[:_MAX_OTHER_LENGTH]] = None
 
-    def _deliver_at(
-        self, stamp_s: float | None, readings: list[Reading], arrival_s: float, by_feed: bool, retained: bool
-    ) -> Generator[None, None, str]:
+    def _note_behind(self, stamp_s: float, arrival_s: float) -> None:
+        times = f"stamped {iso_time(round(stamp_s))}, and came at {iso_time(round(arrival_s))}"
+        self.last_refusals["late"] = f"{CLOCK_BEHIND}: one is {times}; is the device's clock, or `timezone`, right?"
+
+    def _deliver_at(self, stamp_s: float | None, readings: list[Reading], route: _Route) -> Generator[None, None, str]:
+        arrival_s, by_feed, retained, waited, is_life = route
         time_s = arrival_s if stamp_s is None else stamp_s
         wanted: dict[Monitor, list[tuple[Track, Any, str | None]]] = {}
         for field, _, raw, quality in readings:
@@ -126,15 +229,19 @@ class Feed:
         if retained and stamp_s is None:
             self._seed(wanted, time_s)
             return "retained"
-        if self.source.change_only and not retained:
+        if self.source.change_only and is_life:
             for monitor in self.monitors:
-                if heartbeat := monitor.inputs.heartbeats.get(self.name):
-                    wanted.setdefault(monitor, []).append((heartbeat, 1.0, None))
+                if beat := monitor.inputs.heartbeats.get(self.name):
+                    wanted.setdefault(monitor, []).append((beat, 1.0, None))
         outcome = "unmatched"
         for monitor, samples in wanted.items():
             timeline = monitor.timeline
-            take, before_s = timeline.take_by_feed if by_feed else timeline.take_by_wall, timeline.newest_s
-            outcome = min(outcome, take(self.name, time_s, arrival_s, samples), key=_RANKED_OUTCOMES.index)
+            before_s = timeline.newest_s
+            if by_feed:
+                became = timeline.take_by_feed(self.name, time_s, arrival_s, samples)
+            else:
+                became = timeline.take_by_wall(self.name, time_s, arrival_s, samples, waited)
+            outcome = min(outcome, became, key=_RANKED_OUTCOMES.index)
             if by_feed and timeline.newest_s != before_s:
                 self._on_move(monitor, timeline.newest_s < before_s)
             yield
@@ -154,9 +261,15 @@ class Feed:
 
     def state(self) -> State:
         times_s = {"newest_s": self.newest_s, "arrival_s": self._arrival_s}
-        return {"format": self.source.format, "decoder": self.format.state(), **times_s}
+        return {
+            "format": self.source.format,
+            "decoder": self.format.state(),
+            "absence": self._absence.state(),
+            **times_s,
+        }
 
     def restore(self, state: State) -> None:
         self.newest_s, self._arrival_s = state["newest_s"], state.get("arrival_s", -math.inf)
+        self._absence.restore(state.get("absence", {}) if self.source.availability else {})
         if state["format"] == self.source.format:
             self.format.restore(state["decoder"])

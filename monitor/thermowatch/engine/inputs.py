@@ -99,6 +99,10 @@ class Inputs:
     def names(self, signal: str, entry: int) -> list[str]:
         return [t.binding.name for t in self.tracks if t.binding.signal.name == signal and t.binding.entry == entry]
 
+    def tracks_of(self, source: str) -> list[Track]:
+        """With the source's heartbeat, whose field is empty."""
+        return [track for track in self._every_track if track.binding.source == source]
+
     def release(self, due_s: float) -> None:
         for track in self._every_track:
             if track.waiting:

@@ -132,6 +132,10 @@ class Track(Stateful):
         if self.fault == CLOCK_BEHIND and self._reads_the_same(raw, quality):
             self.fault = self.clock_fault = None
 
+    def latest_s(self) -> float:
+        """The stamp of the latest sample, whether or not its time has come."""
+        return self.waiting[-1][0] if self.waiting else self.stamp_s
+
     def is_held(self) -> bool:
         """Whether its value lasts until it is changed or withdrawn."""
         return self.life is not None or self.max_age_s == math.inf

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from thermowatch.contract.signal import Quantity
@@ -28,7 +28,7 @@ _PLANT_WORDS = {
     for meaning, spellings in {
         "degC": "c °c ℃ degc celsius",
         "degF": "f °f ℉ degf fahrenheit",
-        "kelvin": "k",
+        "kelvin": "k kelvin",
         "percent": "% %rh pct",
         "dimensionless": "ratio fraction",
         "degree": "°",
@@ -49,12 +49,41 @@ _PLANT_WORDS = {
         "psi": "psi psia",
         "inHg": "inhg",
         "kW": "kw",
-        "Btu": "btu",
-        "(kBtu/hour)": "mbh",
+        "kWh": "kwh",
+        "Btu": "btu btus",
+        "kBtu": "kbtu",
+        "(Btu/hour)": "btuh",
+        "megaBtu": "mmbtu",
+        "(megaBtu/hour)": "mmbh mmbtuh",
+        "(gallon/hour)": "gph",
+        "(kBtu/hour)": "mbh kbtuh",
         "refrigeration_ton": "ton tons rt tr",
     }.items()
     for spelling in spellings.split()
 }
+
+# Spellings that plants use for two things, with one for each. M is a thousand in US trade, and a million in SI.
+_M = r"m[\s._*·-]*"
+_AMBIGUOUS = {
+    rf"{_M}(btu|british_thermal_unit)[a-z_]*": ("kBtu/h", "MMBtu/h"),
+    rf"{_M}(lbs?|pounds?)(hr?)?": ("klb/h", "megapound/h"),
+    rf"{_M}(gal|gallons?)": ("kgal/h", "megagallon/h"),
+    r"mw": ("milliwatt", "MW"),
+    r"mwh": ("milliwatt*h", "MWh"),
+    r"mj": ("millijoule/h", "MJ/h"),
+    r"mpa": ("millipascal", "MPa"),
+    r"mt": ("tonne/h", "megatonne/h"),
+    r"bhp": ("horsepower", "boiler_horsepower"),
+    r"bbls?|barrels?": ("oil_barrel/h", "beer_barrel/h"),
+    r"[ns]m(\^?3|³)": ("m3/h", "kg/h"),  # at a standard state, of which there are several
+}
+_PLAINLY_MEGA = ("MW", "MWh", "MJ", "MPa")
+
+
+class AmbiguousUnit(ValueError):
+    def __init__(self, unit: str, meanings: tuple[str, str]) -> None:
+        super().__init__(f"{unit!r} means different things at different plants; write it like {' or '.join(meanings)}")
+        self.meanings = meanings
 
 
 class Conversion(NamedTuple):
@@ -70,15 +99,32 @@ def _registry() -> Any:
     return pint.UnitRegistry()
 
 
+def _for_pint(unit: str) -> str:
+    spelled = re.sub(r"(?<=[A-Za-z])([23])\b", r"^\1", unit.replace("²", "2").replace("³", "3"))
+    spelled = re.sub(r"(?i)\b(mm|k)[ ._-]+(?=btu)", r"\1", spelled)
+    return re.sub(r"[%°℃℉A-Za-z_]+", lambda word: _PLANT_WORDS.get(word[0].lower(), word[0]), spelled)
+
+
+@lru_cache(maxsize=1024)
+def is_unit(text: str) -> bool:
+    """Of any quantity."""
+    with contextlib.suppress(Exception):
+        return bool(text) and _registry().parse_units(_for_pint(text)) is not None
+    return False
+
+
 def suggested_units(quantity: Quantity) -> str:
     return _QUANTITIES[quantity][1]
 
 
-@cache
+@lru_cache(maxsize=1024)  # messages state units too
 def conversion(unit: str, quantity: Quantity) -> Conversion:
     """From the unit to the one that models see. Raises ValueError if it is no unit of that quantity."""
-    spelled = re.sub(r"(?<=[A-Za-z])([23])\b", r"^\1", unit.replace("²", "2").replace("³", "3"))
-    spelled = re.sub(r"[%°℃℉A-Za-z_]+", lambda word: _PLANT_WORDS.get(word[0].lower(), word[0]), spelled)
+    for pattern, meanings in _AMBIGUOUS.items():
+        found = re.search(rf"(?<![a-z_])({pattern})(?![a-z])", unit, re.IGNORECASE)
+        if found and found[1] not in _PLAINLY_MEGA:
+            raise AmbiguousUnit(unit, meanings)
+    spelled = _for_pint(unit)
     if spelled == _QUANTITIES[quantity][0][0]:
         return Conversion(1.0, 0.0, False)
     registry = _registry()

@@ -17,6 +17,8 @@ _MEANINGS = {
     "out_of_order": "older than a sample that was already taken",
     "repeated": "its time had been taken already",
     "retained": "kept by the broker, with no time, so of unknown age",
+    "offline": "the gateway is gone: a last will, or what came while `availability` said so",
+    "online": "the gateway says on its `availability` topic that it is there",
     "unmatched": "no field in it is wanted",
 }
 
@@ -30,10 +32,12 @@ def arrival_tables(engine: Engine, left_out: Counter[str], other_names: Sequence
     ]
     if engine.strays:
         outcomes.append(["", "stray", f"{engine.strays:,}", "on a topic that no source asks for"])
+    idle: list[list[str | float]] = [[name, why] for name, feed in engine.feeds.items() for why in feed.idle_settings()]
     unseen = [(feed, field) for feed in engine.feeds.values() for field in sorted(feed.unseen)]
     more = len(unseen) - _MAX_UNSEEN_SHOWN
     tables = [
         Table("Messages and rows", ("source", "outcome", "count", "why"), outcomes),
+        Table("Settings without effect", ("source", "why"), idle),
         Table("Left out", ("count", "what"), [[f"{count:,}", why] for why, count in left_out.most_common()]),
         Table(
             "Fields never seen",
@@ -59,6 +63,8 @@ def why_no_results(engine: Engine, left_out: Counter[str]) -> str | None:
     if cause := why_nothing_matched(engine, left_out):
         return f"nothing matched: {cause}"
     if not any(monitor.latest for monitor in engine.monitors.values()):
+        if behind := next((feed for feed in engine.feeds.values() if "late" in feed.last_refusals), None):
+            return f"no result: source {behind.name!r}: {behind.last_refusals['late']}"
         return "no result, since the data ends before a multiple of `period` is reached"
     return None
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -86,7 +87,38 @@ def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted, scratch:
             if any(names) and len(names) > 1:
                 score = (_rank(names, source, wanted), -line, len(names))
                 best = max(best or (score, sheet, names), (score, sheet, names), key=lambda entry: entry[0])
+    if source.columns and not (best and best[0][0] > 1) and (bare := first_bare_row(ways)):
+        sheet, line, cells = bare
+        if not _filled_width(cells) <= len(source.columns) <= len(cells):
+            cause = f"`columns` names {len(source.columns)} columns, but this row has {_filled_width(cells)}"
+            raise FileError(sheet.place, cause, line)
+        return list(_layouts(sheet, line - 1, list(source.columns), source, wanted, scratch))
     return list(_layouts(best[1], -best[0][1], best[2], source, wanted, scratch)) if best else []
+
+
+def first_bare_row(ways: Sequence[Sheet]) -> tuple[Sheet, int, Cells] | None:
+    """The first row of data, if no row above it is full enough to be its header."""
+    sheet = max(ways, key=lambda way: sum(len(cells) > 1 and _is_data(cells) for _, cells in islice(way.head(), 50)))
+    rows = [(line, cells) for line, cells in islice(sheet.head(), 50) if len(cells) > 1]
+    widths = Counter(len(cells) for _, cells in rows if _is_data(cells))
+    width = max(widths, key=widths.__getitem__, default=0)
+    for line, cells in rows:
+        if len(cells) == width and _is_data(cells):
+            return sheet, line, cells
+        if 0 < width - 1 <= sum(map(bool, map(cell_text, cells))) and _filled_width(cells) >= width:
+            break
+    return None
+
+
+def _is_data(cells: Cells) -> bool:
+    """A time and a value at least, and no word before them, as a title or a header of numbered points would have."""
+    filled = [text for text in map(cell_text, cells[:20]) if text]
+    data = [text for text in filled if is_datum(text)]
+    return len(data) > 1 and (is_datum(filled[0]) or any(map(DATE_LIKE.match, data)))
+
+
+def _filled_width(cells: Cells) -> int:
+    return max((at + 1 for at, cell in enumerate(cells) if cell_text(cell)), default=0)
 
 
 def _rank(names: list[str], source: Source, wanted: Wanted) -> int:
@@ -158,8 +190,9 @@ def _with_roles(layout: Layout, source: Source, wanted: Wanted) -> Layout:
     value_ats = [] if is_wide else _find(names, source.value_field, _VALUE_WORDS) or filled * (len(filled) == 1)
     # In a wide table a column named Status may be anything.
     quality_ats = _find(names, source.quality_field, _QUALITY_WORDS if value_ats else {"quality"})
-    unit_ats = _find(names, None, _UNIT_WORDS) if value_ats else []
+    unit_ats = _find(names, source.unit_field, _UNIT_WORDS if value_ats else set())
     label_ats = _find(names, source.device_field, _DEVICE_WORDS)
+    unit_ats = [at for at in unit_ats if at not in label_ats]
     if "_field" in names:
         taken = {*quality_ats, *unit_ats}
         label_ats = [at for at in filled if names[at] not in _INFLUX_COLUMNS and at not in taken]

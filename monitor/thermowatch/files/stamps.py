@@ -7,14 +7,15 @@ from itertools import pairwise
 
 from thermowatch.files.errors import FileError
 from thermowatch.files.layout import Layout
-from thermowatch.files.numbers import Numbers, split_number
+from thermowatch.files.numbers import Numbers
 from thermowatch.files.sheets import Cells, cell_text
+from thermowatch.files.swaps import Swaps
 from thermowatch.formats.dates import ORDERS, days_by_order
+from thermowatch.formats.numbers import split_number
 from thermowatch.formats.source import Source
-from thermowatch.formats.times import Times, date_part
+from thermowatch.formats.times import FIRST_EPOCH_S, Times, date_part
 
 _EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100
-_FIRST_EPOCH_S = 1e8  # 1973: a smaller number is taken for the time since some start
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d\d){0,3}")
 _ROUNDED_EPOCH = re.compile(r"\d[.,]\d{1,7}[eE]\+?(0?9|1\d)")
 _OTHER_UNIT = re.compile(r"(?<![a-z])(ms|millis\w*|min(ute)?s?|h|hrs?|hours?|d|days?)(?![a-z])", re.IGNORECASE)
@@ -32,6 +33,7 @@ class Stamps:
         self.are_elapsed = False
         if not source.time_format:
             self._settle(rows)
+        self.swaps = Swaps(self._times.orders, source.time_unit == "excel")
 
     def stamp(self, cells: Cells) -> str | float:
         cell: str | float = cells[self._time_at]
@@ -62,7 +64,7 @@ class Stamps:
     def _check_number(self, text: str, number: float, line: int) -> None:
         self._are_numbers = True
         unit = self._source.time_unit
-        self.are_elapsed = bool(self._source.start) or (number < _FIRST_EPOCH_S and unit != "excel")
+        self.are_elapsed = bool(self._source.start) or (number < FIRST_EPOCH_S and unit != "excel")
         if _ROUNDED_EPOCH.fullmatch(text):
             doubt = "has lost its digits in a spreadsheet; export the times again"
         elif unit:

@@ -15,6 +15,7 @@ import msgpack
 
 from thermowatch.engine.bindings import Binding
 from thermowatch.engine.records import Row
+from thermowatch.engine.stated import has_unit, restate, unit_fits
 from thermowatch.files.body import in_temporary_folder
 from thermowatch.files.errors import FileError
 from thermowatch.files.layout import Layout
@@ -22,10 +23,11 @@ from thermowatch.files.numbers import Numbers, is_number
 from thermowatch.files.series import Claims, Key
 from thermowatch.files.sheets import Cells, cell_text
 from thermowatch.files.stamps import Course, Stamps
-from thermowatch.files.wanted import Wanted, folded, unit_fits, wrong_unit
+from thermowatch.files.wanted import Wanted, folded, wrong_unit
 from thermowatch.formats.quality import ZERO_IN_DOUBT, quality_fault
 from thermowatch.formats.readings import MAX_TEXT_LENGTH, NOT_A_NUMBER, Reading, Rejected, reading
 from thermowatch.formats.source import Source
+from thermowatch.formats.texts import Stated, is_unit_text, split_status, unit_in
 from thermowatch.formats.times import NeedsSetting
 
 # A few odd rows are damage, and are left out. More than this are the way that the file was written.
@@ -86,6 +88,7 @@ class Table:
         for line, cells, groups, length in self._rows():
             try:
                 self.course.add(line, id(groups), self._instants_s(line, cells, length))
+                self.stamps.swaps.add(line, self.stamps.stamp(cells))
                 short += length < self._width
             except Rejected as refusal:
                 if self._is_data(line, cells, groups):
@@ -100,6 +103,7 @@ class Table:
             self.left_out[f"rows that cannot be read, as line {first_fault[1]}: {first_fault[0]}"] = faults
         if not self.course.rows:
             raise FileError(self.place, "no row under the header has a time and a value", layout.line)
+        self.stamps.swaps.check(self.place)
         self._takes_short_rows = short > few
         self._passes = dict(self.course.passes(len(self._plan)))
 
@@ -157,14 +161,13 @@ class Table:
 
     def _readings(self, line: int, time_s: float, cells: Cells, group: _Group) -> list[Reading]:
         readings, unit_at = [], self._layout.unit_at
+        unit = cell_text(cells[unit_at]) if unit_at is not None and is_unit_text(cells[unit_at]) else ""
         for at, quality_at, binding in zip(group.columns, group.quality_ats, group.bindings, strict=True):
-            if unit_at is not None:
-                self._fits(cell_text(cells[unit_at]), binding, line)
             if fault := quality_at is not None and self._fault(line, cells[quality_at]):
                 self._count(f"values of {fault}")
                 readings.append(reading(binding.field, time_s, None, fault))
-            elif text := cell_text(cells[at]):
-                readings.append(self._reading(line, time_s, cells[at], text, binding))
+            elif cell_text(cells[at]):
+                readings.append(self._reading(line, time_s, cells[at], unit, binding))
         return readings
 
     def _fault(self, line: int, mark: object) -> str | None:
@@ -174,21 +177,29 @@ class Table:
             raise FileError(self.place, cause, line)
         return fault
 
-    def _reading(self, line: int, time_s: float, cell: str | float, text: str, binding: Binding) -> Reading:
+    def _reading(self, line: int, time_s: float, cell: str | float, unit: str, binding: Binding) -> Reading:
         number, rest = self._numbers.read(cell, line)
-        if number is not None and (not rest or self._fits(rest, binding, line)):
-            return binding.field, time_s, number, None
-        made = reading(binding.field, time_s, text)
-        if made[3] == NOT_A_NUMBER and not binding.signal.classes:
+        text, fault = cell_text(cell), None
+        if (number is None or rest) and len(text) <= MAX_TEXT_LENGTH:
+            text, fault = split_status(text, self._source.quality_codes)
+            number, rest = self._numbers.read(text, line)
+        if not fault and number is not None and (not rest or (unit_in(rest) and has_unit(binding))):
+            stated = Stated(number, unit_in(rest), "after") if rest else Stated(number, unit)
+            value = restate(binding, stated) if stated.unit and has_unit(binding) else number
+            if not isinstance(value, str):
+                return binding.field, time_s, value, None
+            fault = None if value == NOT_A_NUMBER else value
+        made = reading(binding.field, time_s, text, fault)
+        if fault:
+            self._count(f"values that are bad: {fault}")
+        elif made[3] == NOT_A_NUMBER and not (binding.coding and binding.coding.words):
             self._count(f"cells that hold {text[:MAX_TEXT_LENGTH]!r} for a number")
         return made
 
-    def _fits(self, unit: str, binding: Binding, line: int) -> bool:
-        """Whether the text is the field's unit. Another unit is an error."""
-        fits = unit_fits(unit, binding) if unit else None
-        if fits is False:
+    def _fits(self, unit: str, binding: Binding, line: int) -> None:
+        """A heading's unit holds for a whole column, so if it is not the field's, the plant file is wrong."""
+        if unit and unit_fits(unit, binding) is False:
             raise FileError(self.place, wrong_unit(unit, binding), line)
-        return bool(fits)
 
     def _count(self, reason: str) -> None:
         is_listed = reason in self.left_out or len(self.left_out) < _MAX_REASONS

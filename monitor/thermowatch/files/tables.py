@@ -1,12 +1,13 @@
 """From a file to the tables in it that a plant file wants."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from thermowatch.engine.plant import Plant
 from thermowatch.files.body import Scratch
 from thermowatch.files.errors import FileError
-from thermowatch.files.layout import find_layouts
+from thermowatch.files.layout import find_layouts, first_bare_row
 from thermowatch.files.names import listed, near_matches
 from thermowatch.files.series import claim, encoding_of, list_series, names_file, owners
 from thermowatch.files.sheets import Sheet, head_limit_note, open_sheets
@@ -14,7 +15,8 @@ from thermowatch.files.table import Table
 from thermowatch.files.wanted import Wanted, folded
 from thermowatch.formats.source import Source
 
-_NOT_FOR_TABLES = {"topic", "format", "temperature_unit", "change_only", "heartbeat", "rebirth", "files", "encoding"}
+_FOR_MESSAGES = {"topic", "format", "change_only", "heartbeat", "availability", "rebirth", "primary_host"}
+_NOT_FOR_TABLES = {*_FOR_MESSAGES, "temperature_unit", "files", "encoding"}
 
 
 class TableFinder:
@@ -32,6 +34,11 @@ class TableFinder:
         sheets = [[sheet]] if sheet else open_sheets(path, encoding_of(self._plant, path))
         tables = [table for ways in sheets for table in self._in_sheet(ways, names)]
         self.names |= names
+        if not tables and any(map(first_bare_row, sheets)) and not any(s.columns for s in self._plant.sources.values()):
+            return (
+                [],
+                f"it has no header row; name its columns in order, as in {self._example_columns()} under its source",
+            )
         note = head_limit_note(sheet for ways in sheets for sheet in ways)
         return tables, "" if tables else self._why_none(path, list(names), note)
 
@@ -51,6 +58,10 @@ class TableFinder:
                     cause = f"there is {which} among {listed(layout.names)}; name it with the source's `time`"
                     raise FileError(layout.sheet.place, cause, layout.line)
                 yield Table(layout, key_ats, claims, settings, self._wanted)
+
+    def _example_columns(self) -> str:
+        fields = list(dict.fromkeys(field for _, field in self._wanted.bindings))
+        return f"columns = {json.dumps(['time', *fields[:2]], ensure_ascii=False)[:-1]}{', ...' * (len(fields) > 2)}]"
 
     def _why_none(self, path: Path, names: list[str], limit_note: str) -> str:
         sources = self._plant.sources

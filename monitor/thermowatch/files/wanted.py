@@ -1,6 +1,5 @@
 """The fields that a plant file wants, looked up by the names and units that tables give them."""
 
-import math
 import re
 import unicodedata
 from collections import Counter
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from thermowatch.engine.bindings import Binding
 from thermowatch.engine.plant import Plant
+from thermowatch.engine.stated import unit_fits
 from thermowatch.formats.devices import split_field
 
 _AFTER_A_SPACE = r"[\s,/]++(?:in )?([°º℃℉%].*)"
@@ -72,21 +72,6 @@ class Wanted:
             for hit in (self._folded.get(folded(stem), ()) if unit else ())
             if unit_fits(unit, self.bindings[hit.source, hit.field]) is not None
         ]
-
-
-def unit_fits(unit: str, binding: Binding) -> bool | None:
-    """Whether a table's unit is the plant file's. None if the text is no unit of that quantity."""
-    spelled = re.sub(r"(?i)^(deg(rees?)?\.?|[°º])\s*(?=[cfk])", "", unit.strip().strip("()[]").strip()) or unit
-    if not spelled.strip() or len(spelled) > 24 or re.search(r"\*\*|\^.*\^|\d\d", spelled):
-        return None  # the unit parser would work out any arithmetic
-    try:
-        given = binding.conversion_of(re.sub(r"^l(?=/)", "L", spelled))
-    except (ValueError, TypeError):  # the unit parser has errors of both kinds
-        return None
-    stated = binding.conversion_of(binding.unit)
-    # A plant file may reach the same unit by its `scale`.
-    same_gain = any(math.isclose(given.gain, gain, rel_tol=1e-3) for gain in (stated.gain, abs(binding.gain)))
-    return same_gain and (given.offset, given.by_mass) == (stated.offset, stated.by_mass)
 
 
 def wrong_unit(unit: str, binding: Binding) -> str:

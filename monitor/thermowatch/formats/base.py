@@ -3,15 +3,18 @@
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
+
+from paho.mqtt.client import topic_matches_sub
 
 from thermowatch.formats.devices import Devices
 from thermowatch.formats.readings import NOT_A_NUMBER, Reading, Rejected, reading
 from thermowatch.formats.source import Source
+from thermowatch.formats.texts import Texts, Want
 from thermowatch.formats.times import MessageTimes
 from thermowatch.learning.state import Stateful
 
-__all__ = ["NOT_A_NUMBER", "Format", "Reading", "Rejected", "reading"]
+__all__ = ["NOT_A_NUMBER", "Format", "Reading", "Rejected", "Want", "reading"]
 
 MAX_PAYLOAD_BYTES = 1 << 20
 MAX_UNPACKED_BYTES = 4 << 20
@@ -22,18 +25,10 @@ _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 Fields = Mapping[str, float | str | None]
 
 
-class Want(NamedTuple):
-    """How the plant file uses a field. The gain and offset lead from its unit to the one that models see."""
-
-    gain: float = 1.0
-    offset: float = 0.0
-    label: bool = False
-
-
 class Format(Stateful, ABC):
     """One source's decoder. It reads no clock, and what it remembers is saved with the engine's state."""
 
-    saved: ClassVar[tuple[str, ...]] = ("times", "devices")
+    saved: ClassVar[tuple[str, ...]] = ("times", "devices", "texts")
     reports_deaths: ClassVar[bool] = False  # then a value holds until the format says that it is bad
 
     def __init__(self, source: Source) -> None:
@@ -42,13 +37,19 @@ class Format(Stateful, ABC):
         self.wanted: dict[str, Want] = {}
         self.times = MessageTimes(source)
         self.devices = Devices()
+        self.texts = Texts(source, self.wanted)
+        self.unmet = source.keys_in_messages()  # the settings whose key no message has had yet
         # The outcome, and its cause, of a message that gave readings and yet was not in order. The feed clears it.
         self.trouble: tuple[str, str] | None = None
         self._many_topics = bool({"+", "#"} & set(source.topic or ""))
 
-    @abstractmethod
     def decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
         """Raises nothing but Rejected, whatever the payload."""
+        return self.texts.settle(self._decode(topic, payload, arrival_s))
+
+    @abstractmethod
+    def _decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
+        """The readings, in which text and stated units are still to be settled."""
 
     @abstractmethod
     def encode(self, time_s: float, fields: Fields) -> list[tuple[str, bytes]]:
@@ -58,8 +59,17 @@ class Format(Stateful, ABC):
         self.wanted[field] = use
         self.devices.want(field)
 
+    def data_filter(self) -> str | None:
+        return self.source.topic
+
+    def has_data_on(self, topic: str) -> bool:
+        return bool((data_filter := self.data_filter()) and topic_matches_sub(data_filter, topic))
+
     def topic_filters(self) -> list[str]:
-        return [self.source.topic] if self.source.topic else []
+        """No topic matches two of them."""
+        status = self.source.availability
+        is_apart = status and not self.has_data_on(status.topic)
+        return list(filter(None, [self.data_filter(), status.topic if status and is_apart else None]))
 
     def take_requests(self) -> list[tuple[str, bytes]]:
         """Topics and payloads that the service is to send to the gateway, each handed over once."""
@@ -68,6 +78,12 @@ class Format(Stateful, ABC):
     def connected(self, time_s: float, session_kept: bool) -> list[Reading]:
         """What can no longer be trusted, now that messages may have been missed."""
         return []
+
+    def withdraw_all(self) -> None:
+        """The gateway has said that it is offline, so no value may return before it is sent again."""
+
+    def set_back(self, stamps_s: Mapping[str, float]) -> None:
+        """The machine's clock has gone back, and the latest sample of each field now has this stamp."""
 
     def _from_device(self, readings: list[Reading], arrival_s: float, topic: str, *labels: str) -> list[Reading]:
         """One device's readings, kept apart from those of any other."""

@@ -23,7 +23,7 @@ _BOOLEANS = {"t": True, "true": True, "f": False, "false": False}
 
 
 class Influx(Telegraf):
-    def decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
+    def _decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
         metrics = list(_metrics(payload.decode(errors="replace")))
         return [one for metric in metrics for one in self._metric(topic, metric, arrival_s)]
 
@@ -48,10 +48,13 @@ def _metrics(text: str) -> Iterator[dict[str, Any]]:
         at = line.end()
 
 
-def _value(text: str) -> str | bool:
+def _value(text: str) -> str | float:
     if text.startswith('"'):
         return _plain(text[1:-1])
-    return text[:-1] if _INTEGER.fullmatch(text) else _BOOLEANS.get(text.lower(), text)
+    try:
+        return float(text[:-1] if _INTEGER.fullmatch(text) else text.replace("_", "?"))
+    except ValueError:
+        return _BOOLEANS.get(text.lower(), text)
 
 
 def _plain(text: str) -> str:

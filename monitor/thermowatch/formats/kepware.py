@@ -11,7 +11,7 @@ _SHAPE = 'Kepware\'s {"values": [{"id", "v", "q", "t"}]}; for another template u
 
 
 class Kepware(Format):
-    def decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
+    def _decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
         readings = []
         for envelope in objects(load_json(payload), _SHAPE):
             if envelope.get("values") == []:
@@ -21,7 +21,7 @@ class Kepware(Format):
                     raise Rejected("malformed", f"not {_SHAPE}")
                 time_s = self.times.time_s(point.get("t", envelope.get("timestamp")), arrival_s)
                 fault = quality_fault(point.get("q"), self.source.quality_codes or "opcda")
-                readings += point_readings(point["id"], time_s, point.get("v"), fault)
+                readings += point_readings(self.texts, point["id"], time_s, point.get("v"), fault)
         return self._from_device(readings, arrival_s, topic)
 
     def encode(self, time_s: float, fields: Fields) -> list[tuple[str, bytes]]:

@@ -9,7 +9,7 @@ MAX_TEXT_LENGTH = 64
 # finite float, else why it is bad. A word comes as NOT_A_NUMBER with its text, which a text signal can still take.
 Reading = tuple[str, float | None, float | str | None, str | None]
 
-_SWITCHES = {"on": 1.0, "true": 1.0, "off": 0.0, "false": 0.0}
+_SWITCHES = {"on": 1.0, "true": 1.0, "active": 1.0, "off": 0.0, "false": 0.0, "inactive": 0.0}
 
 
 class Rejected(Exception):

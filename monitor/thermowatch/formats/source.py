@@ -10,7 +10,35 @@ from pydantic import Field, field_validator, model_validator
 from thermowatch.contract import Duration, Strict
 
 FormatName = Literal["json", "value", "kepware", "opcua", "tasmota", "telegraf", "influx", "sparkplug"]
-QualityCodes = Literal["opcda", "opcua", "ignition"]
+QualityCodes = Literal["opcda", "opcua", "ignition", "bacnet"]
+
+_OF_STAMPS = {"timezone", "time_format", "time_unit", "start"}
+_KEYS = ("date", "name_field", "value_field", "device_field", "quality_field", "unit_field")
+_OF_LAYOUT = {"time", *_KEYS, *_OF_STAMPS}  # tables use all of these, and each format's messages some
+_USED_BY: dict[FormatName, set[str]] = {
+    "json": _OF_LAYOUT,
+    "value": set(),
+    "kepware": _OF_STAMPS,
+    "opcua": _OF_STAMPS,
+    "tasmota": _OF_STAMPS,
+    "telegraf": {*_OF_STAMPS, "quality_field", "unit_field"},
+    "influx": {*_OF_STAMPS, "quality_field", "unit_field"},
+    "sparkplug": {"unit_field"},
+}
+
+
+class Availability(Strict):
+    topic: str = Field(description="Where the gateway says whether it is online, as by its last will.")
+    online: str = Field("online", min_length=1, description="Its word for online, in any letter case, bare or in JSON.")
+    offline: str = Field("offline", min_length=1, description="Its word for offline.")
+
+    @model_validator(mode="after")
+    def _can_tell(self) -> Self:
+        if not re.fullmatch(r"[^+#\0]+", self.topic):
+            raise ValueError("`topic` is one gateway's, with no + or #; give each gateway its own source")
+        if self.online.strip().casefold() == self.offline.strip().casefold():
+            raise ValueError("`online` and `offline` must differ")
+        return self
 
 
 class Source(Strict):
@@ -29,16 +57,24 @@ class Source(Strict):
     heartbeat: Duration | None = Field(
         None, description="With `change_only`: the longest that a live gateway is silent. Default: `max_age`."
     )
+    availability: Availability | None = Field(None, description="The topic that says whether the gateway is online.")
     name_field: str | None = Field(None, description="Where each row or object is one point: its key for the name.")
     value_field: str | None = Field(None, description="Its key for the value. Default: `value`.")
     device_field: str | None = Field(None, description="Field or column that tells devices apart, for `field@device`.")
     quality_field: str | None = Field(None, description="Field or column with the quality of the values beside it.")
+    unit_field: str | None = Field(
+        None, description='Field or column with the unit of the value beside it. Default: the usual names. `""`: none.'
+    )
     quality_codes: QualityCodes | None = Field(
         None, description="Whose quality numbers these are. 0 is bad in `opcda` and good in the others."
     )
     rebirth: bool = Field(False, description="Sparkplug: ask a node for its births. This writes to plant equipment.")
+    primary_host: str | None = Field(
+        None, description="Sparkplug: the host id that nodes wait for. We publish its STATE, which they act on."
+    )
     files: str | None = Field(None, description='The tables that are this source\'s, by name: `"north-*.csv"`.')
-    decimal: Literal[".", ","] | None = Field(None, description="A table's decimal mark, where its numbers don't tell.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of numbers that are written as text.")
+    columns: tuple[str, ...] = Field((), description='Names for the columns of a table with no header. `""` skips one.')
     encoding: str | None = Field(None, description="A table's text encoding, such as `cp1252`. Default: UTF-8.")
 
     @field_validator("topic")
@@ -84,14 +120,66 @@ class Source(Strict):
             raise ValueError(f'{name!r} is no text encoding, such as "cp1252" or "utf-16"') from None
         return name
 
+    @field_validator("primary_host")
+    @classmethod
+    def _is_host_id(cls, name: str) -> str:
+        if not re.fullmatch(r"[^/+#]+", name) or not name.isprintable():
+            raise ValueError(f"{name!r} is no Sparkplug host id, which is text with no /, + or #")
+        return name
+
+    @field_validator("columns")
+    @classmethod
+    def _are_names(cls, columns: tuple[str, ...]) -> tuple[str, ...]:
+        if len(columns) == 1:
+            raise ValueError('list every column in order, as in ["time", "T1", "T2"]')
+        return columns
+
+    def for_tables_only(self) -> list[str]:
+        """The settings that would shape messages too, if this source's were written otherwise."""
+        used = _USED_BY[self.format]
+        if self.format == "json":
+            used = used - (set() if self.time else {"date", *_OF_STAMPS})
+            used = used - (set() if self.name_field else {"value_field"})
+        elif self.format in ("kepware", "opcua", "tasmota", "telegraf", "influx", "sparkplug"):
+            used = used | {"time"}  # each reads its own time, which is all that the setting asks for
+        return [key for key in sorted(_OF_LAYOUT - used) if getattr(self, key)]
+
+    def keys_in_messages(self) -> set[str]:
+        """The settings that name a key of its messages."""
+        return {key for key in _KEYS if getattr(self, key)} - set(self.for_tables_only())
+
+    @model_validator(mode="after")
+    def _can_take_effect(self) -> Self:
+        if (self.rebirth or self.primary_host) and self.format != "sparkplug":
+            raise ValueError(f'`{"rebirth" if self.rebirth else "primary_host"}` needs format = "sparkplug"')
+        if not self.topic:
+            # Sparkplug's values hold in a table too, and "json" is the default, written out.
+            needing = ["format"] * (self.format not in ("json", "sparkplug"))
+            needing += [key for key in ("availability", "rebirth", "primary_host") if getattr(self, key)]
+            if needing:
+                raise ValueError(f"`{needing[0]}` is for messages, so it needs a `topic`")
+        if self.start and self.time_unit == "excel":
+            raise ValueError('`start` cannot take effect with time_unit = "excel", whose days have their own start')
+        if self.encoding and re.search(r"(?i)\.(xls[xm]?|ods)$", self.files or ""):
+            raise ValueError("`encoding` cannot take effect, since `files` names only workbooks")
+        roles: dict[str, str] = {}
+        for key in ("time", *_KEYS):
+            name = getattr(self, key)
+            # A point's name may also be what tells devices apart, and a column of dates may hold the times.
+            if name and {key, roles.setdefault(name, key)} not in (
+                {key},
+                {"name_field", "device_field"},
+                {"time", "date"},
+            ):
+                raise ValueError(f"`{roles[name]}` and `{key}` both name {name!r}, and only one can take effect")
+        return self
+
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if self.start and not self.start.tzinfo and not self.timezone:
             raise ValueError("`start` needs an offset, as in 2026-07-01T00:00:00Z, or a `timezone`")
         if self.heartbeat is not None and not self.change_only:
             raise ValueError("`heartbeat` needs change_only = true")
-        if self.rebirth and self.format != "sparkplug":
-            raise ValueError('`rebirth` needs format = "sparkplug"')
         if self.format == "sparkplug" and self.topic and not re.match(r"(spBv1\.0|\+)/|#", self.topic):
             raise ValueError('a Sparkplug `topic` starts with spBv1.0/, as in "spBv1.0/plant/#"')
         return self

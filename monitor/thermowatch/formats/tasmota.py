@@ -6,6 +6,7 @@ import orjson
 
 from thermowatch.formats.base import Fields, Format, Reading, Rejected, Want, reading
 from thermowatch.formats.documents import flatten, load_json
+from thermowatch.formats.texts import with_unit
 from thermowatch.formats.times import iso_time
 
 # A message states its units, and they can be switched on the device.
@@ -17,7 +18,7 @@ _UNITS = {
 
 
 class Tasmota(Format):
-    def decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
+    def _decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
         if payload in (b"Online", b"Offline"):
             return []
         document = load_json(payload)
@@ -26,20 +27,22 @@ class Tasmota(Format):
         if not isinstance(document, dict):
             raise Rejected("malformed", "not a Tasmota SENSOR message")
         time_s = self.times.time_s(document.pop("Time", None), arrival_s)
-        units = {key: known.get(str(document.pop(key, ""))) for key, known in _UNITS.items()}
+        units = {key: str(document.pop(key, "")) for key in _UNITS}
         by_id = {
             str(sensor.pop("Id", name)) if isinstance(sensor, dict) else name: sensor
             for name, sensor in document.items()
         }
-        readings = [reading(field, time_s, value) for field, value in flatten(by_id).items()]
-        return [self._in_wanted_unit(one, units) for one in self._from_device(readings, arrival_s, topic)]
+        readings = [self.texts.reading(field, time_s, value) for field, value in flatten(by_id).items()]
+        readings = self.texts.settle(self._from_device(readings, arrival_s, topic))
+        return [self._in_wanted_unit(one, units) for one in readings]
 
-    def _in_wanted_unit(self, given: Reading, units: dict[str, Want | None]) -> Reading:
+    def _in_wanted_unit(self, given: Reading, units: dict[str, str]) -> Reading:
         field, time_s, value, _ = given
-        sent = units.get(_UNIT_KEYS.get(field.partition("@")[0].rpartition(".")[2], ""))
-        wanted = self.wanted.get(field)
-        if sent is None or wanted is None or not isinstance(value, float):
+        key, wanted = _UNIT_KEYS.get(field.partition("@")[0].rpartition(".")[2], ""), self.wanted.get(field)
+        if not units.get(key) or wanted is None or not isinstance(value, float):
             return given
+        if (sent := _UNITS[key].get(units[key])) is None:
+            return with_unit(given, units[key])
         return reading(field, time_s, round((value * sent.gain + sent.offset - wanted.offset) / wanted.gain, 9))
 
     def encode(self, time_s: float, fields: Fields) -> list[tuple[str, bytes]]:

@@ -12,6 +12,7 @@ from thermowatch.formats.source import Source
 from thermowatch.learning.state import Stateful
 
 LAST_EPOCH_S = 1e11  # the year 5138: a larger number is in a finer unit
+FIRST_EPOCH_S = 1e8  # 1973: an earlier time counts from some start, or from a clock that was never set
 MAX_AHEAD_S = 300.0  # of the wall clock: a later stamp is refused, and an earlier one waits for its time
 _MAX_STAMP_LENGTH = 80
 _EPOCH = datetime(1970, 1, 1)
@@ -38,6 +39,10 @@ def iso_time(time_s: float) -> str:
     return datetime.fromtimestamp(time_s, UTC).isoformat().replace("+00:00", "Z")
 
 
+def excel_day(serial: int) -> datetime:
+    return _EXCEL_EPOCH + timedelta(days=serial)
+
+
 def date_part(text: str) -> str:
     parts = _CLOCK.fullmatch(text) if len(text) <= _MAX_STAMP_LENGTH else None
     return parts["date"] if parts else text[:_MAX_STAMP_LENGTH]
@@ -45,6 +50,8 @@ def date_part(text: str) -> str:
 
 class Times:
     """Reads one source's stamps."""
+
+    _first_s = 0.0
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -60,7 +67,7 @@ class Times:
             instants_s = self._read(stamp)
         except (ValueError, OverflowError):
             raise Rejected("bad_time", f"{stamp!r:.60} is not a time; if it is, set `time_format`") from None
-        if not 0 <= instants_s[0] < LAST_EPOCH_S:
+        if not self._first_s <= instants_s[0] < LAST_EPOCH_S:
             raise Rejected("bad_time", f"{stamp!r:.60} is before 1970, or far in the future")
         return instants_s
 
@@ -134,7 +141,7 @@ class Times:
         if re.fullmatch(r"[0-9]{5}", date):
             if self._source.time_unit != "excel":
                 raise NeedsSetting(f'{text!r} may start with a spreadsheet\'s date; set `time_unit` to "excel"')
-            return _EXCEL_EPOCH + timedelta(days=int(date))
+            return excel_day(int(date))
         if not date or re.fullmatch(r"\d\d?[-/.]\d\d?\.?", date):
             lacking = "year" if date else "date; if that is in a column of its own, name it with `date`"
             raise Rejected("bad_time", f"{text!r} has no {lacking}")
@@ -168,6 +175,7 @@ class MessageTimes(Times, Stateful):
     """In the hour that a clock change repeats, a stamp is taken for the instant that keeps the feed's delay."""
 
     saved = ("delay_s",)
+    _first_s = -14 * 3600.0  # a clock that was never set starts at its own zone's midnight, and is to be named as wrong
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)

@@ -1,14 +1,15 @@
 """One bare value on each topic. The topic is the field."""
 
-from thermowatch.formats.base import Fields, Format, Reading, reading
+from thermowatch.formats.base import Fields, Format, Reading
 
 
 class Value(Format):
-    def decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
-        return [reading(topic, None, payload.decode(errors="replace").strip().strip('"'))]
+    def _decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
+        return [self.texts.reading(topic, None, payload.decode(errors="replace").strip().strip('"'))]
 
     def encode(self, time_s: float, fields: Fields) -> list[tuple[str, bytes]]:
-        return [(field, str(value).encode()) for field, value in fields.items()]
+        mark = self.source.decimal or "."
+        return [(field, str(value).replace(".", mark).encode()) for field, value in fields.items()]
 
 
 FORMAT = Value

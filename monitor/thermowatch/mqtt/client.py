@@ -57,12 +57,14 @@ class Access:
 
 @dataclass(frozen=True)
 class Session:
-    """A session that the broker keeps while we are away."""
+    """Who we are to the broker, and our will."""
 
     client_id: str
     status_topic: str
     will_qos: int = 1
     will_retained: bool = True
+    will: bytes = b"offline"
+    is_kept: bool = True  # by the broker, while we are away
 
 
 def access_for(plant: Plant) -> Access:
@@ -86,6 +88,7 @@ class Connection:
     """Callbacks only take notes. Nothing outlives the connection, so an old packet id is never acknowledged."""
 
     def __init__(self, access: Access, url: str, version: str, session: Session | None) -> None:
+        self.session = session
         self.accepted = False
         self.session_present = False
         self.refusal: str | None = None
@@ -197,10 +200,11 @@ class Connection:
             self._wire.disconnect()
 
     def _open(self, access: Access, url: SplitResult, session: Session | None) -> Wire:
+        is_kept = bool(session and session.is_kept)
         wire = Wire(
             CallbackAPIVersion.VERSION2,
             client_id=session.client_id if session else f"thermowatch{os.urandom(6).hex()}",
-            clean_session=None if self._v5 else session is None,
+            clean_session=None if self._v5 else not is_kept,
             protocol=paho.MQTTv5 if self._v5 else paho.MQTTv311,
             reconnect_on_failure=False,
             manual_ack=True,
@@ -214,13 +218,13 @@ class Connection:
         if access.tls:
             wire.tls_set_context(access.tls)
         if session:
-            wire.will_set(session.status_topic, "offline", session.will_qos, session.will_retained)
+            wire.will_set(session.status_topic, session.will, session.will_qos, session.will_retained)
         options: dict[str, Any] = {}
         if self._v5:
             properties = Properties(PacketTypes.CONNECT)
             properties.ReceiveMaximum = RECEIVE_WINDOW
-            properties.SessionExpiryInterval = SESSION_EXPIRY_S if session else 0
-            options = {"clean_start": session is None, "properties": properties}
+            properties.SessionExpiryInterval = SESSION_EXPIRY_S if is_kept else 0
+            options = {"clean_start": not is_kept, "properties": properties}
         wire.connect(url.hostname or "", url.port or (8883 if access.tls else 1883), KEEPALIVE_S, **options)
         return wire
 

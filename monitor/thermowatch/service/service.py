@@ -18,6 +18,7 @@ from thermowatch.mqtt.link import Link
 from thermowatch.service import identity, inbox
 from thermowatch.service.durable import DurableEngine
 from thermowatch.service.pace import Pace
+from thermowatch.service.primary import PrimaryHost
 from thermowatch.service.retained import Retained
 from thermowatch.service.store import Store, StoreError, explained
 from thermowatch.service.topics import status_topic
@@ -51,6 +52,8 @@ class Service:
         self._store = Store(inbox.storage_folder(plant), shard)
         self._status_topic = status_topic(plant, shard)
         self.link = Link(access)
+        host_ids = {source.primary_host for source in plant.sources.values() if source.primary_host}
+        self._hosts = [PrimaryHost(host_id, access) for host_id in sorted(host_ids)]
         with explained(self._store.path):
             self._retained = Retained(plant, self._store, shard)
             if identity.yield_to_original(plant, self._store):
@@ -95,6 +98,8 @@ class Service:
                 self._turn()
             self._stop()
         finally:
+            for host in self._hosts:
+                host.close()
             self._store.close()
 
     def _take_session(self) -> None:
@@ -122,6 +127,8 @@ class Service:
                 self._do_chores()
         if connection:
             self._send_out(connection)
+        for host in self._hosts:
+            host.work(None if self.not_subscribed() or self.storage_problem else self.link.url)
 
     @contextmanager
     def _minding_storage(self) -> Iterator[None]:
@@ -236,6 +243,8 @@ class Service:
     def _report_on(self, feed: Feed) -> None:
         for outcome, detail in feed.last_refusals.items():
             self._say_once(f"{feed.name} {outcome}", f"source {feed.name}, first {outcome} message: {detail}")
+        for why in feed.idle_settings() if time.time() - self.started_s > _MISSING_AFTER_S else ():
+            self._say_once(f"{feed.name} {why}", f"source {feed.name}: {why}")
         if feed.unseen and feed.others and time.time() - self.started_s > _MISSING_AFTER_S:
             missing, came = (", ".join(map(repr, sorted(fields)[:10])) for fields in (feed.unseen, feed.others))
             self._say_once(f"{feed.name} unseen", f"source {feed.name} has not sent {missing}; it has sent {came}")

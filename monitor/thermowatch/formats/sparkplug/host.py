@@ -2,23 +2,25 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from paho.mqtt.client import topic_matches_sub
-
-from thermowatch.formats.base import NOT_A_NUMBER, Fields, Format, Reading, Rejected, Want, reading
+from thermowatch.formats.base import NOT_A_NUMBER, Fields, Format, Reading, Rejected, Want
+from thermowatch.formats.presence import OFFLINE
 from thermowatch.formats.quality import quality_fault
+from thermowatch.formats.readings import MAX_TEXT_LENGTH
 from thermowatch.formats.source import Source
 from thermowatch.formats.sparkplug import payload as wire
 from thermowatch.formats.sparkplug.edge import Edges, rebirth_request
 from thermowatch.formats.sparkplug.node import STEP_S, Node, Tag
 from thermowatch.formats.sparkplug.payload import AWAITING_BIRTH, NAMESPACE
+from thermowatch.formats.sparkplug.sequence import SEQ_COUNT
+from thermowatch.formats.texts import with_unit
 from thermowatch.formats.times import MAX_AHEAD_S
 from thermowatch.learning.state import State
 
 REBIRTH_INTERVAL_S = 300.0
-OFFLINE = "offline"
 MISSED = "a change may have been missed"
 
 _CLOCK_SLACK_S = 1.0
@@ -46,7 +48,7 @@ class _Post:
 
 
 class Sparkplug(Format):
-    saved = ("newest_s",)
+    saved = ("newest_s", "texts")
     reports_deaths = True
 
     def __init__(self, source: Source) -> None:
@@ -60,17 +62,17 @@ class Sparkplug(Format):
         self.wanted[field] = use
         self._nodes.setdefault("/".join(field.split("/")[:2]), Node()).tags.setdefault(field, Tag())
 
-    def topic_filters(self) -> list[str]:
+    def data_filter(self) -> str | None:
         """All of a node's messages, however narrow the filter: its births, deaths and sequence need them."""
         if not self.source.topic:
-            return []
+            return None
         _, group, _, node = [*self.source.topic.replace("#", "+").split("/"), "+", "+", "+"][:4]
-        return [f"{NAMESPACE}/{group}/+/{node}/#"]
+        return f"{NAMESPACE}/{group}/+/{node}/#"
 
     def encode(self, time_s: float, fields: Fields) -> list[tuple[str, bytes]]:
         return self._edges.encode(time_s, fields)
 
-    def decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
+    def _decode(self, topic: str, payload: bytes, arrival_s: float) -> list[Reading]:
         parts = _TOPIC.fullmatch(topic)
         if parts is None or parts[2] == "CMD":
             return []
@@ -89,7 +91,7 @@ class Sparkplug(Format):
         if verb == "BIRTH" and not post.device:
             node.resume(nothing_missed=False)
             node.sequence.restart(post.seq, post.sent_s)
-            node.bd_seq = _bd_seq(message)
+            node.bd_seq, node.had_break = _bd_seq(message), False
             node.aliases.clear()
             return self._birth(post)
         return self._in_sequence(verb, post)
@@ -98,7 +100,9 @@ class Sparkplug(Format):
         node, sequence = post.node, post.node.sequence
         resumed = node.resume(nothing_missed=sequence.goes_on_with(post.seq))
         had_gap = bool(sequence.missing)
+        node.had_break = node.had_break or (post.seq is not None and post.seq == sequence.seq)
         place = sequence.place(post.seq, post.sent_s)
+        node.had_break = node.had_break or place == "old"
         if place == "old" and verb == "DATA":
             self._ask_for_births(post.node_name, post.arrival_s)
             raise Rejected("out_of_order", f"{post.node_name} has sent later data already")
@@ -113,6 +117,7 @@ class Sparkplug(Format):
             node.aliases.pop(post.device, None)
             readings = node.withdraw(self._now_s(post), OFFLINE, lambda tag: tag.device == post.device)
         if sequence.take_loss() and node.tags:
+            node.had_break = True
             readings += node.withdraw(self._now_s(post), MISSED, lambda tag: not tag.since_gap)
             self._lack("gap", f"messages of {post.node_name} were lost", post)
         return resumed + readings
@@ -171,16 +176,26 @@ class Sparkplug(Format):
                 continue
             declared = metric.datatype or (datatype if metric is outer else 0) or (tag.datatype if tag else 0)
             value, fault = wire.value_of(metric, declared)
-            fault = fault or quality_fault(wire.quality_of(metric), self.source.quality_codes or "opcda")
+            fault = fault or quality_fault(wire.property_of(metric, "Quality"), self.source.quality_codes or "opcda")
             own_s = wire.stamp_s(metric) or wire.stamp_s(outer) or post.sent_s
             # A birth vouches for its values now, however long ago they last changed. A label keeps its own time.
-            made = reading(field, post.sent_s if is_birth and not is_label else own_s, value, fault)
+            made = self.texts.reading(field, post.sent_s if is_birth and not is_label else own_s, value, fault)
             if tag is not None:
                 tag.device, tag.datatype = post.device, declared
+                made = self._in_wanted_unit(made, tag, metric, is_birth)
                 if not is_label:
                     made = self._as_current(post, tag, made, own_s, is_birth, in_order)
             readings.append(made)
         return readings
+
+    def _in_wanted_unit(self, made: Reading, tag: Tag, metric: Any, is_birth: bool) -> Reading:
+        key = "engUnit" if self.source.unit_field is None else self.source.unit_field
+        if isinstance(unit := wire.property_of(metric, key), str):
+            tag.unit = unit[:MAX_TEXT_LENGTH]
+            self.unmet.clear()
+        elif is_birth or not key:
+            tag.unit = ""
+        return self.texts.settle([with_unit(made, tag.unit)])[0] if tag.unit or made[3] else made
 
     def _as_current(self, post: _Post, tag: Tag, made: Reading, own_s: float, birth: bool, in_order: bool) -> Reading:
         """A value holds until the next, so a change must not be lost to a stamp that the engine would refuse."""
@@ -194,6 +209,8 @@ class Sparkplug(Format):
             own_s, time_s, value, fault = tag.own_s, self._now_s(post), None, "clock ahead"
         elif post.sent_s < tag.stamp_s - _CLOCK_SLACK_S:  # the node's clock is behind what we have stamped
             time_s = now_s
+        elif not self.by_feed:  # a change that has arrived has happened, though the node's clock is a little ahead
+            time_s = min(time_s, now_s)
         if tag.stamp_s <= now_s + MAX_AHEAD_S:  # one stamp far ahead must not drag the later ones after it
             time_s = max(time_s, tag.stamp_s + STEP_S)
         tag.own_s, tag.stamp_s, tag.holds, tag.since_gap = own_s, time_s, fault in (None, NOT_A_NUMBER), True
@@ -202,8 +219,14 @@ class Sparkplug(Format):
 
     def _node_death(self, post: _Post) -> list[Reading]:
         node, bd_seq = post.node, _bd_seq(post.payload)
-        if None not in (bd_seq, node.bd_seq) and bd_seq != node.bd_seq:
-            raise Rejected("out_of_order", f"the death of an earlier session of {post.node_name}")
+        if bd_seq is not None and node.bd_seq is not None:
+            sessions_back = (node.bd_seq - bd_seq) % SEQ_COUNT
+            if 0 < sessions_back < SEQ_COUNT // 2:
+                # A node that restarts counts anew. If we may have missed that, it must show that it lives.
+                if (node.had_break or node.sequence.missing) and (sessions_back > 1 or not bd_seq):
+                    return node.suspend(OFFLINE)
+                raise Rejected("out_of_order", f"the death of an earlier session of {post.node_name}")
+            node.bd_seq = bd_seq
         node.resume(nothing_missed=False)
         node.aliases.clear()
         node.sequence.restart(None, -math.inf)
@@ -211,7 +234,17 @@ class Sparkplug(Format):
         return node.withdraw(self.newest_s + STEP_S if self.by_feed else post.arrival_s, OFFLINE)
 
     def _now_s(self, post: _Post) -> float:
-        return post.sent_s if self.by_feed or post.sent_s <= post.arrival_s + MAX_AHEAD_S else post.arrival_s
+        return post.sent_s if self.by_feed else min(post.sent_s, post.arrival_s)
+
+    def set_back(self, stamps_s: Mapping[str, float]) -> None:
+        for node in self._nodes.values():
+            for field, tag in node.tags.items():
+                tag.stamp_s = min(tag.stamp_s, stamps_s.get(field, math.inf))
+
+    def withdraw_all(self) -> None:
+        for node in self._nodes.values():
+            node.withdraw(-math.inf, OFFLINE)
+            node.suspended = []
 
     def connected(self, time_s: float, session_kept: bool) -> list[Reading]:
         """Data comes at QoS 0, which no broker keeps for us. A death comes at QoS 1, and goes with the session."""
@@ -230,7 +263,7 @@ class Sparkplug(Format):
         node = self._nodes.get(name)
         if self.source.rebirth and node and abs(now_s - node.asked_s) >= REBIRTH_INTERVAL_S:
             request = rebirth_request(name, now_s)
-            if any(topic_matches_sub(topic_filter, request[0]) for topic_filter in self.topic_filters()):
+            if self.has_data_on(request[0]):
                 node.asked_s, self._requests[name] = now_s, request
 
     def take_requests(self) -> list[tuple[str, bytes]]:

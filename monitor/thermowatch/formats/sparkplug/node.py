@@ -22,13 +22,15 @@ class Tag:
     holds: bool = False  # whether that reading was a value, which holds until it is withdrawn
     since_gap: bool = True  # whether it came after the start of a gap in the sequence
     value: float | str | None = None
+    unit: str = ""  # which only its birth may state
 
 
 class Node(Stateful):
-    saved = ("bd_seq", "aliases", "aliases_in_doubt", "suspended", "asked_s", "sequence")
+    saved = ("bd_seq", "had_break", "aliases", "aliases_in_doubt", "suspended", "asked_s", "sequence")
 
     def __init__(self) -> None:
         self.bd_seq: int | None = None
+        self.had_break = False  # in its sequence since its birth, so that a later birth may have been missed
         self.aliases: dict[str, dict[int, list]] = {}  # by born device ("" is the node): name and datatype
         self.aliases_in_doubt = False  # the node may have died and been born again unseen
         self.suspended: list[str] = []  # fields that were withdrawn only because we were away

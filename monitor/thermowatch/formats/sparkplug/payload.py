@@ -102,10 +102,11 @@ def value_of(metric: Any, datatype: int) -> tuple[object, str | None]:
     return value, None
 
 
-def quality_of(metric: Any) -> int | str | None:
+def property_of(metric: Any, name: str) -> int | str | None:
+    """Such as its Quality or its engUnit."""
     if metric.HasField("properties"):
         for key, entry in zip(metric.properties.keys, metric.properties.values, strict=False):
-            if key.lower() == b"quality" and (kind := entry.WhichOneof("value")):
+            if key.lower() == name.lower().encode() and (kind := entry.WhichOneof("value")):
                 mark = getattr(entry, kind)
                 return mark.decode(errors="replace") if isinstance(mark, bytes) else _signed(mark, _QUALITY_BITS)
     return None
