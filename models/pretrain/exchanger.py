@@ -3,8 +3,10 @@
 import numpy as np
 
 from pretrain import ship
-from thermowatch.exchanger import groups, mixture
+from thermowatch.exchanger import groups
+from thermowatch.exchanger.point import OperatingPoint
 from thermowatch.exchanger.regime import WET_DRYING
+from thermowatch.learning import mixture
 from thermowatch.physics import moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
@@ -13,7 +15,7 @@ _PRESSURE_PA = moist_air.STANDARD_PRESSURE_PA
 
 
 def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
-    """The features of one point of one coil, as meters that are a few percent off would give them, and its state."""
+    """The features of a point of a coil, as meters that are a few percent off give them, and its true group."""
     heating = rng.random() < 0.2
     air_c = rng.uniform(-15, 22) if heating else rng.uniform(18, 40)
     water_c = rng.uniform(30, 90) if heating else rng.uniform(1, 14)
@@ -23,19 +25,19 @@ def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
     outlet = rate(inlet, air_side_w_k, air_side_w_k * rng.uniform(1, 5), int(rng.integers(2, 16)))
     drying = humidity - outlet.humidity + rng.normal(0, 1.5e-4)
     wet = drying > WET_DRYING and not heating
-    point = np.array([air_c, humidity, moist_air.dew_point_c(humidity, _PRESSURE_PA), *inlet[2:]])
+    point = OperatingPoint(air_c, humidity, moist_air.dew_point_c(humidity, _PRESSURE_PA), *inlet[2:])
     place = groups.features(point, outlet.heat_w * rng.normal(1, 0.06), drying * wet)
-    return place, "heating" if heating else "wet" if wet else "dry"
+    return place, groups.name_of(groups.features(point, outlet.heat_w, humidity - outlet.humidity))
 
 
 def build() -> None:
     rng = np.random.default_rng(0)
     found = mixture.search(np.array([_draw(rng)[0] for _ in range(_POINTS)]), scales=groups.SCALES).best
     online = groups.Groups(found)
-    states = dict(zip(groups.NAMES, ("heating", "dry", "wet", "wet"), strict=True))
-    trials = [(online.assign(place), state) for place, state in (_draw(rng) for _ in range(5000))]
-    right = np.mean([group is not None and states[group[0]] == state for group, state in trials])
-    unfit = np.mean([group is None for group, _ in trials])
+    trials = [(online.assign(place), place, true) for place, true in (_draw(rng) for _ in range(5000))]
+    right = np.mean([group is not None and group[0] == true for group, _, true in trials])
+    by_thresholds = np.mean([groups.name_of(place) == true for _, place, true in trials])
+    unfit = np.mean([group is None for group, _, _ in trials])
     ship(
         "exchanger",
         "groups",
@@ -45,6 +47,6 @@ def build() -> None:
         data=f"one steady point from each of {_POINTS} simulated coils; nothing measured",
         valid="cooling of air at 18 to 40 °C by water at 1 to 14 °C; heating of air at -15 to 22 °C by water at "
         "30 to 90 °C; 0.3 to 6 transfer units on the air side; water at 0.2 to 9 times the air's capacity rate",
-        error=f"on 5,000 other simulated points, {right:.1%} get a name that agrees with heating, dry or wet, "
-        f"and {unfit:.1%} fit no group",
+        error=f"on 5,000 other simulated points with noisy readings, {right:.1%} get the group of their true latent "
+        f"share, and {unfit:.1%} fit no group. Fixed thresholds on the same readings get {by_thresholds:.1%} right",
     )

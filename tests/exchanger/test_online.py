@@ -17,7 +17,10 @@ from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulate
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
 from thermowatch.exchanger.groups import Groups, name_of
+from thermowatch.exchanger.kind import KIND
 from thermowatch.exchanger.regime import Onset
+from thermowatch.online.balance import MAX_MISMATCH
+from thermowatch.online.baseline import FOULED, MAX_UNEXPLAINED
 from thermowatch.physics import moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
@@ -133,6 +136,22 @@ def test_groups_follow_a_coil_and_keep_their_names():
     assert groups.assign(np.array([-1, -0.5, 0, 0.5]))[0] == "heating"
 
 
+def test_without_learners_the_group_comes_from_thresholds():
+    result = held(WET, plant_text(extra="learners = false"))
+    assert result.values["group"] == "mixed_cooling"
+    assert "thresholds" in result.unknown["group_probability_ratio"]
+    assert result.values[EXPECTED] == pytest.approx(result.values["heat_rate_watts"], rel=0.03)
+
+
+def test_the_alarms_limits_are_those_that_hold_back_learning():
+    limits = {alarm.name: alarm.raise_at for alarm in KIND.alarms}
+    assert [limits[name] for name in ("fouling", "off_baseline", "sides_disagree")] == [
+        FOULED,
+        MAX_UNEXPLAINED,
+        MAX_MISMATCH,
+    ]
+
+
 def test_a_point_that_fits_no_group_says_so():
     assert held(WET | {"water_out": 26}).unknown["group"] == "this point fits no group"
 
@@ -150,9 +169,15 @@ def test_settings_that_cannot_work_are_refused(text, cause):
 
 
 def test_nist_coil_learned_in_one_city_serves_in_the_other():
-    _, (results, points) = measured.nist_split(nist.days("Atlanta_Eff"), nist.days("Buffalo_Eff")[:4])
-    assert measured.error_percent(np.array([result.values[EXPECTED] for result in results]), points) < 6
-    assert measured.balanced_accuracy(results, points) > 0.85
+    _, unseen, _ = measured.nist_split(nist.days("Atlanta_Eff"), nist.days("Buffalo_Eff")[:4])
+    assert unseen.error_percent() < 6
+    assert unseen.balanced_accuracy() > 0.85
+
+
+@pytest.mark.parametrize("coil", ["Cooler", "Reheater"])
+def test_on_aachens_coils_the_blend_is_near_its_best_part(coil):
+    _, unseen, model = measured.aachen_split(coil)
+    assert unseen.error_percent() < min(1.15 * min(measured.part_errors(model, unseen)), 6)
 
 
 def spells(text, *hours_and_fields):
@@ -169,6 +194,15 @@ def test_the_baseline_takes_in_nothing_new_once_fouling_was_proven(water_out, ju
         text, (16, WET), (8, WET | {"water_out": water_out}), (12, WET), (2, part_load), (8, WET), (1, part_load)
     )
     assert (result.values["capacity_ratio"] is not None) == judged
+
+
+@pytest.mark.parametrize("learners", ["true", "false"])
+@pytest.mark.parametrize("water_out", [6.2, 17])
+def test_a_first_outlet_reading_that_is_wildly_wrong_is_outvoted(water_out, learners):
+    text = plant_text("15m", (*GEOMETRY, "signals.air_out"), f"learners = {learners}")
+    fields = [WET | {"water_out": water_out}, *[WET] * 4]
+    values = replay(text, [row("exchanger", START_S + 900 * i, each) for i, each in enumerate(fields)])[-1].values
+    assert values[EXPECTED] == pytest.approx(values["heat_rate_watts"], rel=0.03)
 
 
 def test_a_coil_that_is_often_wet_is_not_expected_to_be_dry():

@@ -7,9 +7,9 @@ from tests.support.replay import DAY_S, HOUR_S, START_S, row, simulated_rows
 from thermowatch.contract import TrainingError
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
-from thermowatch.exchanger import mixture
 from thermowatch.exchanger.condensation import find_split
 from thermowatch.exchanger.kind import KIND
+from thermowatch.learning import mixture
 from thermowatch.learning.state import pack, unpack
 
 

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.contract import Label
-from thermowatch.exchanger import conductances, mixture
-from thermowatch.exchanger.columns import AIR_KG_S, HEAT_W, WATER_W_K
+from thermowatch.exchanger import conductances
 from thermowatch.exchanger.conductances import Conductances
+from thermowatch.exchanger.kind import FORMS
+from thermowatch.exchanger.point import OperatingPoint
+from thermowatch.learning import mixture
 from thermowatch.learning.state import Stateful
 from thermowatch.online.labels import AwaitingLabels
-
-FORMS = ("dropwise", "film")
-OBSERVATIONS = (*FORMS, "dry")
 
 _KEPT_POINTS, _KEEP_EVERY_S = 300, 600.0
 _MAX_LABELS = 100
@@ -44,34 +43,31 @@ def find_split(misses: np.ndarray, least_switches: int = _LEAST_SWITCHES) -> Spl
     return Split(low, high) if clear and switches >= least_switches else None
 
 
-def split_wet_points(points: np.ndarray) -> list[float]:
+def split_wet_points(points: OperatingPoint) -> list[float]:
     """A coil and its split, for `Condensation.split`; empty if these wet points, in time order, show none."""
-    if len(points) < _LEAST_POINTS:
+    if len(points.heat_w) < _LEAST_POINTS:
         return []
-    coil = conductances.fit(points, np.ones(len(points)))
-    split = find_split(np.log(points[:, HEAT_W] / coil.solve_each(points)[:, 0]))
+    coil = conductances.fit(points, np.ones(len(points.heat_w)))
+    split = find_split(np.log(points.heat_w / coil.solve(points).heat_w))
     return [*coil, *split] if split else []
 
 
 class Condensation(Stateful):
     """Labels vote: the nearest few must agree, and the latest win a tie, since a surface ages."""
 
-    saved = ("kept", "kept_s", "labelled", "split")
+    saved = ("kept", "labelled", "split")
 
     def __init__(self, period_s: float) -> None:
         self._within_s = max(period_s, _KEEP_EVERY_S)
-        self.kept = AwaitingLabels(_KEPT_POINTS)
-        self.kept_s = -math.inf
+        self.kept = AwaitingLabels(_KEPT_POINTS, _KEEP_EVERY_S)
         self.labelled = np.zeros((0, _SCALES.size + 1))  # a place, and then its form's index
         self.split: list[float] = []
 
-    def tell(self, time_s: float, point: np.ndarray, features: np.ndarray, steady: bool) -> tuple[str | None, str]:
+    def tell(self, time_s: float, point: OperatingPoint, features: np.ndarray, steady: bool) -> tuple[str | None, str]:
         """The form on a wet coil, or else why it is not known."""
         _, position, _, effectiveness = features
-        place = [math.log(point[AIR_KG_S]), math.log(point[WATER_W_K]), position, effectiveness] / _SCALES
-        if abs(time_s - self.kept_s) >= _KEEP_EVERY_S:
-            self.kept.keep(time_s, place)
-            self.kept_s = time_s
+        place = [math.log(point.air_kg_s), math.log(point.water_w_k), position, effectiveness] / _SCALES
+        self.kept.keep(time_s, place)
         if len(self.labelled) >= _LEAST_LABELS:
             return self._by_labels(place)
         if self.split:
@@ -94,9 +90,9 @@ class Condensation(Stateful):
             return None, "the site labels disagree at conditions like these"
         return FORMS[round(film_share)], ""
 
-    def _by_split(self, point: np.ndarray, steady: bool) -> tuple[str | None, str]:
+    def _by_split(self, point: OperatingPoint, steady: bool) -> tuple[str | None, str]:
         *coil, film, dropwise = self.split
-        ratio = point[HEAT_W] / Conductances(*coil).solve(point)[0]
+        ratio = point.heat_w / Conductances(*coil).solve(point).heat_w
         if not (steady and ratio > 0):
             return None, "it takes a steady, measured heat rate to tell the two wet groups apart"
         for form, level in zip(FORMS, (dropwise, film), strict=True):

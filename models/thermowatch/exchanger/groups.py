@@ -5,14 +5,13 @@ from bisect import bisect
 
 import numpy as np
 
-from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DEW_POINT_C, WATER_C
-from thermowatch.exchanger.mixture import Mixture
-from thermowatch.exchanger.point import most_heat_w
+from thermowatch.exchanger.kind import GROUPS
+from thermowatch.exchanger.point import OperatingPoint
+from thermowatch.learning.mixture import Mixture
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
 from thermowatch.physics import moist_air
 
-NAMES = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
 FEATURES = ("direction", "dew point position", "latent share", "effectiveness")
 SCALES = np.array([0.6, 0.24, 0.09, 0.3])  # a sixth of each is the finest detail that a group can have
 _LATENT_SHARES = (0.05, 0.5)  # which part the three kinds of cooling
@@ -23,17 +22,17 @@ _MEMORY_S = 24 * 3600.0  # of each group, so that the anchor always keeps a fift
 _REFRESH_S = 3600.0
 
 
-def features(point: np.ndarray, heat_w: float, drying: float) -> np.ndarray:
+def features(point: OperatingPoint, heat_w: float, drying: float) -> np.ndarray:
     """Ratios that mean the same for any size of coil. The inlet temperatures must differ."""
-    drive_k = point[AIR_C] - point[WATER_C]
-    position = max((point[DEW_POINT_C] - point[WATER_C]) / abs(drive_k), _DRIEST_POSITION)
-    latent_share = min(drying * point[AIR_KG_S] * moist_air.LATENT_J_KG / heat_w, 1.0) if heat_w > 0 else 0.0
-    return np.array([math.copysign(1.0, drive_k), position, latent_share, heat_w / most_heat_w(point)])
+    position = max((point.dew_point_c - point.water_c) / abs(point.drive_k), _DRIEST_POSITION)
+    latent_share = min(drying * point.air_kg_s * moist_air.LATENT_J_KG / heat_w, 1.0) if heat_w > 0 else 0.0
+    return np.array([math.copysign(1.0, point.drive_k), position, latent_share, heat_w / point.most_heat_w])
 
 
-def name_of(mean: np.ndarray) -> str:
-    direction, _, latent_share, _ = mean
-    return NAMES[0 if direction < 0 else 1 + bisect(_LATENT_SHARES, latent_share)]
+def name_of(place: np.ndarray) -> str:
+    """By fixed thresholds."""
+    direction, _, latent_share, _ = place
+    return GROUPS[0 if direction < 0 else 1 + bisect(_LATENT_SHARES, latent_share)]
 
 
 def shipped() -> Mixture:
@@ -58,7 +57,7 @@ class Groups(Stateful):
             return None
         by_name = (self._named @ posteriors).tolist()
         best = max(by_name)
-        return NAMES[by_name.index(best)], min(best, 1.0)
+        return GROUPS[by_name.index(best)], min(best, 1.0)
 
     def learn(self, place: np.ndarray, seconds: float) -> None:
         if (posteriors := self._posteriors(place)) is None:
@@ -92,4 +91,4 @@ class Groups(Stateful):
         shares = _MEMORY_S * weights + self.moments[:, 0, 0]
         self.mixture = Mixture(shares / shares.sum(), centres, spreads)
         self._precisions, self._log_peaks = np.linalg.inv(spreads), self.mixture.log_peaks()
-        self._named = np.array([[name_of(mean) == name for mean in means] for name in NAMES], dtype=float)
+        self._named = np.array([[name_of(mean) == name for mean in means] for name in GROUPS], dtype=float)

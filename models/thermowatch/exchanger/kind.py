@@ -1,13 +1,13 @@
 """The declaration of the exchanger kind."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Runs, Signal, Value
-from thermowatch.exchanger import braun, groups, paper
-from thermowatch.exchanger.balance import MAX_MISMATCH
-from thermowatch.exchanger.condensation import FORMS, OBSERVATIONS
-from thermowatch.exchanger.health import FOULED, MAX_UNEXPLAINED
-from thermowatch.exchanger.model import Exchanger
+from thermowatch.contract import Alarm, Chart, Kind, Part, Runs, Signal, Value, deferred
 from thermowatch.exchanger.settings import ExchangerSettings
-from thermowatch.exchanger.training import train
+
+GROUPS = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
+FORMS = ("dropwise", "film")
+OBSERVATIONS = (*FORMS, "dry")
+RUN_COLUMNS = ("reynolds", "fin_spacing_mm", "air_in_dry_bulb_c", "air_in_wet_bulb_c", "water_in_c", "heat_rate_w")
+LABEL_COLUMN = "surface"
 
 _HOUR_S = 3600.0
 _AIR_C, _USUAL_AIR_C = (-60.0, 150.0), (-30.0, 50.0)
@@ -58,7 +58,7 @@ VALUES = (
         headline=True,
     ),
     Value("condensation", "Condensation", "Its form, where site labels or two wet groups support one.", classes=FORMS),
-    Value("group", "Group", "The likeliest operating group of the Gaussian mixture.", classes=groups.NAMES),
+    Value("group", "Group", "The likeliest operating group of the Gaussian mixture.", classes=GROUPS),
     Value("group_probability_ratio", "Group probability", "That group's posterior probability."),
     Value(
         "heat_rate_watts", "Heat rate", "Measured on the water side; positive when the air is cooled.", headline=True
@@ -87,7 +87,7 @@ ALARMS = (
         "The coil has {conductance:.0%} of its healthy conductance, and passes {capacity:.0%} of the heat that it did.",
         level="the top of the interval of `conductance_ratio`",
         advice="Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.",
-        raise_at=FOULED,
+        raise_at=0.93,
         clear_at=1.0,
         delay_s=2 * _HOUR_S,
         clear_delay_s=2 * _HOUR_S,
@@ -99,7 +99,7 @@ ALARMS = (
         "An outlet shows a heat rate at least {level:.0%} from the baseline's, in a way that fouling cannot explain.",
         level="a gain in heat rate, or a loss that only one side shows, past the baseline's own scatter",
         advice="Check the thermometers and flow meters. If the coil was cleaned, run `thermowatch baseline reset`.",
-        raise_at=MAX_UNEXPLAINED,
+        raise_at=0.06,
         clear_at=0.02,
         delay_s=4 * _HOUR_S,
         clear_delay_s=4 * _HOUR_S,
@@ -122,7 +122,7 @@ ALARMS = (
         "The air side shows {ratio:.2f} times the heat that the water side does, so fouling is not judged.",
         level="the difference between the two sides' heat, as a share of the larger",
         advice="Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction.",
-        raise_at=MAX_MISMATCH,
+        raise_at=0.2,
         clear_at=0.15,
         delay_s=2 * _HOUR_S,
         clear_delay_s=2 * _HOUR_S,
@@ -130,7 +130,7 @@ ALARMS = (
 )
 
 _LIQUID, _MEASURED = ("fluid", "glycol_fraction"), tuple(signal.name for signal in SIGNALS if not signal.label)
-_LEARNED = ("settling", "blocks", "learner", "spread", "score", "onset", "wetness", "groups", "balance")
+_LEARNED = ("gate", "points", "expectation", "score", "onset", "wetness", "groups", "balance")
 PARTS = (
     Part("baseline", ("health",), _LIQUID, _MEASURED, judges=("capacity_ratio", "conductance_ratio")),
     Part("learned model", (*_LEARNED, "condensation.split"), _LIQUID, _MEASURED, trained=True),
@@ -161,7 +161,7 @@ KIND = Kind(
     settings=ExchangerSettings,
     signals=SIGNALS,
     values=VALUES,
-    model=Exchanger,
+    model=deferred("thermowatch.exchanger.model:Exchanger"),
     example=EXAMPLE,
     state_version=2,
     parts=PARTS,
@@ -172,7 +172,7 @@ KIND = Kind(
         Chart("Health", ("capacity_ratio", "conductance_ratio", "balance_ratio")),
         Chart("Group", ("group",)),
     ),
-    train=train,
-    runs=Runs(paper.RUN_COLUMNS, (paper.LABEL_COLUMN,), paper.fit_runs),
-    warm_up=braun.warm_up,
+    train=deferred("thermowatch.exchanger.training:train"),
+    runs=Runs(RUN_COLUMNS, (LABEL_COLUMN,), deferred("thermowatch.exchanger.paper:fit_runs")),
+    warm_up=deferred("thermowatch.exchanger.point:warm_up"),
 )

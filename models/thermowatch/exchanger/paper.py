@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from thermowatch.contract import Table, Training, TrainingError, Wiring
-from thermowatch.exchanger import mixture
 from thermowatch.exchanger.condensation import find_split
+from thermowatch.exchanger.kind import LABEL_COLUMN, RUN_COLUMNS
 from thermowatch.exchanger.settings import ExchangerSettings
+from thermowatch.learning import mixture
 from thermowatch.learning.network import Network, fit_network
 from thermowatch.physics import moist_air
 
-RUN_COLUMNS = ("reynolds", "fin_spacing_mm", "air_in_dry_bulb_c", "air_in_wet_bulb_c", "water_in_c", "heat_rate_w")
-LABEL_COLUMN = "surface"
 LEAST_POINTS, MOST_RUNS = 30, 5000
 _HIDDEN = (5, 3)
 _STARTS = 2

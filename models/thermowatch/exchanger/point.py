@@ -1,69 +1,117 @@
-"""From a snapshot's signals to an operating point."""
+"""A coil's operating point, and how it is read from the signals."""
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from thermowatch.contract import Snapshot, Wiring
-from thermowatch.exchanger import braun
-from thermowatch.exchanger.columns import (
-    AIR_C,
-    AIR_HEAT_W,
-    AIR_KG_S,
-    AIR_OUT_C,
-    DEW_POINT_C,
-    HEAT_W,
-    HUMIDITY,
-    WATER_C,
-    WATER_HEAT_W,
-)
 from thermowatch.exchanger.settings import INLET_HUMIDITIES, ExchangerSettings
-from thermowatch.physics import liquids, moist_air
+from thermowatch.physics import coil, liquids, moist_air
 from thermowatch.physics.liquids import Fluid
 
 INLETS = ("air_flow", "water_flow", "air_in_temperature", "water_in_temperature")
-NO_DEW_C = -70.0  # the dew point of air whose humidity is not measured: under any liquid's temperature
+LEAST_RISE_K = 1.0  # under it, the offset between two thermometers swamps the water side
+_NO_DEW_C = -70.0  # the dew point of air whose humidity is not measured: under any liquid's temperature
 _NOMINAL_HUMIDITY = 0.007  # for the density and heat capacity of such air
 _MAX_HUMIDITY = 0.3
 _ROOM_C = 20.0
+_OUTLET_C = 10.0  # at which the heat of condensation is taken
 _ENDLESS_W_K = 1e9
-_LIQUID_J_KG_K = 4186.0
 
 
-class Properties(NamedTuple):
+class OperatingPoint(NamedTuple):
+    """Numbers, or columns of them. What is not measured is NaN, and heat rates are positive when the air is cooled."""
+
+    air_c: Any
+    humidity: Any  # the humidity ratio
+    dew_point_c: Any
+    air_kg_s: Any  # of dry air
+    water_c: Any  # the liquid is called water, whatever it is
+    water_w_k: Any  # flow × heat capacity
+    pressure_pa: Any
+    film_ratio: Any = 1.0  # the liquid's film coefficient over cold water's, at the same flow
+    water_heat_w: Any = math.nan
+    air_heat_w: Any = math.nan
+    heat_w: Any = math.nan  # what is learned from: the water side, or the air side if no water outlet is wired
+    air_out_c: Any = math.nan
+    drying: Any = math.nan  # the fall in humidity ratio
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "OperatingPoint":
+        return cls(*(rows.T if rows.ndim > 1 else rows.tolist()))
+
+    @property
+    def drive_k(self) -> Any:
+        return self.air_c - self.water_c
+
+    @property
+    def air_w_k(self) -> Any:
+        return self.air_kg_s * (moist_air.DRY_AIR_J_KG_K + moist_air.VAPOUR_J_KG_K * self.humidity)
+
+    @property
+    def sensible_w(self) -> Any:
+        """What the air's change of temperature shows."""
+        return self.air_kg_s * moist_air.DRY_AIR_J_KG_K * (self.air_c - self.air_out_c)
+
+    @property
+    def most_heat_w(self) -> Any:
+        """What a coil of endless area would pass."""
+        return self.through(_ENDLESS_W_K, _ENDLESS_W_K).heat_w
+
+    @property
+    def knows_humidity(self) -> bool:
+        return bool(self.dew_point_c > _NO_DEW_C)
+
+    @property
+    def has_both_sides(self) -> bool:
+        return not math.isnan(self.air_heat_w + self.water_heat_w)
+
+    @property
+    def can_be_balanced(self) -> bool:
+        """Whether either side shows enough heat to change the water's temperature measurably."""
+        larger_w = max(abs(self.air_heat_w), abs(self.water_heat_w))
+        return self.has_both_sides and larger_w >= LEAST_RISE_K * self.water_w_k
+
+    def through(self, air_side_w_k: Any, water_side_w_k: Any) -> coil.Performance:
+        return coil.braun(
+            air_c=self.air_c,
+            humidity_ratio=self.humidity,
+            dew_point_c=self.dew_point_c,
+            air_kg_s=self.air_kg_s,
+            water_c=self.water_c,
+            water_w_k=self.water_w_k,
+            pressure_pa=self.pressure_pa,
+            air_side_w_k=air_side_w_k,
+            water_side_w_k=water_side_w_k,
+        )
+
+    def air_cooling_k(self, performance: coil.Performance) -> Any:
+        latent_j_kg = moist_air.LATENT_J_KG + moist_air.VAPOUR_J_KG_K * _OUTLET_C
+        return (performance.heat_w - latent_j_kg * self.air_kg_s * performance.drying) / self.air_w_k
+
+
+def warm_up() -> None:
+    for conductance_w_k in (1.0, np.ones(1)):
+        OperatingPoint(*[1.0] * 7).through(conductance_w_k, 1.0)
+
+
+class Liquid(NamedTuple):
     density_kg_m3: float
     heat_capacity_j_kg_k: float
     film: float  # by Dittus and Boelter, at a given flow × heat capacity
 
 
 @lru_cache(maxsize=4096)
-def _properties(fluid: Fluid, glycol_fraction: float, whole_c: int) -> Properties:
-    liquid = whole_c, fluid, glycol_fraction
-    capacity = liquids.heat_capacity_j_kg_k(*liquid)
-    film = liquids.conductivity_w_m_k(*liquid) ** 0.6 / (capacity * liquids.viscosity_pa_s(*liquid)) ** 0.4
-    return Properties(liquids.density_kg_m3(*liquid), capacity, film)
+def _liquid(whole_c: int, fluid: Fluid, glycol_fraction: float) -> Liquid:
+    state = whole_c, fluid, glycol_fraction
+    capacity = liquids.heat_capacity_j_kg_k(*state)
+    film = liquids.conductivity_w_m_k(*state) ** 0.6 / (capacity * liquids.viscosity_pa_s(*state)) ** 0.4
+    return Liquid(liquids.density_kg_m3(*state), capacity, film)
 
 
-_COLD_WATER = _properties("water", 0.0, 10)
-
-
-def knows_humidity(point: np.ndarray) -> bool:
-    return bool(point[DEW_POINT_C] > NO_DEW_C)
-
-
-def has_both_sides(point: np.ndarray) -> bool:
-    return not math.isnan(point[AIR_HEAT_W] + point[WATER_HEAT_W])
-
-
-def drive_k(point: np.ndarray) -> float:
-    return abs(float(point[AIR_C] - point[WATER_C]))
-
-
-def most_heat_w(point: np.ndarray) -> float:
-    """What a coil of endless area would pass."""
-    return braun.solve(point, _ENDLESS_W_K, _ENDLESS_W_K)[0]
+_COLD_WATER = _liquid(10, "water", 0.0)
 
 
 class Reader:
@@ -83,10 +131,10 @@ class Reader:
         needed = ("air_out_temperature", self._humidity, "air_out_humidity", self._probe)
         return snapshot.lacks(*needed) or "a humidity is past what air can hold"
 
-    def liquid(self, temperature_c: float) -> Properties:
-        return _properties(self._fluid, self._glycol, round(_or(temperature_c, _ROOM_C)))
+    def liquid(self, temperature_c: float) -> Liquid:
+        return _liquid(round(_or(temperature_c, _ROOM_C)), self._fluid, self._glycol)
 
-    def read(self, snapshot: Snapshot) -> np.ndarray:
+    def read(self, snapshot: Snapshot) -> OperatingPoint:
         """All but the air side's heat rate, which depends on the regime."""
         values = snapshot.values
         air_c, air_out_c = values["air_in_temperature"], values["air_out_temperature"]
@@ -94,7 +142,7 @@ class Reader:
         pressure_pa = _or(values["pressure"], moist_air.STANDARD_PRESSURE_PA)
         humidity = _humidity(air_c, pressure_pa, *(values[name] for name in INLET_HUMIDITIES))
         drying = humidity - _humidity(values[self._probe], pressure_pa, values["air_out_humidity"])
-        dew_c = NO_DEW_C if math.isnan(humidity) else moist_air.dew_point_c(humidity, pressure_pa)
+        dew_c = _NO_DEW_C if math.isnan(humidity) else moist_air.dew_point_c(humidity, pressure_pa)
         humidity = _or(humidity, _NOMINAL_HUMIDITY)
         air_kg_s = values["air_flow"]
         if "air_flow" not in self._wiring.by_mass:
@@ -105,29 +153,22 @@ class Reader:
             water_w_k *= liquid.density_kg_m3
         water_heat_w = water_w_k * (water_out_c - water_c)
         inlets = (air_c, humidity, dew_c, air_kg_s, water_c, water_w_k, pressure_pa, liquid.film / _COLD_WATER.film)
-        return np.array([*inlets, water_heat_w, math.nan, water_heat_w, air_out_c, drying, 0.0])
+        return OperatingPoint(*inlets, water_heat_w, math.nan, water_heat_w, air_out_c, drying)
 
-    def add_air_side(self, point: np.ndarray, drying: float, measured: bool) -> None:
+    def with_air_side(self, point: OperatingPoint, drying: float, measured: bool) -> OperatingPoint:
         """The air's loss of enthalpy, less what the condensate carries away. Modelled drying is never learned from."""
-        air_kg_s, air_c, humidity, air_out_c = point[[AIR_KG_S, AIR_C, HUMIDITY, AIR_OUT_C]].tolist()
-        if math.isnan(air_out_c + drying):
-            return
-        lost_j_kg = moist_air.enthalpy_j_kg(air_c, humidity) - moist_air.enthalpy_j_kg(
-            air_out_c, max(humidity - drying, 0.0)
-        )
-        point[AIR_HEAT_W] = air_kg_s * (lost_j_kg - drying * _LIQUID_J_KG_K * air_out_c)
-        if self.label == "air_out_temperature" and measured:
-            point[HEAT_W] = point[AIR_HEAT_W]
+        leaving_j_kg = moist_air.enthalpy_j_kg(point.air_out_c, max(point.humidity - drying, 0.0))
+        leaving_j_kg += drying * moist_air.WATER_J_KG_K * point.air_out_c
+        air_heat_w = point.air_kg_s * (moist_air.enthalpy_j_kg(point.air_c, point.humidity) - leaving_j_kg)
+        is_label = self.label == "air_out_temperature" and measured
+        return point._replace(air_heat_w=air_heat_w, heat_w=air_heat_w if is_label else point.heat_w)
 
 
 def _or(value: float, default: float) -> float:
     return default if math.isnan(value) else value
 
 
-def _humidity(
-    air_c: float, pressure_pa: float, relative: float, wet_bulb_c: float = math.nan, dew_point_c: float = math.nan
-) -> float:
-    humidity = moist_air.humidity_ratio(
-        air_c, pressure_pa, relative_humidity=relative, wet_bulb_c=wet_bulb_c, dew_point_c=dew_point_c
-    )
+def _humidity(air_c: float, pressure_pa: float, *measures: float) -> float:
+    """From the relative humidity, or else the wet bulb or the dew point."""
+    humidity = moist_air.humidity_ratio(air_c, pressure_pa, *measures)
     return humidity if humidity <= _MAX_HUMIDITY else math.nan

@@ -1,4 +1,4 @@
-"""Off, dry or wet: by the outlet sensors where physics allows what they say, and else by Braun's model."""
+"""Dry or wet: by the outlet sensors where physics allows what they say, and else by Braun's model."""
 
 import math
 from typing import NamedTuple
@@ -6,20 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.exchanger import conductances
-from thermowatch.exchanger.balance import LEAST_RISE_K, MAX_MISMATCH
-from thermowatch.exchanger.columns import (
-    AIR_C,
-    AIR_KG_S,
-    AIR_OUT_C,
-    DEW_POINT_C,
-    DRYING,
-    HEAT_W,
-    WATER_C,
-    WATER_HEAT_W,
-    WATER_W_K,
-)
+from thermowatch.exchanger.conductances import Conductances
+from thermowatch.exchanger.point import LEAST_RISE_K, OperatingPoint
 from thermowatch.learning.state import Stateful
-from thermowatch.physics.moist_air import DRY_AIR_J_KG_K, LATENT_J_KG
+from thermowatch.online.balance import MAX_MISMATCH
+from thermowatch.physics.moist_air import LATENT_J_KG
 
 WET_DRYING = 5e-4  # a smaller fall in humidity ratio is within what two sensors differ by
 _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, and a larger one is some other fault
@@ -45,7 +36,7 @@ class Surface(NamedTuple):
 _DRY, _UNTOLD = Surface("dry", 0.0), Surface(None, math.nan)
 
 
-def believed_offset(drying_offset: float, points: np.ndarray) -> float:
+def believed_offset(drying_offset: float, points: OperatingPoint) -> float:
     """An outlet humidity sensor in warmer air downstream shows drying that the heat balance does not.
 
     The fault lies elsewhere if the sensors at times show no drying, or if the air's temperature alone shows more
@@ -53,10 +44,9 @@ def believed_offset(drying_offset: float, points: np.ndarray) -> float:
     """
     if not _BELIEVED_OFFSETS[0] < drying_offset < _BELIEVED_OFFSETS[1]:
         return 0.0
-    if np.mean(points[:, DRYING] < _NO_DRYING) > _RARE_SHARE:
+    if np.mean(points.drying < _NO_DRYING) > _RARE_SHARE:
         return 0.0
-    sensible_w = points[:, AIR_KG_S] * DRY_AIR_J_KG_K * (points[:, AIR_C] - points[:, AIR_OUT_C])
-    excess = np.nansum(np.abs(sensible_w) - np.abs(points[:, HEAT_W]) / (1 - MAX_MISMATCH))
+    excess = np.nansum(np.abs(points.sensible_w) - np.abs(points.heat_w) / (1 - MAX_MISMATCH))
     return drying_offset if excess < 0 else 0.0
 
 
@@ -103,29 +93,29 @@ class Wetness(Stateful):
         return self.wet_s > _FEW_S + _RARE_SHARE * self.told_s
 
 
-def with_humidity(point: np.ndarray, modelled_drying: float | None, onset: Onset, drying_offset: float) -> Surface:
-    if point[WATER_C] >= point[DEW_POINT_C]:
+def with_humidity(point: OperatingPoint, coil: Conductances | None, onset: Onset, drying_offset: float) -> Surface:
+    if point.water_c >= point.dew_point_c:
         return _DRY
-    if not math.isnan(drying := float(point[DRYING]) - drying_offset):
-        if drying > WET_DRYING:
-            return Surface("wet", drying)
-        return Surface("dry", max(min(drying, modelled_drying or 0.0), 0.0))
-    if modelled_drying is not None:
-        return Surface(onset.tell(modelled_drying), modelled_drying)
-    coil = conductances.typical(point[AIR_KG_S], point[WATER_W_K])
-    wet = [coil.solve(point, scale)[2] > WET_DRYING for scale in _COIL_SIZES]
+    if (drying := point.drying - drying_offset) > WET_DRYING:
+        return Surface("wet", drying)
+    modelled = coil.solve(point).drying if coil else 0.0
+    if not math.isnan(drying):
+        return Surface("dry", max(min(drying, modelled), 0.0))
+    if coil:
+        return Surface(onset.tell(modelled), modelled)
+    coil = conductances.typical(point.air_kg_s, point.water_w_k)
+    wet = [coil.solve(point, scale, scale).drying > WET_DRYING for scale in _COIL_SIZES]
     return Surface("wet", math.nan) if all(wet) else _UNTOLD if any(wet) else _DRY
 
 
-def without_humidity(point: np.ndarray, settled: bool) -> Surface:
+def without_humidity(point: OperatingPoint, settled: bool) -> Surface:
     """Heat that the water takes, and that the air's temperature does not show, is latent; or else the metal's."""
-    if point[WATER_C] >= min(point[AIR_C], _HIGHEST_DEW_POINT_C):
+    if point.water_c >= min(point.air_c, _HIGHEST_DEW_POINT_C):
         return _DRY
-    water_w, air_kg_s = float(point[WATER_HEAT_W]), float(point[AIR_KG_S])
-    sensible_w = air_kg_s * DRY_AIR_J_KG_K * float(point[AIR_C] - point[AIR_OUT_C])
-    drying = (water_w - sensible_w) / (air_kg_s * LATENT_J_KG)
+    water_w, sensible_w = point.water_heat_w, point.sensible_w
+    drying = (water_w - sensible_w) / (point.air_kg_s * LATENT_J_KG)
     if drying < WET_DRYING or sensible_w > _DRY_SHARE * water_w:
         return _DRY
-    if settled and water_w > LEAST_RISE_K * point[WATER_W_K] and 0 < sensible_w < _WET_SHARE * water_w:
+    if settled and water_w > LEAST_RISE_K * point.water_w_k and 0 < sensible_w < _WET_SHARE * water_w:
         return Surface("wet", drying)
     return _UNTOLD

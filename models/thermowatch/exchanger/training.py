@@ -5,41 +5,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from thermowatch.contract import Snapshot, Table, Training, TrainingError, Wiring
-from thermowatch.exchanger import conductances, groups, mixture, paper
-from thermowatch.exchanger.columns import (
-    AIR_C,
-    AIR_KG_S,
-    AIR_OUT_C,
-    DEW_POINT_C,
-    DRYING,
-    HEAT_W,
-    WATER_C,
-    WATER_W_K,
-)
-from thermowatch.exchanger.condensation import OBSERVATIONS, split_wet_points
-from thermowatch.exchanger.learner import Learner
+from thermowatch.exchanger import conductances, groups, paper
+from thermowatch.exchanger.condensation import split_wet_points
+from thermowatch.exchanger.kind import OBSERVATIONS
+from thermowatch.exchanger.law import CoilLaw
 from thermowatch.exchanger.model import Exchanger
+from thermowatch.exchanger.point import OperatingPoint
 from thermowatch.exchanger.regime import Surface
 from thermowatch.exchanger.settings import ExchangerSettings
-from thermowatch.exchanger.steady import BLOCK_S
+from thermowatch.learning import mixture
+from thermowatch.online import compare
+from thermowatch.online.expectation import Expectation
+from thermowatch.online.steady import POINT_S
 
-_INPUTS = [AIR_KG_S, WATER_C, AIR_C, DEW_POINT_C, WATER_W_K]  # the paper's, with water flow for fin spacing
-_TRAINING_SHARE = 0.7
 _MOST_CLUSTERED = 400  # MDL takes points as independent, and a longer history only repeats itself
 _MOST_FITTED = 2000
 _SHIPPED_SHARE = 0.05  # the shipped groups stay, for seasons that the history lacks
 
 
 class _Recorder(Exchanger):
-    """The online model, keeping every block that it learns."""
+    """The online model, keeping every steady point that it learns."""
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
         super().__init__(settings, wiring)
-        self.records: list[tuple[float, np.ndarray, Surface]] = []
+        self.records: list[tuple[float, OperatingPoint, Surface, float]] = []
 
-    def learn_block(self, time_s: float, block: np.ndarray, surface: Surface) -> None:
-        self.records.append((time_s, block, surface))
-        super().learn_block(time_s, block, surface)
+    def learn_point(self, time_s: float, point: OperatingPoint, surface: Surface, seconds: float) -> None:
+        self.records.append((time_s, point, surface, seconds))
+        super().learn_point(time_s, point, surface, seconds)
 
 
 def train(settings: ExchangerSettings, wiring: Wiring, snapshots: Sequence[Snapshot]) -> Training:
@@ -51,15 +44,15 @@ def train(settings: ExchangerSettings, wiring: Wiring, snapshots: Sequence[Snaps
             f"it takes {paper.LEAST_POINTS} steady spells (of up to ten minutes each) with both flows running and an "
             f"outlet temperature measured, and the data has {len(model.records)}"
         )
-    model.learner.refit()
-    times_s, blocks, surfaces = (list(column) for column in zip(*model.records, strict=True))
-    points, labels = np.array(blocks), _labels(np.array(times_s), snapshots, max(wiring.period_s, BLOCK_S))
+    model.expectation.refit()
+    times_s, steady, surfaces, seconds = zip(*model.records, strict=True)
+    points, labels = np.array(steady), _labels(np.array(times_s), snapshots, max(wiring.period_s, POINT_S))
     regimes = np.array([surface.regime or "unknown" for surface in surfaces])
-    places = np.array([groups.features(p, p[HEAT_W], s.condensed) for p, s in zip(blocks, surfaces, strict=True)])
+    places = np.array([groups.features(p, p.heat_w, s.condensed) for p, s in zip(steady, surfaces, strict=True)])
 
     told = np.flatnonzero(np.isfinite(places).all(axis=1))
     chosen = np.union1d(_spread(told, _MOST_CLUSTERED), _spread(told[labels[told] != ""], _MOST_CLUSTERED))
-    report, anchor = [_comparison(points)], groups.shipped()
+    report, anchor = [_comparison(points, seconds, wiring.learners)], groups.shipped()
     if len(chosen) >= paper.LEAST_POINTS:
         found = mixture.search(places[chosen], scales=groups.SCALES)
         report += _group_tables(found, places[chosen], points[chosen], regimes[chosen], labels[chosen])
@@ -67,12 +60,11 @@ def train(settings: ExchangerSettings, wiring: Wiring, snapshots: Sequence[Snaps
         weights, means, covariances = map(np.concatenate, zip(own, anchor, strict=True))
         anchor = mixture.Mixture(weights / weights.sum(), means, covariances)
     trained = {
-        "learner": model.learner.state(),
-        "spread": model.spread.state(),
+        "expectation": model.expectation.state(),
         "onset": model.onset.state(),
         "mixture": list(anchor),
         "labelled": model.condensation.labelled,
-        "split": split_wet_points(_spread(points[regimes == "wet"], _MOST_CLUSTERED)),
+        "split": split_wet_points(OperatingPoint.of(_spread(points[regimes == "wet"], _MOST_CLUSTERED))),
     }
     return Training(report, trained)
 
@@ -81,28 +73,33 @@ def rival_predictions(seen: np.ndarray, unseen: np.ndarray) -> dict[str, np.ndar
     """Heat rates at the unseen points, by the simpler models, each fitted to the seen ones."""
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    few = _spread(seen, _MOST_FITTED).copy()
-    few[:, [AIR_OUT_C, DRYING]] = np.nan
+    few = _spread(seen, _MOST_FITTED)
+    heat_alone = OperatingPoint.of(few)._replace(air_out_c=np.full(len(few), np.nan), drying=np.full(len(few), np.nan))
     boosting = HistGradientBoostingRegressor(early_stopping=False, random_state=0)
     return {
-        "Braun alone": conductances.fit(few, np.ones(len(few))).solve_each(unseen)[:, 0],
-        "5-5-3-1 network": paper.fit_paper_network(few[:, _INPUTS], few[:, HEAT_W]).predict(unseen[:, _INPUTS]),
-        "Gradient boosting": boosting.fit(seen[:, _INPUTS], seen[:, HEAT_W]).predict(unseen[:, _INPUTS]),
+        "Braun alone": conductances.fit(heat_alone, np.ones(len(few))).solve(OperatingPoint.of(unseen)).heat_w,
+        "5-5-3-1 network": paper.fit_paper_network(_inputs(few), heat_alone.heat_w).predict(_inputs(unseen)),
+        "Gradient boosting": boosting.fit(_inputs(seen), OperatingPoint.of(seen).heat_w).predict(_inputs(unseen)),
     }
 
 
-def _comparison(points: np.ndarray) -> Table:
-    seen, unseen = np.split(points, [round(_TRAINING_SHARE * len(points))])
-    learner = Learner()
-    for block in seen:
-        learner.learn(block)
-    ours = np.array([expected.heat_w for point in unseen if (expected := learner.expect(point))])
-    rows = []
-    for name, heat_w in {"Braun with its correction (in use)": ours, **rival_predictions(seen, unseen)}.items():
-        error_w = float(np.abs(heat_w - unseen[:, HEAT_W]).mean())
-        rows.append((name, error_w, 100 * error_w / float(np.abs(unseen[:, HEAT_W]).mean())))
+def _inputs(points: np.ndarray) -> np.ndarray:
+    """The paper's, with water flow for fin spacing."""
+    at = OperatingPoint.of(points)
+    return np.column_stack([at.air_kg_s, at.water_c, at.air_c, at.dew_point_c, at.water_w_k])
+
+
+def _comparison(points: np.ndarray, seconds: Sequence[float], learners: bool) -> Table:
+    ((seen, unseen),) = compare.in_time_order(len(points))
+    ours, heat_w = Expectation(CoilLaw(), learners), OperatingPoint.of(points).heat_w
+    for at in seen:
+        ours.score(ours.parts(points[at]), heat_w[at], seconds[at])
+        ours.learn(points[at], seconds[at])
+    blended = np.array([ours.blend.combine(ours.parts(point)).value for point in points[unseen]])
+    predictions = {"The blend (in use)": blended, **rival_predictions(points[seen], points[unseen])}
+    errors = {name: compare.Errors.of(predicted, heat_w[unseen]) for name, predicted in predictions.items()}
     note = f"Fitted to the first {len(seen)} steady spells, and tested on the last {len(unseen)}."
-    return Table("Heat rate from the inlets", ("Model", "Mean error, W", "% of the mean"), rows, note)
+    return compare.table("Heat rate from the inlets", errors, note)
 
 
 def _group_tables(
@@ -121,11 +118,11 @@ def _group_tables(
     ]
     if (labels != "").any():
         tables.append(paper.agreement_table("Observed surface by group", labels, members, names))
-    return [*tables, paper.network_table(points[:, _INPUTS], points[:, HEAT_W], labels, members, names)]
+    return [*tables, paper.network_table(_inputs(points), OperatingPoint.of(points).heat_w, labels, members, names)]
 
 
 def _labels(times_s: np.ndarray, snapshots: Sequence[Snapshot], within_s: float) -> np.ndarray:
-    """What was seen on the fins during each block, or ""."""
+    """What was seen on the fins at each steady point, or ""."""
     words = [""] * len(times_s)
     for label in (label for snapshot in snapshots for label in snapshot.labels):
         nearest = int(np.abs(times_s - label.time_s).argmin())
@@ -135,5 +132,4 @@ def _labels(times_s: np.ndarray, snapshots: Sequence[Snapshot], within_s: float)
 
 
 def _spread(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most so many, evenly through time."""
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows)), dtype=int)]
+    return rows[np.array(compare.evenly(range(len(rows)), most), dtype=int)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from thermowatch.learning.state import State, Stateful
 from thermowatch.online.cells import Cells, gathering
-from thermowatch.online.prediction import Z90, Prediction
+from thermowatch.online.prediction import Z90, Prediction, Ranged
 
 MAX_UNEXPLAINED = 0.06  # of the first measure, past the baseline's own scatter
 STILL_HEALTHY, FOULED = 0.96, 0.93  # at the top of the interval of the cause's ratio
@@ -65,6 +65,7 @@ class Measure(Stateful):
         self.last_miss = self.jitter2 = 0.0  # the variance from one point to the next, which averages away
         self.points = 0
         self.verdict: Verdict | None = None
+        self.ratios: list[Ranged] = []  # the verdict, for a measure that is a logarithm
 
     def judge(self, place: Sequence[float], seen: Observation, seconds: float) -> bool:
         if not math.isfinite(sum(seen)) or (healthy := self.cells.expect(place)) is None:
@@ -92,10 +93,11 @@ class Measure(Stateful):
     def _conclude(self) -> None:
         seconds, miss, sigma, leverage2, levered_miss, levered_sigma = self.sums.tolist()
         leverage2 = max(leverage2, _LEAST_LEVERAGE**2 * seconds)
-        self.verdict = None
+        self.verdict, self.ratios = None, []
         if seconds >= _LEAST_EVIDENCE_S:
             cause = Prediction(levered_miss / leverage2, levered_sigma / leverage2)
             self.verdict = Verdict(Prediction(miss / seconds, sigma / seconds), cause)
+            self.ratios = [account.exp for account in self.verdict]
 
 
 class Baseline(Stateful):
@@ -138,6 +140,18 @@ class Baseline(Stateful):
         if not cells.ready or (point is not None and not cells.has_seen(self.reference.place(point))):
             return cells.why_not()
         return None if self.measures[0].verdict else "too little steady running since the baseline was gathered"
+
+    def ratios(self, measures: int) -> list[Ranged]:
+        """The first measure's shift and its cause, as ratios to the healthy; nothing without a verdict.
+
+        The intervals cover the accounts of the first so many measures, for a drifting sensor misleads only one.
+        """
+        ratios = self.measures[0].ratios
+        for other in self.measures[1:measures]:
+            if ratios and other.ratios:
+                pairs = zip(ratios, other.ratios, strict=True)
+                ratios = [(value, (min(own[0], its[0]), max(own[1], its[1]))) for (value, own), (_, its) in pairs]
+        return ratios
 
     def unexplained(self, measures: int) -> float:
         """What one loss cannot explain in the first so many measures: a gain, or a loss that not all of them show."""

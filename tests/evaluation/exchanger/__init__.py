@@ -1,4 +1,4 @@
-"""The figures of docs/exchanger.md."""
+"""The coils' figures in docs/validation.md."""
 
 from tests.evaluation.exchanger import clustering, measured, simulated
 

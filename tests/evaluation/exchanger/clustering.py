@@ -3,9 +3,10 @@
 import numpy as np
 
 from thermowatch.contract import Table
-from thermowatch.exchanger import braun, mixture
-from thermowatch.exchanger.paper import LABEL_COLUMN, RUN_COLUMNS, cluster_runs
-from thermowatch.physics import liquids, moist_air
+from thermowatch.exchanger.kind import LABEL_COLUMN, RUN_COLUMNS
+from thermowatch.exchanger.paper import cluster_runs
+from thermowatch.learning import mixture
+from thermowatch.physics import coil, liquids, moist_air
 from thermowatch.sim.exchanger.coil import Inlet, rate
 
 PRESSURE_PA = moist_air.STANDARD_PRESSURE_PA
@@ -15,12 +16,16 @@ SURFACES = ["dry"] * 91 + ["dropwise"] * 117 + ["film"] * 119
 
 
 def braun_heat_w(humidity):
-    air_c, water_c, dry_w_k = (80 - 32) / 1.8, (42 - 32) / 1.8, 4748
-    water_w_k = 3.78 * liquids.heat_capacity_j_kg_k(water_c)
-    inlet = np.array(
-        [air_c, humidity, moist_air.dew_point_c(humidity, PRESSURE_PA), 2.646, water_c, water_w_k, PRESSURE_PA]
-    )
-    return braun.solve(inlet, dry_w_k * (1 + 2 / 3), dry_w_k * (1 + 3 / 2))[0]
+    water_c, dry_w_k = (42 - 32) / 1.8, 4748
+    return coil.braun(
+        air_c=(80 - 32) / 1.8,
+        humidity_ratio=humidity,
+        air_kg_s=2.646,
+        water_c=water_c,
+        water_w_k=3.78 * liquids.heat_capacity_j_kg_k(water_c),
+        air_side_w_k=dry_w_k * (1 + 2 / 3),
+        water_side_w_k=dry_w_k * (1 + 3 / 2),
+    ).heat_w
 
 
 def three_gaussians(seed):

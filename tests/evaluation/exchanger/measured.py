@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,15 +10,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tests.support import nist
 from tests.support.replay import DAY_S, START_S, measured, replay, row
 from thermowatch.contract import Table
+from thermowatch.engine.engine import Engine
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
-from thermowatch.exchanger.columns import AIR_C, AIR_KG_S, DRYING, HEAT_W, WATER_C, WATER_W_K
-from thermowatch.exchanger.point import Reader
+from thermowatch.exchanger import groups
+from thermowatch.exchanger.point import OperatingPoint, Reader
+from thermowatch.exchanger.regime import WET_DRYING
 from thermowatch.exchanger.training import rival_predictions
 
 EXPECTED = "expected_heat_rate_watts"
+PARTS = ("plain", "physics", "corrected")
 WIRINGS = {
-    "with its temperature": nist.PLANT,
     "as if at the coil": nist.PLANT.replace('air_out_humidity_temperature = "duct"\n', ""),
     "left out": nist.PLANT.split("air_out_humidity =")[0],
 }
@@ -47,44 +50,72 @@ def points_of(plant_text, rows):
 def are_steady(points, samples=10):
     """The test's own rule, not the model's: both flows on, and all four inlets level over the last samples."""
     spans = np.ptp(sliding_window_view(points, samples, axis=0), axis=2)
-    spans = np.vstack([np.full((samples - 1, points.shape[1]), np.inf), spans])
-    on = (points[:, AIR_KG_S] > 0.06) & (points[:, WATER_W_K] > 125)
-    flows = (spans[:, AIR_KG_S] < 0.1 * points[:, AIR_KG_S]) & (spans[:, WATER_W_K] < 0.12 * points[:, WATER_W_K])
-    return on & flows & (spans[:, AIR_C] < 0.7) & (spans[:, WATER_C] < 0.5)
+    spans = OperatingPoint.of(np.vstack([np.full((samples - 1, points.shape[1]), np.inf), spans]))
+    at = OperatingPoint.of(points)
+    on = (at.air_kg_s > 0.06) & (at.water_w_k > 125)
+    flows = (spans.air_kg_s < 0.1 * at.air_kg_s) & (spans.water_w_k < 0.12 * at.water_w_k)
+    return on & flows & (spans.air_c < 0.7) & (spans.water_c < 0.5)
 
 
-def balanced_accuracy(results, points):
-    regimes, wet = np.array([str(result.values["regime"]) for result in results]), points[:, DRYING] > 5e-4
-    return float(np.mean(regimes[wet] == "wet") + np.mean(regimes[~wet] == "dry")) / 2  # unknown counts as wrong
+class Steady(NamedTuple):
+    """The results at steady samples, and what was measured then."""
 
+    results: list
+    points: np.ndarray
 
-def error_percent(heat_w, points):
-    return float(100 * np.abs(heat_w - points[:, HEAT_W]).mean() / np.abs(points[:, HEAT_W]).mean())
+    def values(self, name):
+        return np.array([result.values[name] for result in self.results])
+
+    def error_percent(self, heat_w=None):
+        """Of the expected heat rate, where no answer counts as 0 W; or of another."""
+        heat_w = np.array([value or 0.0 for value in self.values(EXPECTED)]) if heat_w is None else heat_w
+        true_w = OperatingPoint.of(self.points).heat_w
+        return float(100 * np.abs(heat_w - true_w).mean() / np.abs(true_w).mean())
+
+    def held(self):
+        low, high = np.array([result.intervals.get(EXPECTED, (0.0, 0.0)) for result in self.results]).T
+        true_w = OperatingPoint.of(self.points).heat_w
+        return float(np.mean((low <= true_w) & (true_w <= high)))
+
+    def balanced_accuracy(self):
+        """An unknown regime counts as wrong."""
+        regimes, wet = self.values("regime"), OperatingPoint.of(self.points).drying > WET_DRYING
+        return float(np.mean(regimes[wet] == "wet") + np.mean(regimes[~wet] == "dry")) / 2
+
+    def right_groups(self):
+        """The share that are in the group of the measured latent share. An unknown group counts as wrong."""
+        points = map(OperatingPoint.of, self.points)
+        true = [groups.name_of(groups.features(p, p.heat_w, p.drying * (p.drying > WET_DRYING))) for p in points]
+        return float(np.mean(self.values("group") == np.array(true)))
 
 
 def soft_sensor(plant_text, taught, later, outlets, truth_plant=None):
-    """Learn from some rows and predict the later ones without their outlets: steady results and points of each."""
+    """Learn from some rows and predict the later ones without their outlets. Gives both, and the model."""
     blind = [row(r.source, r.time_s, {f: v for f, _, v, _ in r.readings if f not in outlets}) for r in later]
-    results = {result.time_s: result for result in replay(plant_text, [*taught, *blind])}
+    engine = Engine(parse_plant(plant_text))
+    results = {result.time_s: result for result in engine.run([*taught, *blind])}
     parts = []
     for rows in (taught, later):
         times_s, points = points_of(truth_plant or plant_text, rows)
         steady = are_steady(points)
-        parts.append(([results[time_s] for time_s in times_s[steady].tolist()], points[steady]))
-    return parts
-
-
-def heat_errors(seen, results, unseen):
-    """Ours, where no answer counts as 0 W; then the rivals', and the share that our interval holds."""
-    ours = np.array([result.values[EXPECTED] or 0.0 for result in results])
-    low, high = np.array([result.intervals.get(EXPECTED, (0.0, 0.0)) for result in results]).T
-    held = float(np.mean((low <= unseen[:, HEAT_W]) & (unseen[:, HEAT_W] <= high)))
-    return [error_percent(heat_w, unseen) for heat_w in (ours, *rival_predictions(seen, unseen).values())], held
+        parts.append(Steady([results[time_s] for time_s in times_s[steady].tolist()], points[steady]))
+    return *parts, engine.monitors["coil"].model
 
 
 def nist_split(taught, later, coil=1, plant_text=nist.PLANT):
     later_rows = nist.rows(later, coil, START_S + len(taught) * DAY_S)
     return soft_sensor(plant_text, nist.rows(taught, coil), later_rows, nist.OUTLETS, nist.PLANT)
+
+
+def aachen_split(coil, plant_text=AACHEN_PLANT):
+    ramp, *steps = sorted(measured("exchanger/aachen").glob(f"{coil}*.csv"))
+    taught, later = aachen_rows(steps, START_S), aachen_rows([ramp], START_S + 3 * DAY_S)
+    return soft_sensor(plant_text, taught, later, ("SenTempReHeBel", "SenPTHEx"))
+
+
+def part_errors(model, unseen):
+    parts = [model.expectation.parts(point) for point in unseen.points]
+    return [unseen.error_percent(np.array([each[name].value for each in parts])) for name in PARTS]
 
 
 def aachen_rows(paths, start_s):
@@ -98,31 +129,53 @@ def aachen_rows(paths, start_s):
     return rows
 
 
-def _transfers():
-    rows, regimes = [], []
+def _series():
+    """Each one's name, its split with learners, and its later part without them."""
+
+    def off(text):
+        return text.replace('kind = "exchanger"', 'kind = "exchanger"\nlearners = false')
+
     for coil in (1, 2):
         for first, second in (("Atlanta", "Buffalo"), ("Buffalo", "Atlanta")):
-            (_, seen), (results, unseen) = nist_split(nist.days(first), nist.days(second), coil)
-            errors, held = heat_errors(seen, results, unseen)
-            told = float(np.mean([result.values["regime"] is not None for result in results]))
-            name = f"NIST coil {coil}, {first} to {second}"
-            rows.append((name, len(unseen), *errors, held, balanced_accuracy(results, unseen), told))
-    for wiring, text in WIRINGS.items():
-        parts = nist_split(nist.days("Atlanta"), nist.days("Buffalo"), 1, text)
-        regimes.append((wiring, *(balanced_accuracy(*part) for part in parts)))
+            split = nist.days(first), nist.days(second), coil
+            yield f"NIST coil {coil}, {first} to {second}", *nist_split(*split), nist_split(*split, off(nist.PLANT))[1]
     for coil in ("Cooler", "Reheater"):
-        ramp, *steps = sorted(measured("exchanger/aachen").glob(f"{coil}*.csv"))
-        taught, later = aachen_rows(steps, START_S), aachen_rows([ramp], START_S + 3 * DAY_S)
-        (_, seen), (results, unseen) = soft_sensor(AACHEN_PLANT, taught, later, ("SenTempReHeBel", "SenPTHEx"))
-        errors, held = heat_errors(seen, results, unseen)
-        rows.append((f"Aachen {coil.lower()}, steps to ramp", len(unseen), *errors, held, "", ""))
-    columns = ("Points", "Ours, %", "Braun alone", "5-5-3-1", "Boosting", "In interval", "Wet/dry accuracy", "Told")
+        yield f"Aachen {coil.lower()}, steps to ramp", *aachen_split(coil), aachen_split(coil, off(AACHEN_PLANT))[1]
+
+
+def _transfers():
+    errors, intervals, classes, wirings = [], [], [], []
+    for name, seen, unseen, model, off in _series():
+        rivals = map(unseen.error_percent, rival_predictions(seen.points, unseen.points).values())
+        errors.append((name, unseen.error_percent(), off.error_percent(), *part_errors(model, unseen), *rivals))
+        intervals.append((name, len(unseen.points), unseen.held(), off.held()))
+        if name.startswith("NIST"):
+            told = float(np.mean([regime is not None for regime in unseen.values("regime")]))
+            classes.append((name, unseen.balanced_accuracy(), told, unseen.right_groups(), off.right_groups()))
+        if not wirings:
+            wirings.append(("with its temperature", seen.balanced_accuracy(), unseen.balanced_accuracy()))
+    counts, *held = np.array([row[1:] for row in intervals]).T
+    intervals.append(("Pooled", int(counts.sum()), *np.average(held, axis=1, weights=counts).tolist()))
+    for wiring, text in WIRINGS.items():
+        *parts, _ = nist_split(nist.days("Atlanta"), nist.days("Buffalo"), 1, text)
+        wirings.append((wiring, *(part.balanced_accuracy() for part in parts)))
+    series = "Learned, then predicted"
     return [
-        Table("Measured: mean heat-rate error with the outlets removed", ("Learned, then predicted", *columns), rows),
+        Table(
+            "Measured: mean heat-rate error in % with the outlets removed: ours, its three parts, and three rivals",
+            (series, "Ours", "Learners off", *PARTS, "Braun alone", "5-5-3-1", "Boosting"),
+            errors,
+        ),
+        Table("Measured: heat rates in the 90% interval", (series, "Points", "Ours", "Learners off"), intervals),
+        Table(
+            "Measured: regime and group with the outlets removed",
+            (series, "Wet/dry accuracy", "Told", "Right group: mixture", "Fixed thresholds"),
+            classes,
+        ),
         Table(
             "Measured: balanced wet/dry accuracy on NIST coil 1, by how the outlet humidity is wired",
             ("Outlet humidity", "Atlanta, with outlets", "Then Buffalo, without"),
-            regimes,
+            wirings,
         ),
     ]
 

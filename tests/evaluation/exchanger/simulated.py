@@ -88,9 +88,10 @@ def _accuracy():
     rows = []
     for name, (text, attributes) in cases.items():
         with handler(**attributes):
-            rows.append((name, *soft_sensor(text)))
+            (error, right), (error_off, _) = soft_sensor(text), soft_sensor(f"{text}learners = false")
+        rows.append((name, error, error_off, right))
     title = "Simulated: a week with no outlet sensors, after three days with them"
-    return Table(title, ("Coil", "Mean heat-rate error, %", "Right regime"), rows)
+    return Table(title, ("Coil", "Mean heat-rate error, %", "Learners off", "Right regime"), rows)
 
 
 def _fouling():

@@ -1,7 +1,6 @@
 """Gaussian mixtures whose number of groups is chosen by minimum description length (MDL).
 
-The paper's procedure: start with many groups, fit by EM, merge the two nearest, and repeat down to one.
-Its equation 4 charges only for the means, and so never stops at the right number. This uses Bouman's original.
+Bouman's procedure: start with many groups, fit by EM, merge the two nearest, and repeat down to one.
 """
 
 import itertools
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 MOST_GROUPS = 20
-_VARIANCE_FLOOR = 0.03  # of each standardised column; it keeps a group from shrinking onto one fin spacing
+_VARIANCE_FLOOR = 0.03  # of each standardised column; it keeps a group from shrinking onto one value of a column
 
 
 class Mixture(NamedTuple):
