@@ -9,6 +9,8 @@ from tests.evaluation.tank.faults import ALARM_FAULTS, SIGNAL_FAULTS, delay_h, r
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
+from thermowatch.migrations.tank import _baseline_from_1
+from thermowatch.tank.passes import Passes
 from thermowatch.tank.peak import Peak
 
 
@@ -109,6 +111,23 @@ def test_the_baseline_stays_frozen_until_it_is_reset():
     monitor.reset_baseline()
     assert "thickening" not in raised(list(engine.run(rows[12 * 96 :])))
     assert monitor.model.baseline()["thickness_m"] > 2.5
+
+
+def test_odd_passes_move_neither_the_baseline_nor_the_latest_thickness():
+    passes, sweep = Passes(), np.linspace(0.1, 0.9, 17)
+    for at, thickness_m in enumerate([100.0, 1.0, 1.0, 1.0, 1.0, 1.0, 2.0, 2.0, 100.0]):
+        for place in sweep[:: (-1) ** at].tolist():
+            passes.add(at * HOUR_S, place, thickness_m)
+    assert passes.thicknesses_m() == (1.0, 2.0)
+
+
+def test_a_half_gathered_baseline_of_the_first_release_goes_on():
+    passes = Passes()
+    passes.restore({"baseline": _baseline_from_1([1.0, 1.1, 1.2, 1.3, 1.4], []), "recent_m": [1.2, 1.3, 1.4]})
+    assert "5 of its 6" in passes.thicknesses_m()
+    for place in np.linspace(0.1, 0.9, 17).tolist():
+        passes.add(START_S, place, 1.5)
+    assert passes.thicknesses_m() == pytest.approx((1.25, 1.4))
 
 
 def test_the_peak_keeps_local_time_over_midnight_and_a_change_of_the_clocks():

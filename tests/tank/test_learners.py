@@ -55,6 +55,38 @@ def test_online_lessons_move_a_learner_and_are_scored(method):
     assert learners.score.labels == 150
 
 
+def test_a_wild_first_lesson_is_outvoted():
+    case = moving_front(2.0)
+    vessel = Vessel(parse_plant(case.plant()).assets["tank"].settings)
+    seen = [features(((probes_c - 5) / 7).tolist(), vessel) for probes_c in case.probes_c[::9]]
+    misled, sound = Learners("network"), Learners("network")
+    misled.learn(seen[0], 0.002)
+    for one in seen[1:4]:
+        misled.learn(one, 2.0)
+        sound.learn(one, 2.0)
+    assert [misled.predict_m(one) for one in seen] == pytest.approx([sound.predict_m(one) for one in seen], rel=0.02)
+
+
+def test_the_network_counts_in_a_first_profile_and_not_once_the_front_is_tracked():
+    first, tracked = [], []
+    for seed in range(8):
+        case = moving_front(0.7 + seed / 10, seed=seed)
+        on_m, off_m = (
+            column(replay(case.plant(extra=extra), case.rows()[10:50]), THICKNESS) for extra in ("", "learners = false")
+        )
+        first.append(abs(on_m[0] / off_m[0] - 1))
+        tracked.append(abs(on_m[-1] / off_m[-1] - 1))
+    assert np.mean(first) > 0.02
+    assert max(tracked) < 0.002
+
+
+def test_without_learners_nothing_is_taught_whatever_the_method():
+    case = moving_front(1.5, period_s=900)
+    engine = Engine(parse_plant(case.plant(extra='learners = false\nmethod = "network"')))
+    assert list(engine.run(case.rows())) == case.replay(extra="learners = false")
+    assert engine.monitors["tank"].model.learners.knn.count == 0
+
+
 def test_training_compares_in_time_order_and_what_is_adopted_is_saved():
     """The shipped learners know 10% to 90%, so a site with another cutoff has something to teach them."""
     text = example("10m", extra='method = "network"\ncutoff = 0.2')

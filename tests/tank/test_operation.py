@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.evaluation.tank.cases import Case, column, example, moving_front
@@ -58,6 +58,7 @@ def test_charge_is_unknown_when_half_the_tank_is_out_of_sight():
 @settings(max_examples=40)
 @given(st.lists(st.floats(-5, 60), min_size=20, max_size=20))
 def test_any_profile_gives_values_within_their_bounds(probes_c):
+    assume(max(map(abs, probes_c)) > 0.001)  # all zero is a dead gateway
     result = one_profile(probes_c)
     assert "failed" not in str(result.unknown)
     for name, most in (("state_of_charge_ratio", 1), ("mix_number", 1), ("thermocline_thickness_meters", 10)):

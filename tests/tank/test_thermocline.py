@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.interpolate import PchipInterpolator
 from scipy.optimize import curve_fit
 
-from tests.evaluation.tank import cases
+from tests.evaluation.tank import cases, subsets
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, front_scores, hidden_errors_k, judge
 from tests.evaluation.tank.cases import SHAPES, column, moving_front
 from tests.evaluation.tank.faults import raised
-from tests.support.replay import replay
+from tests.support.replay import DAY_S, replay
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
+from thermowatch.physics.thermocline import sigmoid
+from thermowatch.tank import profile
 from thermowatch.tank.sigmoid import offset_of, rise
 
 
@@ -33,6 +36,11 @@ def test_any_shape_rises_and_passes_10_and_90_percent_a_width_apart(share, skew,
     assert found == pytest.approx(share, abs=0.002)
     assert slope > 0
     assert offset_of(0.9, skew, tails) - offset_of(0.1, skew, tails) == pytest.approx(2)
+
+
+@given(st.floats(-3, 3))
+def test_the_tracked_shape_without_skew_or_tails_is_the_papers(offset):
+    assert rise(offset, 0.0, 0.0)[0] == pytest.approx(sigmoid(offset, 0, 1, 0, np.log10(9)))
 
 
 @pytest.mark.parametrize("flow", [True, False])
@@ -134,12 +142,57 @@ def test_six_campus_probes_show_the_other_ten(flow, most):
     assert not any(result.bad_signals for result in results)
 
 
-@pytest.mark.parametrize("probes", [cases.CAMPUS_SIX, (0, 1, 5, 9, 10, 15)])
-def test_uneven_water_between_few_probes_widens_the_interval_and_raises_no_thickening(probes):
+def test_intervals_hold_on_measured_tanks_whichever_probes_are_drawn():
+    holds = {name: [] for name in subsets.VALUES.values()}
+    for seed, case in enumerate(subsets.series().values(), 100):
+        case = subsets.some_rows(case, slice(600))
+        runs = [case.replay(probes, at % 2) for at, probes in enumerate(subsets.probe_sets(case, 6, seed))]
+        truth = case.replay()
+        for name, held in holds.items():
+            held.append(subsets.judged(runs, truth, name)[:, 1])
+    for name, held in holds.items():
+        assert 0.85 < np.concatenate(held).mean() < 0.98, name  # short series keep much of their wide start
+
+
+def test_uneven_water_between_few_probes_raises_no_thickening():
     case = cases.campus()
-    results = case.replay(probes, flow=False)
-    assert judge(results, [result.values[THICKNESS] for result in case.replay()])[:, 1].mean() > 0.78
-    assert raised(results) <= {"warm_supply"}
+    for probes in subsets.probe_sets(case, 2, seed=0):
+        assert "thickening" not in raised(case.replay(probes, flow=False))
+
+
+def test_intervals_narrow_on_a_steady_front_and_widen_on_one_that_keeps_changing():
+    def late_over_early_widths(swing):
+        case = moving_front(1.5, probes=28)
+        thickness_m = 1.5 * (1 + swing * np.sin(case.height_m * 4))[:, None]
+        case.probes_c = 5 + 7 * SHAPES["logistic"]((case.heights_m - case.height_m[:, None]) / thickness_m)
+        engine = Engine(parse_plant(case.plant()))
+        list(engine.run(case.rows()))
+        taught, fresh = Engine(engine.plant), Engine(engine.plant)
+        taught.monitors["tank"].restore_learned(engine.monitors["tank"].learned())
+        later = [row._replace(time_s=row.time_s + DAY_S) for row in moving_front(1.5, probes=28).rows()[:8]]
+        last = [list(each.run(later))[-1].intervals for each in (taught, fresh)]
+        return np.array([np.ptp(last[0][name]) / np.ptp(last[1][name]) for name in subsets.VALUES.values()])
+
+    steady, changing = late_over_early_widths(0.0), late_over_early_widths(0.4)
+    assert (steady < 1).all()
+    assert (changing > 1.2 * steady).all()
+
+
+def test_the_plain_part_of_the_profile_is_pchip():
+    rng = np.random.default_rng(0)
+    places, wanted = np.sort(rng.uniform(0, 1, 7)), np.linspace(0, 1, 40)
+    inside = wanted[(places[0] < wanted) & (wanted < places[-1])]
+    for readings in rng.uniform(0, 1, (20, 7)):
+        rows = profile._read(
+            np.zeros(48, np.float32),
+            0.0,
+            (0.0, 1.0, 0.5, 0.1, 0.0, 0.0),
+            np.array([places, readings]),
+            inside,
+            (1.0, 1.0),
+            (1.0, 0.0),
+        )
+        assert rows[0] == pytest.approx(PchipInterpolator(places, readings)(inside))
 
 
 def test_the_running_error_is_that_of_forecasts_of_the_probes():
@@ -153,12 +206,13 @@ def test_the_running_error_is_that_of_forecasts_of_the_probes():
     assert 0.15 < error_k(0.15) < 0.25
 
 
+@pytest.mark.parametrize("flow", [True, False])
 @pytest.mark.parametrize("run", cases.LAB_RUNS)
-def test_lab_runs_that_mix_stay_near_plain_interpolation(run):
+def test_lab_runs_that_mix_stay_near_plain_interpolation(run, flow):
     case = cases.lab(run)
-    results = case.replay(cases.LAB_SIX)
+    results = case.replay(cases.LAB_SIX, flow)
     ours_k, pchip_k = hidden_errors_k(case, cases.LAB_SIX, results)
-    assert ours_k < 1.25 * pchip_k
+    assert ours_k < 1.06 * pchip_k
     assert not any(field.startswith("T") for result in results for field in result.bad_signals)
 
 

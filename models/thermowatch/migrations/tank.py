@@ -1,6 +1,14 @@
 """A tank's earlier records."""
 
+import math
+
+import numpy as np
+
 from thermowatch.migrations import Record
+from thermowatch.migrations.parts import correction_from_1
+
+_SHIPPED_DIGEST = "819bd539699aef9f"
+_LABEL_SIGMA, _PASS_S = 0.1, 3600.0
 
 
 def _from_1(record: Record) -> None:
@@ -14,6 +22,22 @@ def _from_1(record: Record) -> None:
     }
     if model := record.get("model"):
         record["has_baseline"] = bool(model["passes"]["thicknesses_m"])
+        model |= model.pop("estimator")
+        model["flow"] = {name: model.pop(name) for name in ("meter", "trend", "charge")}
+        model["profile"]["score"], model["thickness"] = model.pop("score"), {}
+        learners, network = model["learners"], model["learners"]["network"]
+        factor, corrects = math.sqrt(learners.pop("variance")) / _LABEL_SIGMA, "" if network["own"] else _SHIPPED_DIGEST
+        network["correction"] = correction_from_1(network["correction"], factor, corrects)
+        model["passes"]["baseline"] = _baseline_from_1(
+            model["passes"].pop("healthy_m"), model["passes"].pop("thicknesses_m")
+        )
+
+
+def _baseline_from_1(healthy_m: list[float], frozen_m: list[float]) -> Record:
+    if frozen_m:
+        return {"is_fitted": True, "reference": {"thickness_m": frozen_m[0]}}
+    waiting = [[np.array([pass_m]), 0.0, _PASS_S, 0.0] for pass_m in healthy_m]
+    return {"waiting": waiting, "gathered_s": _PASS_S * len(waiting)}
 
 
 STEPS = {1: _from_1}

@@ -67,6 +67,9 @@ class Blend(Stateful):
         return {name: merit / total for name, merit in merits.items()}
 
     def _combine(self, parts: Parts) -> Prediction:
+        if len(parts) == 1:  # the usual case on a hot path
+            [(name, (value, sigma))] = parts.items()
+            return Prediction(value, math.sqrt(self._variances({name: sigma})[name]))
         variances = self._variances({name: part.sigma for name, part in parts.items()})
         weights = self._weights(variances)
         shares = [weight * math.sqrt(variances[name]) for name, weight in weights.items()]

@@ -20,5 +20,5 @@ class Prediction(NamedTuple):
     @property
     def exp(self) -> Ranged:
         """The number whose logarithm was predicted."""
-        low, middle, high = (math.exp(min(self.value + side * Z90 * self.sigma, _MAX_LOG)) for side in (-1, 0, 1))
-        return middle, (low, high)
+        middle, (low, high) = self.ranged
+        return math.exp(min(middle, _MAX_LOG)), (math.exp(min(low, _MAX_LOG)), math.exp(min(high, _MAX_LOG)))

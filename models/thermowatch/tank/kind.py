@@ -1,11 +1,11 @@
 """The declaration of the tank."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value
-from thermowatch.tank.doubts import doubts
-from thermowatch.tank.model import Tank, warm_up
+from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value, deferred
 from thermowatch.tank.settings import SPACING, TankSettings
-from thermowatch.tank.thermocline import THICKNESS_CLASSES
-from thermowatch.tank.training import train
+
+THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
+PROFILE = "profile_celsius"
+THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
 
 _EXAMPLE = """
 period = "1m"
@@ -44,19 +44,19 @@ _SIGNALS = (
 
 _VALUES = (
     Value(
-        "thermocline_thickness_meters",
+        THICKNESS,
         "Thermocline thickness",
         "Distance over which the main step goes from 10% to 90% of the way from the water under it to that over it.",
         headline=True,
     ),
-    Value("thermocline_height_meters", "Thermocline height", "Height over the floor at which that step is half way."),
-    Value("thickness_class", "Thickness class", "The thickness in bins of one metre.", classes=THICKNESS_CLASSES),
+    Value(HEIGHT, "Thermocline height", "Height over the floor at which that step is half way."),
+    Value(CLASS, "Thickness class", "The thickness in bins of one metre.", classes=THICKNESS_CLASSES),
     Value(
         "thickness_ratio",
         "Thickness over baseline",
         "Thickness in the latest passes through the middle of the tank, over that in the frozen baseline.",
     ),
-    Value("profile_celsius", "Profile", "Temperature at each height of `profile_at_m`.", profile=True),
+    Value(PROFILE, "Profile", "Temperature at each height of `profile_at_m`.", profile=True),
     Value(
         "state_of_charge_ratio",
         "State of charge",
@@ -137,7 +137,12 @@ _DESIGN = ("stores", "height_m", "diameter_m", "volumes", "cold_c", "warm_c")
 _PARTS = (
     Part("baseline", ("passes",), ("cutoff", SPACING), judges=("thickness_ratio",)),
     Part("thickness learning", ("learners",), ("cutoff", SPACING), trained=True),
-    Part("tracked profile", ("estimator",), (*_DESIGN, "probes"), ("probes", "flow")),
+    Part(
+        "tracked profile",
+        ("checks", "tracker", "profile", "thickness", "flow", "since_s"),
+        (*_DESIGN, "probes"),
+        ("probes", "flow"),
+    ),
     Part(
         "running discharge",
         ("merit.start", "merit.last", "merit.inlet_sum", "merit.weights", "merit.running"),
@@ -152,19 +157,19 @@ KIND = Kind(
     settings=TankSettings,
     signals=_SIGNALS,
     values=_VALUES,
-    model=Tank,
+    model=deferred("thermowatch.tank.model:Tank"),
     example=_EXAMPLE,
     state_version=2,
     parts=_PARTS,
     alarms=_ALARMS,
     charts=(
-        Chart("Temperature by height", ("profile_celsius",)),
-        Chart("Thermocline", ("thermocline_height_meters", "thermocline_thickness_meters")),
+        Chart("Temperature by height", (PROFILE,)),
+        Chart("Thermocline", (HEIGHT, THICKNESS)),
         Chart("State of charge", ("state_of_charge_ratio",)),
         Chart("Power", ("power_watts",)),
         Chart("Mode", ("mode",)),
     ),
-    train=train,
-    doubts=doubts,
-    warm_up=warm_up,
+    train=deferred("thermowatch.tank.training:train"),
+    doubts=deferred("thermowatch.tank.doubts:doubts"),
+    warm_up=deferred("thermowatch.tank.model:warm_up"),
 )

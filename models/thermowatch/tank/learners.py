@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thermowatch.learning.correction import Correction
 from thermowatch.learning.network import Network
-from thermowatch.learning.shipped import load_shipped
+from thermowatch.learning.shipped import load_shipped, shipped_digest
 from thermowatch.learning.state import State, Stateful
+from thermowatch.online.correction import Correction
+from thermowatch.online.prediction import Prediction
 from thermowatch.online.score import Score
 from thermowatch.tank.steps import main_step
 from thermowatch.tank.vessel import Vessel
@@ -29,8 +30,8 @@ _GRID = np.arange(INPUTS) - INPUTS // 2 + 1.0
 _FINEST_PITCH = 1 / 20  # of the height, so that the inputs span a thick front however close the probes are
 _SITE_NEARNESS = 0.3  # the site's own exemplars count as this much nearer, in squared distance
 _SVM_STEP = 0.1
-_MEMORY_LABELS = 200
-_SMALLEST_SIGMA = 0.04
+_MEMORY_LABELS, _WINDOW_LABELS = 200, 8
+_LABEL_SIGMA = 0.1  # of the logarithm: about the most that a confident thickness is off
 
 
 class Features(NamedTuple):
@@ -71,15 +72,21 @@ class NetworkLearner(Stateful):
     def adopt(self, arrays: Mapping[str, np.ndarray]) -> None:
         self._own = {name: array for name, array in arrays.items() if name.startswith("network.")}
         self._network = Network.from_arrays(self._own or self._shipped, "network.")
-        self.correction = Correction([0.1] * (HIDDEN + 1), noise_sigma=0.1, memory_labels=_MEMORY_LABELS)
+        corrects = "" if self._own else shipped_digest("tank", "thickness")
+        self.correction = Correction([0.1] * (HIDDEN + 1), _MEMORY_LABELS, _WINDOW_LABELS, corrects)
+
+    def estimate(self, seen: Features) -> Prediction:
+        """The logarithm of the thickness in metres."""
+        shift, sigma = self.correction.predict(np.append(self._network.hidden(seen.inputs), 1.0), _LABEL_SIGMA)
+        log_spacings = min(max(float(self._network.predict(seen.inputs)) + shift, -3.0), 3.0)
+        return Prediction(log_spacings + math.log(seen.pitch_m), sigma)
 
     def predict(self, inputs: np.ndarray) -> float:
-        correction = self.correction.predict(np.append(self._network.hidden(inputs), 1.0))[0]
-        return math.exp(min(max(float(self._network.predict(inputs)) + correction, -3.0), 3.0))
+        return math.exp(self.estimate(Features(inputs, 1.0)).value)
 
     def learn(self, inputs: np.ndarray, spacings: float) -> None:
         miss = math.log(spacings) - float(self._network.predict(inputs))
-        self.correction.learn(np.append(self._network.hidden(inputs), 1.0), miss)
+        self.correction.learn(np.append(self._network.hidden(inputs), 1.0), miss, _LABEL_SIGMA)
 
     def state(self) -> State:
         return super().state() | {"own": self._own}
@@ -144,29 +151,22 @@ Learner = NetworkLearner | KnnLearner | SvmLearner
 class Learners(Stateful):
     """All three learn, so that the plant file can change its choice. Only the chosen one is scored."""
 
-    saved = ("network", "knn", "svm", "score", "variance", "scored")
+    saved = ("network", "knn", "svm", "score", "scored")
 
     def __init__(self, method: str) -> None:
         shipped = load_shipped("tank", "thickness")
         self._method = method
-        self._shipped_variance = float(shipped["sigma"][0]) ** 2
+        self._sigma = float(shipped["sigma"][0])
         self.network, self.knn, self.svm = NetworkLearner(shipped), KnnLearner(shipped), SvmLearner(shipped)
         self.by_name: dict[str, Learner] = {"network": self.network, "knn": self.knn, "svm": self.svm}
         self._start_scoring()
-
-    @property
-    def sigma(self) -> float:
-        """Of the logarithm of the chosen learner's thickness."""
-        return max(math.sqrt(self.variance), _SMALLEST_SIGMA)
 
     def predict_m(self, seen: Features) -> float:
         return self.by_name[self._method].predict(seen.inputs) * seen.pitch_m
 
     def learn(self, seen: Features, thickness_m: float) -> None:
         if self._method in self.by_name:
-            predicted_m = self.predict_m(seen)
-            self.score.add(predicted_m - thickness_m, self.sigma * thickness_m)
-            self.variance += 0.02 * (math.log(predicted_m / thickness_m) ** 2 - self.variance)
+            self.score.add(self.predict_m(seen) - thickness_m, self._sigma * thickness_m)
         for learner in self.by_name.values():
             learner.learn(seen.inputs, thickness_m / seen.pitch_m)
 
@@ -182,4 +182,4 @@ class Learners(Stateful):
             self._start_scoring()
 
     def _start_scoring(self) -> None:
-        self.score, self.variance, self.scored = Score(), self._shipped_variance, self._method
+        self.score, self.scored = Score(), self._method

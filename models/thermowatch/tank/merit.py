@@ -1,8 +1,10 @@
 """The figure of merit of each discharge, by an energy balance on the profile, so that it needs no flow meter."""
 
 from thermowatch.learning.state import Stateful
-from thermowatch.tank.operation import Mode
-from thermowatch.tank.store import Store
+from thermowatch.physics.thermocline import figure_of_merit
+from thermowatch.tank.inventory import Inventory
+from thermowatch.tank.operation import Operation
+from thermowatch.tank.vessel import Vessel
 
 _SMALLEST_DISCHARGE = 0.3  # of the design capacity
 
@@ -21,25 +23,25 @@ class Merit(Stateful):
         self.last = self.inlet_sum = self.weights = 0.0
         self.running = self.spent = False
 
-    def update(self, mode: Mode, store: Store, inlet_charge: float, supply_is_usable: bool) -> None:
-        """`inlet_charge` is that of the returning water: 0 at the design return, 1 at the design supply."""
+    def update(self, now: Operation, held: Inventory, vessel: Vessel) -> None:
+        mode, supply_is_usable = now.mode, vessel.past_limit_k(now.supply) <= 0
         was_running, self.running = self.running, mode == "discharging" and supply_is_usable and not self.spent
         if self.running:
             if self.start is None:
-                self.start = self.last = max(store.charge, self.last)
-            delivered = self.last - store.charge
-            self.inlet_sum += delivered * inlet_charge
+                self.start = self.last = max(held.charge, self.last)
+            delivered = self.last - held.charge
+            self.inlet_sum += delivered * now.inlet_charge
             self.weights += delivered
         elif self.start is not None and was_running:
-            self._conclude(self.start, store)
+            self._conclude(self.start, held)
             self.spent = mode == "discharging"
-        if mode == "charging" and store.charge > self.last:
+        if mode == "charging" and held.charge > self.last:
             self.forget()
-        self.last = store.charge
+        self.last = held.charge
 
-    def _conclude(self, start: float, store: Store) -> None:
-        if min(self.weights, start - store.charge) >= _SMALLEST_DISCHARGE:
+    def _conclude(self, start: float, held: Inventory) -> None:
+        if min(self.weights, start - held.charge) >= _SMALLEST_DISCHARGE:
             inlet = self.inlet_sum / self.weights
-            useful = start - store.charge + store.usable_energy - inlet * store.usable_volume
+            useful = start - held.charge + held.usable_energy - inlet * held.usable_volume
             if start - inlet >= _SMALLEST_DISCHARGE:
-                self.latest = min(max(useful / (start - inlet), 0.0), 1.0)
+                self.latest = min(max(figure_of_merit(useful, 1.0, start, inlet), 0.0), 1.0)

@@ -1,188 +1,192 @@
-"""One tank: what is reported of it, what it learns, and the evidence for its alarms."""
+"""One tank: from its probes to the thermocline, the profile, what it holds and what it is doing."""
 
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.learning.state import State
 from thermowatch.online.score import Score
-from thermowatch.tank.baseline import BASELINE_PASSES, Baseline
-from thermowatch.tank.estimator import Estimator, View
+from thermowatch.physics.thermocline import sigmoid
+from thermowatch.tank.front import Tracker
+from thermowatch.tank.inventory import take_inventory
+from thermowatch.tank.kind import CLASS, HEIGHT, PROFILE, THICKNESS
 from thermowatch.tank.learners import Learners, features
 from thermowatch.tank.merit import Merit
-from thermowatch.tank.peak import Peak
+from thermowatch.tank.operation import Flow
+from thermowatch.tank.passes import Passes
+from thermowatch.tank.probes import ProbeChecks
+from thermowatch.tank.profile import Profile
+from thermowatch.tank.report import Report
 from thermowatch.tank.settings import MIN_PROBES, TankSettings
-from thermowatch.tank.thermocline import Z_90, Thermocline, thickness_class, thickness_interval
-from thermowatch.tank.vessel import Vessel
+from thermowatch.tank.thermocline import Thermocline, Thickness, measure
+from thermowatch.tank.vessel import LAYERS, Vessel
 
-THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
-PROFILE = "profile_celsius"
+_LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
 _LESSON_STRIDE = 0.13  # of the volume: a front that has not moved this far has nothing new to teach
-_VAGUEST_CHARGE_SIGMA = 0.1
-_ALL_CLEAR = -24.0  # under any limit that an alarm in hours or kelvin would be tuned to
 
 
 class Tank(Model):
-    saved = ("estimator", "learners", "merit", "passes", "taught_at")
+    saved = ("checks", "tracker", "profile", "thickness", "flow", "since_s", "learners", "merit", "passes", "taught_at")
 
     def __init__(self, settings: TankSettings, wiring: Wiring) -> None:
-        self._settings, self._vessel, self._has_meter = settings, Vessel(settings), "flow" in wiring
-        self._peak = None
-        if settings.peak_ends and settings.timezone:
-            self._peak = Peak(settings.peak_starts, settings.peak_ends, settings.timezone)
+        self._vessel = vessel = Vessel(settings)
+        self._cutoff, self._learns = settings.cutoff, wiring.learners
+        self._method = settings.method if wiring.learners else "profile"
+        self._places: list[float] = vessel.probe_places.tolist()
+        self._longest_gap_s = max(_LONGEST_GAP * vessel.turnover_s, 2.5 * wiring.period_s)
+        self._report = Report(settings, vessel, "flow" in wiring)
         self.heights_m = list(settings.profile_at_m) or [probe.height_m for probe in settings.probes]
-        self.estimator = Estimator(settings, wiring, self._vessel, self.heights_m)
-        self.learners, self.merit, self.passes = Learners(settings.method), Merit(), Baseline()
+        self.checks, self.tracker, self.flow = ProbeChecks(vessel), Tracker(vessel), Flow(settings, wiring, vessel)
+        self.profile, self.learners = Profile(vessel, self.heights_m), Learners(self._method)
+        self.thickness = Thickness(vessel, settings.cutoff, self.learners.network if wiring.learners else None)
+        self.merit, self.passes = Merit(), Passes()
+        self.since_s = math.inf  # since the last profile
         self.taught_at = -1.0  # the front's place at the last lesson
+        self.label: tuple[list[float], Thermocline] | None = None  # if the last step's thickness was confident
 
     def step(self, snapshot: Snapshot) -> Estimate:
-        if snapshot.elapsed_s == math.inf:
-            self.merit.forget()
-        view, estimate = self.estimator.view(snapshot), Estimate()
-        for probe, fault in self.estimator.checks.named().items():
-            estimate.bad_signals["probes", self._vessel.entries[probe]] = fault
-        if view is None:
+        """The numbers are those of the method in docs/tank.md."""
+        estimate, report, vessel, self.label = Estimate(), self._report, self._vessel, None
+        # 1. Check the probes.
+        readings, is_new = self._read(snapshot)
+        for probe, fault in self.checks.named().items():
+            estimate.bad_signals["probes", vessel.entries[probe]] = fault
+        working = [reading for reading in readings if reading == reading]
+        if len(working) < MIN_PROBES:
+            if self.since_s > self._longest_gap_s:
+                self._forget()
             estimate.blind = f"fewer than {MIN_PROBES} probes work"
             return estimate
-        self._report_thermocline(view, estimate)
-        self._report_store(view, estimate)
-        self._report_duty(view, estimate)
-        self._report_meter(estimate)
-        self._report_health(view, estimate)
-        self._watch_peak(snapshot.time_s, view, estimate)
-        if view.is_new and view.front and isinstance(view.thermocline, Thermocline):
-            self._learn(view.readings, view.front.centre, view.thermocline)
+        places = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
+        probes = np.array((places, working))
+        # 2. Track the front.
+        travel = self._track(snapshot, readings, probes) if is_new else None
+        found = measure(self.tracker, places, vessel, self._cutoff)
+        whole = found if isinstance(found, Thermocline) else None
+        # 3. Fill in the profile.
+        warmths, reaches = self.profile.read(self.tracker.front, probes)
+        estimate.give(PROFILE, (vessel.cold_c + vessel.span_k * warmths[LAYERS:]).tolist())
+        # 4. Blend the thickness.
+        if isinstance(found, str):
+            estimate.lack(found, THICKNESS, HEIGHT, CLASS)
+            self.thickness.forget()
+        else:
+            self._give_thermocline(estimate, found, readings, is_new)
+        # 5. Sum up what the tank holds.
+        inventory = take_inventory(warmths, reaches, vessel)
+        # 6. Find the flow and the power.
+        ends = self.flow.ends(snapshot, warmths.item(0), warmths.item(LAYERS - 1))
+        self.flow.account(travel, inventory.charge, self.tracker if whole else None, working[-1] - working[0], ends)
+        operation = self.flow.operation(ends, self.tracker.gain)
+        report.inventory(estimate, inventory, operation, places, working)
+        report.operation(estimate, operation, self.flow.knows_supply(snapshot, places, ends, inventory.charge))
+        report.meter(estimate, self.flow.meter, self.tracker)
+        if operation:
+            self.merit.update(operation, inventory, vessel)
+        # 7. Judge its health.
+        report.health(estimate, self.merit.latest, self.checks.inversion(readings), self.passes.thicknesses_m())
+        report.peak(estimate, snapshot.time_s, operation)
+        # 8. Learn.
+        if is_new and whole:
+            self._learn(snapshot.time_s, readings, whole)
         return estimate
 
     def scores(self) -> Mapping[str, Score]:
-        method, scores = self._settings.method, {PROFILE: self.estimator.score}
-        if method != "profile":
-            scores[THICKNESS if method == "network" else CLASS] = self.learners.score
+        scores = {PROFILE: self.profile.score}
+        if self._method != "profile":
+            scores[THICKNESS if self._method == "network" else CLASS] = self.learners.score
         return scores
 
     def adopt(self, trained: State) -> None:
         self.learners.adopt(trained)
+        if "network" in trained:
+            self.thickness.blend.squares.pop("network", None)  # its scores were of another network
+            self.thickness.forget()
 
     def baseline(self) -> Mapping[str, str | float]:
-        if not (both_m := self.passes.thicknesses_m):
-            return {"state": self._baseline_progress()}
+        if isinstance(both_m := self.passes.thicknesses_m(), str):
+            return {"state": both_m}
         return {"state": "frozen", "thickness_m": both_m[0], "recent_thickness_m": both_m[1]}
 
     @property
     def has_baseline(self) -> bool:
-        return bool(self.passes.thicknesses_m)
+        return self.passes.baseline.is_fitted
 
     def reset_baseline(self) -> None:
-        self.passes = Baseline()
+        self.passes = Passes()
 
-    def _report_thermocline(self, view: View, estimate: Estimate) -> None:
-        if isinstance(found := view.thermocline, str):
-            estimate.lack(found, THICKNESS, HEIGHT, CLASS)
-            return
-        thickness_m, sigma, tank_m = found.thickness_m, found.sigma, self._vessel.height_m
-        class_m, method = thickness_m, self._settings.method
-        if method != "profile" and (seen := features(view.readings, self._vessel)):
-            class_m = min(self.learners.predict_m(seen), tank_m)
-            if method == "network":
-                thickness_m, sigma = class_m, self.learners.sigma
-        height_m, reach_m = found.height_m, Z_90 * found.height_sigma_m
-        estimate.give(THICKNESS, thickness_m, thickness_interval(thickness_m, sigma, tank_m))
-        estimate.give(HEIGHT, height_m, (max(height_m - reach_m, 0.0), min(height_m + reach_m, tank_m)))
-        estimate.give(CLASS, thickness_class(class_m))
+    def _read(self, snapshot: Snapshot) -> tuple[list[float], bool]:
+        """Warmths from the floor up, NaN where not trusted, and whether they are new or only held."""
+        vessel, probes_c = self._vessel, snapshot.lists["probes"]
+        cold_c, span_k = vessel.cold_c, vessel.span_k
+        readings = [(probes_c[entry] - cold_c) / span_k for entry in vessel.entries]
+        if snapshot.elapsed_s == math.inf:
+            self.merit.forget()
+        if snapshot.elapsed_s > self._longest_gap_s:
+            self._forget()
+        self.since_s += snapshot.elapsed_s
+        self.flow.read(snapshot)
+        is_new = "probes" in snapshot.fresh or self.since_s == math.inf
+        return self.checks.check(readings, self.since_s) if is_new else self.checks.sift(readings), is_new
 
-    def _report_store(self, view: View, estimate: Estimate) -> None:
-        vessel, store, reach = self._vessel, view.store, Z_90 * view.charge_sigma
-        estimate.give(PROFILE, [vessel.cold_c + vessel.span_k * warmth for warmth in view.reported])
-        if view.charge_sigma > _VAGUEST_CHARGE_SIGMA:
-            reason = "too much of the tank lies beyond the working probes"
-            estimate.lack(reason, "state_of_charge_ratio", "usable_energy_joules", "mix_number", "time_left_seconds")
-            return
-        charge, usable, full_j = min(max(store.charge, 0.0), 1.0), store.usable_energy, vessel.capacity_j
-        estimate.give("state_of_charge_ratio", charge, (max(charge - reach, 0.0), min(charge + reach, 1.0)))
-        reach = math.hypot(reach, 0.005)  # the limit cuts through the thermocline, whose shape is known only so well
-        estimate.give(
-            "usable_energy_joules", usable * full_j, (max(usable - reach, 0) * full_j, (usable + reach) * full_j)
-        )
-        if store.mix is None:
-            estimate.lack("the tank is too nearly full or spent to have layers", "mix_number")
-        else:
-            estimate.give("mix_number", store.mix)
-        if view.duty is None or view.duty.mode != "discharging":
-            estimate.lack("not discharging" if view.duty else "the mode is not known yet", "time_left_seconds")
-        elif store.usable_volume == 0 or view.duty.rate < 0:
-            estimate.give("time_left_seconds", store.usable_volume and store.usable_volume / -view.duty.rate)
-        else:
-            estimate.lack("the tank's ends are too alike to show the flow", "time_left_seconds")
+    def _forget(self) -> None:
+        for part in (self.tracker, self.profile, self.thickness, self.flow):
+            part.forget()
+        self.since_s = math.inf
 
-    def _report_duty(self, view: View, estimate: Estimate) -> None:
-        vessel = self._vessel
-        if view.duty is None:
-            reason = "with no flow signal, the profile must first be watched for a while"
-            estimate.lack(reason, "mode", "power_watts")
-        else:
-            mode, (bottom, top) = view.duty.mode, view.ends
-            estimate.give("mode", mode)
-            estimate.give("power_watts", view.duty.power * vessel.capacity_j)
-            supply, inlet_charge = (bottom, 1 - top) if vessel.stores_cold else (top, bottom)
-            past_k = (supply - vessel.limit) * vessel.charging_rise * vessel.span_k
-            self.merit.update(mode, view.store, inlet_charge, past_k <= 0)
-            # An idle tank supplies nothing, good or bad, so the alarm ends with the discharge.
-            level_k = past_k if mode == "discharging" else _ALL_CLEAR
-            supply_c = vessel.cold_c + vessel.span_k * supply
-            if view.knows_supply or level_k <= 0:
-                estimate.observe("warm_supply", level_k, supply_c=supply_c, limit_c=self._settings.limit_c)
-        if self.merit.latest is None:
-            estimate.lack("no discharge of 30% of the capacity has ended yet", "figure_of_merit_ratio")
-        else:
-            estimate.give("figure_of_merit_ratio", self.merit.latest)
+    def _track(self, snapshot: Snapshot, readings: list[float], probes: np.ndarray) -> tuple[float, float, float]:
+        """Since the last profile: the turnovers, the metered volume, and the front's rise (NaN if not followed)."""
+        vessel, tracker, meter = self._vessel, self.tracker, self.flow.meter
+        elapsed, self.since_s = self.since_s / vessel.turnover_s, 0.0
+        passed, slack = meter.take()
+        metered = math.nan if meter.is_wrong else vessel.charging_rise * passed
+        for probe in self.checks.faults:
+            tracker.distrust(probe)
+        carried = risen = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
+        if risen != risen:
+            self.thickness.forget()
+            carried = tracker.gain * metered if metered == metered else 0.0
+        self.profile.update(elapsed, carried, tracker.front, probes, tracker.gain * metered)
+        return elapsed, passed, risen
 
-    def _report_meter(self, estimate: Estimate) -> None:
-        if not self._has_meter:
-            estimate.lack("no flow signal", "flow_scale_ratio")
-        elif self.estimator.meter.is_wrong:
-            estimate.bad_signals["flow", 0] = "disagrees with the probes"
-            estimate.lack("the flow disagrees with the probes; check its sign and unit", "flow_scale_ratio")
-        elif self.estimator.tracker.knows_gain:
-            estimate.give("flow_scale_ratio", self.estimator.tracker.gain)
-        else:
-            estimate.lack("the thermocline has not yet been followed through half of the tank", "flow_scale_ratio")
+    def _lags(self, snapshot: Snapshot) -> list[float]:
+        """By how many turnovers each reading is older than the newest."""
+        stamps_s, vessel = snapshot.stamps_s["probes"], self._vessel
+        newest_s = max(stamps_s)
+        if min(stamps_s) == newest_s:
+            return []
+        return [min((newest_s - stamps_s[entry]) / vessel.turnover_s, _LONGEST_GAP) for entry in vessel.entries]
 
-    def _report_health(self, view: View, estimate: Estimate) -> None:
-        share, lower, upper = self.estimator.checks.inversion(view.readings)
-        heights_m, kelvin = self._vessel.probe_heights_m, share * self._vessel.span_k
-        estimate.observe("inversion", share, kelvin=kelvin, lower_m=heights_m[lower], upper_m=heights_m[upper])
-        if not (both_m := self.passes.thicknesses_m):
-            estimate.lack(self._baseline_progress(), "thickness_ratio")
-        else:
-            baseline_m, recent_m = both_m
-            estimate.give("thickness_ratio", recent_m / baseline_m)
-            estimate.observe("thickening", recent_m / baseline_m, recent_m=recent_m, baseline_m=baseline_m)
+    def _give_thermocline(self, estimate: Estimate, found: Thermocline, readings: list[float], is_new: bool) -> None:
+        self.thickness.look(readings, found, self.tracker.spacing, has_changed=is_new and self.tracker.keeps_last)
+        thickness = self.thickness.predict(found)
+        class_m = math.exp(thickness.value)
+        if self._method != "profile" and (seen := features(readings, self._vessel)):
+            class_m = self.learners.predict_m(seen)
+            if self._method == "network":
+                thickness = self.learners.network.estimate(seen)
+        self._report.thermocline(estimate, thickness, class_m, found)
 
-    def _baseline_progress(self) -> str:
-        return f"the baseline has {len(self.passes.healthy_m)} of its {BASELINE_PASSES} passes of the thermocline"
-
-    def _watch_peak(self, time_s: float, view: View, estimate: Estimate) -> None:
-        remaining_s = self._peak.remaining_s(time_s) if self._peak else None
-        ends = self._settings.peak_ends
-        if remaining_s is None or (view.duty and view.duty.mode == "charging"):
-            estimate.observe("running_out", _ALL_CLEAR, left_h=0.0, peak_ends=ends)
-        elif (left_s := estimate.values.get("time_left_seconds")) is not None:
-            estimate.observe("running_out", (remaining_s - left_s) / 3600, left_h=left_s / 3600, peak_ends=ends)
-
-    def _learn(self, readings: list[float], place: float, found: Thermocline) -> None:
+    def _learn(self, time_s: float, readings: list[float], found: Thermocline) -> None:
+        self.thickness.learn(found, self.tracker.spacing)
         if found.is_fair:
-            self.passes.add(place, found.thickness_m)
-        if found.is_confident and abs(place - self.taught_at) > _LESSON_STRIDE:
-            self.taught_at = place
-            if seen := features(readings, self._vessel):
-                self.learners.learn(seen, found.thickness_m)
+            self.passes.add(time_s, found.place, found.thickness_m)
+        if found.is_confident:
+            self.label = readings, found
+            if self._learns and abs(found.place - self.taught_at) > _LESSON_STRIDE:
+                self.taught_at = found.place
+                if seen := features(readings, self._vessel):
+                    self.learners.learn(seen, found.thickness_m)
 
 
 def warm_up() -> None:
-    """Compile the kernels on two profiles of a small tank."""
-    probes = [{"field": f"T{at}", "height_m": at} for at in range(4)]
-    table = {"height_m": 3, "diameter_m": 1, "cold_c": 5, "warm_c": 12, "probes": probes}
-    tank = Tank(TankSettings.model_validate(table), Wiring(600.0, {"probes": 4}))
+    """Compile the kernels on a few profiles of a small tank."""
+    probes = [{"field": f"T{at}", "height_m": at} for at in range(6)]
+    table = {"height_m": 5, "diameter_m": 1, "cold_c": 5, "warm_c": 12, "probes": probes}
+    tank = Tank(TankSettings.model_validate(table), Wiring(600.0, {"probes": 6}))
     values = dict.fromkeys(("flow", "cold_pipe_temperature", "warm_pipe_temperature"), math.nan)
-    for probes_c in ([5.0, 7.0, 12.0, 12.0], [5.0, 5.0, 10.0, 12.0]):
-        tank.step(Snapshot(0.0, 600.0, values, {"probes": probes_c}, {"probes": [0.0] * 4}, {"probes"}))
+    for middle_m in (1.8, 2.2, 2.6, 3.0):
+        probes_c = [sigmoid(height_m, 5.0, 12.0, middle_m, 1.0) for height_m in range(6)]
+        tank.step(Snapshot(0.0, 600.0, values, {"probes": probes_c}, {"probes": [0.0] * 6}, {"probes"}))

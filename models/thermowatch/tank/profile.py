@@ -1,19 +1,24 @@
 """The whole profile: the fitted sigmoid, plus all that it misses, carried along with the water by a Kalman filter.
 
 The filter's cells move with the water, a whole cell at a time, so that carrying them blurs nothing. What one probe
-saw of a second step or a long tail is thus still known when that water is between probes. The less sure the front is,
-the more this gives way to a monotone cubic through the present readings.
+saw of a second step or a long tail is thus still known when that water is between probes. This is blended with
+PCHIP, the monotone cubic through the present readings, by how well each has forecast what later came to the probes.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
 from thermowatch.learning.state import Stateful
+from thermowatch.online.blend import Blend
+from thermowatch.online.prediction import Z90
+from thermowatch.online.score import Score
 from thermowatch.physics.compiled import kernel
 from thermowatch.tank.front import Front
 from thermowatch.tank.sigmoid import rise
+from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
 
 Shape = tuple[float, float, float, float, float, float]  # under, over, centre, width, skew, tails
 
@@ -25,7 +30,17 @@ _VARIANCE_PER_TRAVEL, _VARIANCE_PER_TURNOVER = 0.06**2, 0.01**2
 _MEMORY_TRAVEL, _MEMORY_TURNOVERS = 0.4, 8.0
 _END_ZONE, _END_FACTOR = 0.16, 3.0  # water enters and mixes at the ends
 _BLUR = 3.5  # a front whose place is unsure is, on average, a wider one
-_SURE_SIGMA, _UNSURE_SIGMA, _MOST_CUBIC = 0.12, 0.3, 0.8
+_PROBE_SIGMA_K = 0.1  # of a good probe's calibration
+_FORECAST_SIGMA = 0.05  # of the design span; forecasts that come to miss by much more are drift
+_BLENDED, _TRACKED, _PCHIP, _DOUBT, _REACH = range(5)  # the doubt is uncalibrated; the reach is of a 90% interval
+_FORECAST_SPACINGS, _MEMORY_SPACINGS = 0.4, 50.0  # of travel: a forecast is scored near the middle of the gaps
+# Before any score, the tracked part claims this multiple of PCHIP's error. It is even where the width is known to 20%,
+# the bounds leave either part a fifth or a third, and away from the front the water's motion is only assumed.
+_EVEN_SIGMA, _CLAIMS, _AWAY = 0.2, (0.8, 1.13), 2.0
+_GAP_DOUBT = 0.15  # of the step across a gap, in its middle: half of what a sharp step anywhere in it would leave
+# Water beyond the end probes gives no label. It may be anything up to the design temperature, or a little past it:
+# the RMS of that even spread, reached at this distance.
+_UNSEEN_DOUBT, _UNSEEN_REACH, _LEAST_UNSEEN = 3**-0.5, 0.3, 0.1
 
 
 @cache
@@ -107,12 +122,17 @@ def _filter(
 
 
 @kernel
-def _slope_at(probes: np.ndarray, j: int) -> float:
-    """The harmonic mean of the slopes on both sides, which keeps a cubic monotone."""
-    low, high = max(j - 1, 0), min(j, probes.shape[1] - 2)
-    below = (probes[1, low + 1] - probes[1, low]) / (probes[0, low + 1] - probes[0, low])
-    above = (probes[1, high + 1] - probes[1, high]) / (probes[0, high + 1] - probes[0, high])
-    return 2.0 * below * above / (below + above) if below * above > 0.0 else 0.0
+def _pchip_slope(probes: np.ndarray, j: int) -> float:
+    """Fritsch and Butland's: a weighted harmonic mean of the slopes on both sides, which keeps a cubic monotone."""
+    at = min(max(j, 1), probes.shape[1] - 2)
+    under, over = probes[0, at] - probes[0, at - 1], probes[0, at + 1] - probes[0, at]
+    below, above = (probes[1, at] - probes[1, at - 1]) / under, (probes[1, at + 1] - probes[1, at]) / over
+    if j != at:  # at an end, the slope of the parabola through three probes
+        near, far, gap = (below, above, under) if j < at else (above, below, over)
+        return near * min(max(1.0 + gap / (under + over) * (1.0 - far / near), 0.0), 3.0) if near else 0.0
+    if below * above <= 0.0:
+        return 0.0
+    return 3.0 * (under + over) / ((2.0 * over + under) / below + (over + 2.0 * under) / above)
 
 
 @kernel
@@ -120,49 +140,84 @@ def _read(
     missed: np.ndarray,
     phase: float,
     shape: Shape,
-    cubic_share: float,
     probes: np.ndarray,
     wanted: np.ndarray,
-    warmths: np.ndarray,
-) -> None:
-    """Layers lie in order, so the water between two probes is neither warmer nor colder than both."""
-    last = probes.shape[1] - 1
+    pchip_shares: tuple[float, float],
+    errors: tuple[float, float],
+) -> np.ndarray:
+    """For each wanted place, the rows that are named above.
+
+    `pchip_shares` hold at the front and away from it. `errors` are the doubt's calibrated factor, and the probes' own.
+    """
+    rows, last = np.empty((5, len(wanted))), probes.shape[1] - 1
     for w in range(len(wanted)):
         place, j = wanted[w], 0
         while j < last - 1 and probes[0, j + 1] <= place:
             j += 1
-        warmth = _warmth_at(place, missed, phase, shape)
         below, above, gap = probes[1, j], probes[1, j + 1], probes[0, j + 1] - probes[0, j]
-        t = (place - probes[0, j]) / gap
+        t, tracked = (place - probes[0, j]) / gap, _warmth_at(place, missed, phase, shape)
+        doubt = unseen = 0.0
         if t < 0.0:
-            below, above = min(below, max(shape[0], 0.0)), below
+            pchip = tracked = min(max(tracked, min(below, max(shape[0], 0.0))), below)
+            unseen = _UNSEEN_DOUBT * max(below, _LEAST_UNSEEN) * min(-t * gap / _UNSEEN_REACH, 1.0)
         elif t > 1.0:
-            below, above = above, max(above, min(shape[1], 1.0))
-        elif cubic_share > 0.0:
-            bow = gap * ((1.0 - t) * _slope_at(probes, j) - t * _slope_at(probes, j + 1))
-            cubic = below + (above - below) * t * t * (3.0 - 2.0 * t) + t * (1.0 - t) * bow
-            warmth += cubic_share * (cubic - warmth)
-        warmths[w] = min(max(warmth, min(below, above)), max(below, above))
+            pchip = tracked = min(max(tracked, above), max(above, min(shape[1], 1.0)))
+            unseen = _UNSEEN_DOUBT * max(1.0 - above, _LEAST_UNSEEN) * min((t - 1.0) * gap / _UNSEEN_REACH, 1.0)
+        else:
+            # Layers lie in order, so the water between two probes is neither warmer nor colder than both.
+            tracked = min(max(tracked, min(below, above)), max(below, above))
+            bow = gap * ((1.0 - t) * _pchip_slope(probes, j) - t * _pchip_slope(probes, j + 1))
+            pchip = below + (above - below) * t * t * (3.0 - 2.0 * t) + t * (1.0 - t) * bow
+            doubt = _GAP_DOUBT * abs(above - below) * 4.0 * t * (1.0 - t)
+        away = min(max(2.0 * abs(place - shape[2]) / (shape[3] + gap) - 1.0, 0.0), 1.0)
+        rows[_BLENDED, w] = tracked + (pchip_shares[0] + away * (pchip_shares[1] - pchip_shares[0])) * (pchip - tracked)
+        rows[_TRACKED, w], rows[_PCHIP, w], rows[_DOUBT, w] = tracked, pchip, doubt
+        rows[_REACH, w] = Z90 * math.sqrt((errors[0] * doubt) ** 2 + unseen**2 + errors[1] ** 2)
+    return rows
+
+
+@kernel
+def _misses(rows: np.ndarray, risen: float, probes: np.ndarray) -> tuple[float, float, float, float]:
+    """The RMS by which the blend and each part, moved up by `risen`, miss the readings, and the RMS of the doubt."""
+    squares, count = np.zeros(4), 0
+    for j in range(probes.shape[1]):
+        at = (probes[0, j] - risen) * LAYERS - 0.5
+        if 0.0 <= at < LAYERS - 1:
+            i, count = int(at), count + 1
+            for row in range(4):
+                then = rows[row, i] + (at - i) * (rows[row, i + 1] - rows[row, i])
+                squares[row] += (then if row == _DOUBT else then - probes[1, j]) ** 2
+    rms = np.sqrt(squares / count)
+    return rms[_BLENDED], rms[_TRACKED], rms[_PCHIP], rms[_DOUBT]
 
 
 class Profile(Stateful):
-    saved = ("cells", "covariance", "phase")
+    saved = ("cells", "covariance", "phase", "blend", "score", "forecast", "risen")
 
-    def __init__(self, probes: int, wanted_places: np.ndarray) -> None:
-        size = min(max(2 * probes, _MIN_CELLS), _MAX_CELLS)
-        self._wanted, self._correlations = wanted_places, _correlations(size)
+    def __init__(self, vessel: Vessel, heights_m: Sequence[float]) -> None:
+        size = min(max(2 * len(vessel.entries), _MIN_CELLS), _MAX_CELLS)
+        self._wanted, self._span_k = np.concatenate([LAYER_PLACES, vessel.places(heights_m)]), vessel.span_k
+        self._correlations, self._probe_sigma = _correlations(size), _PROBE_SIGMA_K / vessel.span_k
         self.cells = np.zeros((5, size), np.float32)
         self.covariance = np.zeros((size, size), np.float32)
-        self.phase = math.nan  # how far the cells have risen, as a share of one; NaN before the first profile
+        self.blend, self.score = Blend(_MEMORY_SPACINGS), Score()  # the score is of the forecasts, in kelvin
+        self.forget()
 
     def forget(self) -> None:
-        self.phase = math.nan
+        self.phase = math.nan  # how far the cells have risen, as a share of one; NaN before the first profile
+        self.forecast: np.ndarray | None = None  # an earlier profile, until its water has come to other probes
+        self.risen = 0.0  # by the water, since then
+        self._claim, self._pchip_shares = math.nan, (0.0, 0.0)  # kept, for they seldom change
 
-    def update(self, elapsed: float, risen: float, front: Front | None, probes: np.ndarray) -> None:
-        """`probes` has a row of the working probes' places and a row of their readings."""
+    def update(self, elapsed: float, risen: float, front: Front | None, probes: np.ndarray, metered: float) -> None:
+        """`probes` has a row of the working probes' places and a row of their readings.
+
+        The cells move up by `risen`. A forecast moves by `metered` if there is one, for that is not of its own making.
+        """
         if self.phase != self.phase or not abs(risen) < 1:
-            self.phase, variance, keep = 0.0, _START_VARIANCE, 0.0
+            self.phase, self.forecast, variance, keep = 0.0, None, _START_VARIANCE, 0.0
         else:
+            self._score(metered if metered == metered else risen, probes)
             shift, self.phase = divmod(self.phase + risen * (len(self.covariance) - _SPARE_CELLS), 1.0)
             if shift:
                 self._carry(int(shift))
@@ -171,17 +226,32 @@ class Profile(Stateful):
         shape = _shape(front, probes)
         _filter(self.cells, self.covariance, self._correlations, self.phase, shape, variance, keep, probes)
 
-    def miss(self, risen: float, front: Front, probes: np.ndarray) -> float:
-        """The RMS by which the last profile, moved up by `risen`, misses readings that it has not yet seen."""
-        return math.sqrt(_mean_square_miss(self.cells[0], self.phase, _shape(front, probes), risen, probes))
+    def read(self, front: Front | None, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The warmth of the layers and then at the heights to report, and the reach of each one's 90% interval."""
+        claim = min(max(front.width_sigma / _EVEN_SIGMA, _CLAIMS[0]), _CLAIMS[1]) if front else _CLAIMS[1]
+        if claim != self._claim:
+            near, away = (self.blend.weights({"tracked": each * claim, "pchip": 1.0})["pchip"] for each in (1, _AWAY))
+            self._claim, self._pchip_shares = claim, (near, away)
+        errors = self.blend.calibrator.factor, self._probe_sigma / math.sqrt(probes.shape[1])
+        rows = _read(self.cells[0], self.phase, _shape(front, probes), probes, self._wanted, self._pchip_shares, errors)
+        if self.forecast is None:
+            self.forecast, self.risen = rows[:_REACH, :LAYERS].astype(np.float32), 0.0
+        return rows[_BLENDED], rows[_REACH]
 
-    def read(self, front: Front | None, probes: np.ndarray) -> list[float]:
-        """The warmth at the wanted places."""
-        doubt = (front.width_sigma - _SURE_SIGMA) / (_UNSURE_SIGMA - _SURE_SIGMA) if front else 1.0
-        warmths = np.empty(len(self._wanted))
-        _read(self.cells[0], self.phase, _shape(front, probes), min(doubt, _MOST_CUBIC), probes, self._wanted, warmths)
-        found: list[float] = warmths.tolist()
-        return found
+    def _score(self, risen: float, probes: np.ndarray) -> None:
+        """Once the water that lay between the probes has come to them, they show how well each part knew it."""
+        self.risen += risen
+        if self.forecast is None or abs(self.risen) * probes.shape[1] < _FORECAST_SPACINGS:
+            return
+        blended, tracked, pchip, doubt = _misses(self.forecast, self.risen, probes)
+        self.forecast, self._claim = None, math.nan
+        self.score.add(blended * self._span_k, _FORECAST_SIGMA * self._span_k)
+        if doubt > self._probe_sigma / 2:  # even water teaches nothing
+            self.blend.calibrator.add(blended, math.hypot(doubt, self._probe_sigma), _FORECAST_SPACINGS)
+        # Both parts miss what has happened to the water since, so each is scored against the two together.
+        misses = {"tracked": math.hypot(tracked, self._probe_sigma), "pchip": math.hypot(pchip, self._probe_sigma)}
+        for name, miss in misses.items():
+            self.blend.score_part(name, miss, math.hypot(*misses.values()) / math.sqrt(2), _FORECAST_SPACINGS)
 
     def _carry(self, shift: int) -> None:
         """Move all up by whole cells. Water that enters is like the water at that end."""

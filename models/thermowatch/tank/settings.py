@@ -72,8 +72,9 @@ class TankSettings(Settings):
     )
     method: Method = Field(
         "profile",
-        description="`profile` follows the front's motion. `network` gives thickness and its class from one profile; "
-        "`knn` and `svm` give only the class. As shipped, these three assume the default `cutoff`.",
+        description="`profile` blends the tracked front with one-profile methods. `network` gives thickness and "
+        "its class from one profile; `knn` and `svm` give only the class. "
+        "As shipped, these three assume the default `cutoff`.",
     )
     peak_ends: str | None = Field(
         None, pattern=_TIME_OF_DAY, description='Time of day, as "18:00", until which the tank must last.'

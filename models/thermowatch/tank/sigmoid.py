@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from thermowatch.physics import _cholesky
 from thermowatch.physics.compiled import kernel
 
 # The parameters. GROWTH scales how much wider the front is now than in an older frame; GAIN corrects the meter.
@@ -35,8 +36,10 @@ _MAX_ITERATIONS = 25
 def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float, float]:
     """How far up the step is at `offset` half-widths over its centre, and the slopes by offset, skew and tails.
 
-    It is logistic with no skew and no tails, near the error function with tails of 0.1 and near a ramp with 0.3.
-    Whatever they are, it passes 10% and 90% exactly one width apart.
+    θ = 1 / (1 + 9^-(s + b (skew + tails s))), with s = offset + skew and b = (s² - 1) / (1 + s²/4).
+
+    With no skew and no tails it is `physics.thermocline.sigmoid`. It is near the error function with tails of 0.1, and
+    near a ramp with 0.3. As b is 0 at s = ±1, it always passes 10% and 90% exactly one width apart.
     """
     s = offset + skew
     damping = 1.0 / (1.0 + 0.25 * s * s)
@@ -47,6 +50,7 @@ def rise(offset: float, skew: float, tails: float) -> tuple[float, float, float,
     return share, by_offset, by_offset + by_logit * bend, by_logit * bend * s
 
 
+@kernel
 def offset_of(share: float, skew: float, tails: float) -> float:
     """The inverse of `rise`, by Newton's method."""
     s = goal = math.log(share / (1 - share)) / LOGIT_90
@@ -161,34 +165,6 @@ def _add_motion(
 
 
 @kernel
-def _solve(normal: np.ndarray, size: int, change: np.ndarray) -> None:
-    """By Cholesky's method, in place. The lower triangle is the matrix, and row `size` the right-hand side."""
-    for a in range(size + 1):
-        for b in range(min(a + 1, size)):
-            rest = normal[a, b]
-            for k in range(b):
-                rest -= normal[a, k] * normal[b, k]
-            normal[a, b] = math.sqrt(max(rest, 1e-9)) if a == b else rest / normal[b, b]
-    for a in range(size - 1, -1, -1):
-        rest = normal[size, a]
-        for k in range(a + 1, size):
-            rest -= normal[k, a] * change[k]
-        change[a] = rest / normal[a, a]
-
-
-@kernel
-def _width_variance(factor: np.ndarray, size: int, column: np.ndarray) -> float:
-    total = 0.0
-    for a in range(LOG_WIDTH, size):
-        rest = 1.0 if a == LOG_WIDTH else 0.0
-        for k in range(LOG_WIDTH, a):
-            rest -= factor[a, k] * column[k]
-        column[a] = rest / factor[a, a]
-        total += column[a] * column[a]
-    return total
-
-
-@kernel
 def fit(
     places: np.ndarray,
     frames: np.ndarray,
@@ -222,7 +198,7 @@ def fit(
             normal[size, a] += weight * (priors[MEAN, a] - p[a])
         for a in range(CENTRES, size):
             normal[a, a] += misfit / (len(frames) * max(width, spacing) * max(width, spacing))
-        _solve(normal, size, change)
+        _cholesky.solve(normal, size, change)
         stride = abs(change[LOG_WIDTH])
         for a in range(CENTRES, size):
             stride = max(stride, abs(change[a]) / width)
@@ -233,5 +209,5 @@ def fit(
             p[a] = min(max(p[a], priors[LOWEST, a]), priors[HIGHEST, a])
         if stride < 0.03:
             break
-    variance = _width_variance(normal, size, change)
+    variance = _cholesky.variance(normal, size, LOG_WIDTH, change)
     return math.sqrt(misfit * variance), math.sqrt(misfit) / normal[size - 1, size - 1], misfit, strays

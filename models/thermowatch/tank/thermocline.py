@@ -1,45 +1,57 @@
-"""Thickness and height in metres, or why there are none."""
+"""Thickness and height in metres, or why there are none. The thickness is a blend, scored as the front moves on."""
 
 import math
+from bisect import bisect_right
 from typing import NamedTuple
 
+from thermowatch.learning.state import Stateful
+from thermowatch.online.blend import Blend, Parts
+from thermowatch.online.labels import AwaitingLabels
+from thermowatch.online.prediction import Prediction
+from thermowatch.physics.thermocline import fit_sigmoid
 from thermowatch.tank.front import Tracker
+from thermowatch.tank.kind import THICKNESS_CLASSES
+from thermowatch.tank.learners import NetworkLearner, features
 from thermowatch.tank.sigmoid import offset_of
 from thermowatch.tank.vessel import Vessel
 
-Z_90 = 1.645
-THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
 NO_THERMOCLINE = "no thermocline: the temperature has no step of a quarter of the design span"
-_CALIBRATION = 0.68  # the fit's assumed errors are cautious; with this, 90% intervals hold on simulated fronts
-_SHAPE_SIGMA, _SKEW_SIGMA = 0.012, 0.06  # no front is quite the sigmoid, and a lopsided one least
 _SMALLEST_STEP = 0.25
 _WHOLE_STEP, _NEAR_DESIGN = 0.65, 0.25
+# A fit claims the error that it would have on an ideal front, and the network that on simulated ones. Real water is
+# less kind, so each claim starts this many times wider. Labels then move it, either way.
+_CAUTIONS = {"tracked": 2.0, "one profile": 4.0, "network": 3.0}
+_SHAPE_SIGMA = 0.1  # by so much the paper's sigmoid misses the thickness of a front of another shape
+_LEAST_SIGMA = 0.01  # the lopsided sigmoid's own miss. No label can show it, for the label has it too
+_CONFIDENT_SIGMA, _FAIR_SIGMA = 0.14, 0.2
+_FITTED_PROBES, _FITTED_WIDTHS = 5, 1.5  # the nearest, or all within this distance, so that a second step is left out
+_STRIDE, _LATE = 1 / 3, 2 / 3  # in spacings: how often a prediction is kept, and how much later its label comes
+_NOTHING = (math.nan, math.nan)
 
 
 class Thermocline(NamedTuple):
+    """As the tracked front alone shows it."""
+
     thickness_m: float
-    sigma: float  # of the logarithm of the thickness
+    sigma: float  # of the logarithm of the thickness, as the fit claims it
     height_m: float
     height_sigma_m: float
+    place: float
+    width: float  # in places
 
     @property
     def is_confident(self) -> bool:
         """Good enough to teach the learners."""
-        return self.sigma < 0.1
+        return self.sigma < _CONFIDENT_SIGMA
 
     @property
     def is_fair(self) -> bool:
-        """Good enough to be averaged over a pass."""
-        return self.sigma < 0.15
+        """Good enough to be averaged over a pass, and to score the blend."""
+        return self.sigma < _FAIR_SIGMA
 
 
 def thickness_class(thickness_m: float) -> str:
     return THICKNESS_CLASSES[min(int(thickness_m), len(THICKNESS_CLASSES) - 1)]
-
-
-def thickness_interval(thickness_m: float, sigma: float, height_m: float) -> tuple[float, float]:
-    spread = math.exp(Z_90 * min(sigma, 2.0))
-    return thickness_m / spread, max(min(thickness_m * spread, height_m), thickness_m)
 
 
 def measure(tracker: Tracker, places: list[float], vessel: Vessel, cutoff: float) -> Thermocline | str:
@@ -57,6 +69,62 @@ def measure(tracker: Tracker, places: list[float], vessel: Vessel, cutoff: float
     if width < 1.01 * vessel.thinnest:
         return "the step is sharper than water allows, so the probes do not show its thickness"
     thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
-    height_sigma_m = math.hypot(centre_sigma / width, _SKEW_SIGMA * skew) * width * thickness_m / (high - low)
-    sigma = math.hypot(_CALIBRATION * width_sigma, _SHAPE_SIGMA, _SKEW_SIGMA * skew, tracker.tail_sigma)
-    return Thermocline(thickness_m, sigma, vessel.height_at_m(middle), height_sigma_m)
+    sigma, height_sigma_m = math.hypot(width_sigma, tracker.tail_sigma), centre_sigma * thickness_m / (high - low)
+    return Thermocline(thickness_m, sigma, vessel.height_at_m(middle), height_sigma_m, centre, width)
+
+
+class Thickness(Stateful):
+    """Blends the logarithm of the thickness. A prediction's label is the tracked one when a probe has seen more."""
+
+    saved = ("blend", "awaiting", "others", "place", "travel")
+
+    def __init__(self, vessel: Vessel, cutoff: float, network: NetworkLearner | None) -> None:
+        self._vessel, self._cutoff, self._network = vessel, cutoff, network
+        self.blend = Blend()
+        self.forget()
+
+    def forget(self) -> None:
+        """A new front is no label for the old one."""
+        self.awaiting = AwaitingLabels(4)
+        self.others: list[float] = []  # the value and sigma of each part that reads one profile, at the last look
+        self.place, self.travel = math.inf, 0.0  # the travel, in spacings, is the clock by which labels are late
+
+    def look(self, readings: list[float], found: Thermocline, spacing: float, *, has_changed: bool) -> None:
+        """Ask the parts that read one profile. They are slow, and beside a confident front would get no weight."""
+        if found.is_confident:
+            self.others = []
+        elif has_changed or not self.others:
+            seen = self._network and features(readings, self._vessel)
+            others = self._fit(readings, found), self._network.estimate(seen) if self._network and seen else _NOTHING
+            thinness = max(spacing / found.width, 1.0)  # the fewer probes a front spans, the less one profile shows
+            self.others = [number for value, sigma in others for number in (value, thinness * sigma)]
+
+    def predict(self, found: Thermocline) -> Prediction:
+        value, sigma = self.blend.combine(_parts([math.log(found.thickness_m), found.sigma, *self.others]))
+        return Prediction(value, math.hypot(sigma, _LEAST_SIGMA))
+
+    def learn(self, found: Thermocline, spacing: float) -> None:
+        if (moved := min(abs(found.place - self.place) / spacing, _LATE)) < _STRIDE:
+            return
+        self.place, self.travel, label = found.place, self.travel + moved, math.log(found.thickness_m)
+        if found.is_fair and (row := self.awaiting.find(self.travel - _LATE, _STRIDE)) is not None:
+            self.blend.score(_parts(row.tolist()), label, weight=moved)
+        self.awaiting.keep(self.travel, [label, found.sigma, *self.others])
+
+    def _fit(self, readings: list[float], found: Thermocline) -> tuple[float, float]:
+        """The paper's fit, to the probes around the front."""
+        pairs = zip(self._vessel.probe_heights_m, readings, strict=True)
+        by_distance = sorted((abs(z_m - found.height_m), z_m, warmth) for z_m, warmth in pairs if warmth == warmth)
+        count = max(bisect_right(by_distance, (_FITTED_WIDTHS * found.thickness_m,)), _FITTED_PROBES)
+        _, heights_m, warmths = zip(*by_distance[:count], strict=True)
+        if len(warmths) < _FITTED_PROBES or min(warmths) == max(warmths):
+            return _NOTHING
+        fit = fit_sigmoid(heights_m, warmths, self._cutoff)
+        if not fit.thickness_error < 1:
+            return _NOTHING
+        return math.log(fit.thickness_m), math.hypot(fit.thickness_error, _SHAPE_SIGMA)
+
+
+def _parts(row: list[float]) -> Parts:
+    named = zip(_CAUTIONS.items(), row[::2], row[1::2], strict=False)
+    return {name: Prediction(value, caution * sigma) for (name, caution), value, sigma in named if value == value}

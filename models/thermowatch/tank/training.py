@@ -1,6 +1,7 @@
-"""Refits the three learners to a site's history. Their teacher is the profile estimator, where it is confident."""
+"""Refits the three learners to a site's history. Their teacher is the tracked front, where it is confident."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,18 +9,18 @@ import numpy as np
 from thermowatch.contract import Snapshot, Table, Training, TrainingError, Wiring
 from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State
+from thermowatch.online.compare import COLUMNS, Errors, Split, evenly, in_time_order, shuffled
 from thermowatch.tank import fitting
-from thermowatch.tank.estimator import Estimator
 from thermowatch.tank.learners import INPUTS, SITE_EXEMPLARS, Learners, features
+from thermowatch.tank.model import Tank
 from thermowatch.tank.settings import TankSettings
-from thermowatch.tank.thermocline import Thermocline, thickness_class
+from thermowatch.tank.thermocline import thickness_class
 from thermowatch.tank.vessel import Vessel
 
-SCORE_COLUMNS = ("R²", "Median error, %", "Right class, %")
+SCORE_COLUMNS = (*COLUMNS, "Right class, %")
 FILTERS: Mapping[str, Callable[..., Any]] = {"mean": np.mean, "median": np.median}
 _FEWEST_LESSONS, _MOST_LESSONS = 60, 1500
 _STRIDE = 0.005  # of the volume, so that a resting front is one lesson
-_TRAINING_SHARE = 0.7
 _FILTER_ROWS = 20
 _SHIPPED_ROWS = 100  # fitted along with the site's, so that a thickness that it has not yet shown is still known
 _EPOCHS, _DECAY = 60, 0.01
@@ -34,11 +35,9 @@ class Lessons(NamedTuple):
     def take(self, rows: np.ndarray) -> "Lessons":
         return Lessons(*(column[rows] for column in self))
 
-    def split(self, *, shuffled: bool) -> tuple["Lessons", "Lessons"]:
-        count = len(self.inputs)
-        order = np.random.default_rng(0).permutation(count) if shuffled else np.arange(count)
-        cut = round(_TRAINING_SHARE * count)
-        return self.take(order[:cut]), self.take(order[cut:])
+    def split(self, how: Callable[[int], Split]) -> list["Lessons"]:
+        """Those to fit, and those to score."""
+        return [self.take(rows) for rows in how(len(self.inputs))[0]]
 
     def filtered(self, name: str) -> "Lessons":
         """The paper's moving filter, which it applies to the inputs and to the thickness alike."""
@@ -49,21 +48,21 @@ class Lessons(NamedTuple):
 
 def train(settings: TankSettings, wiring: Wiring, snapshots: Sequence[Snapshot]) -> Training:
     lessons = collect_lessons(settings, wiring, snapshots)
-    earlier, later = lessons.split(shuffled=False)
+    earlier, later = lessons.split(in_time_order)
     shipped, refitted = predict_m({}, later), predict_m(refit(earlier), later)
     constant_m = np.full(len(later.inputs), np.median(earlier.thicknesses_m))
     rows: list[Sequence[str | float]] = [("always the median", "", *scores(constant_m, later.thicknesses_m), "")]
     better = []
     for name in shipped:
         old, new = (scores(predicted[name], later.thicknesses_m) for predicted in (shipped, refitted))
-        better += [name] if new[1] < old[1] else []
+        better += [name] if Errors(*new[:-1]).beats(Errors(*old[:-1])) else []
         rows += [(name, "shipped", *old, ""), (name, "refitted", *new, "yes" if name in better else "no")]
     in_order = Table(
         f"Thickness from one profile: fitted to the first {len(earlier.inputs)} profiles, "
         f"scored on the last {len(later.inputs)}",
         ("Learner", "Weights", *SCORE_COLUMNS, "Taken up"),
         rows,
-        "The reference is the default method, `profile`. A learner is used only if `method` names it.",
+        "The reference is the tracked front. The network is part of the default method; the others need `method`.",
     )
     as_the_paper = Table(
         "Scored as the paper scores them, on shuffled rows",
@@ -76,22 +75,20 @@ def train(settings: TankSettings, wiring: Wiring, snapshots: Sequence[Snapshot])
 
 
 def collect_lessons(settings: TankSettings, wiring: Wiring, snapshots: Sequence[Snapshot]) -> Lessons:
-    vessel = Vessel(settings)
-    estimator, rows, place = Estimator(settings, wiring, vessel, []), [], -1.0
+    tank, vessel, rows, place = Tank(settings, replace(wiring, learners=False)), Vessel(settings), [], -1.0
     for snapshot in snapshots:
-        view = estimator.view(snapshot)
-        if not (view and view.is_new and view.front and isinstance(found := view.thermocline, Thermocline)):
-            continue
-        if found.is_confident and abs(view.front.centre - place) > _STRIDE:
-            place = view.front.centre
-            if seen := features(view.readings, vessel):
+        tank.step(snapshot)
+        if tank.label and abs(tank.label[1].place - place) > _STRIDE:
+            readings, found = tank.label
+            place = found.place
+            if seen := features(readings, vessel):
                 rows.append((*seen, found.thickness_m, snapshot.time_s))
     if len(rows) < _FEWEST_LESSONS:
         raise TrainingError(
             f"training needs {_FEWEST_LESSONS} profiles of a moving thermocline whose thickness is well known, "
             f"and this history has {len(rows)}; give it several charges and discharges"
         )
-    return Lessons(*map(np.array, zip(*rows, strict=True))).take(_spread(len(rows), _MOST_LESSONS))
+    return Lessons(*map(np.array, zip(*evenly(rows, _MOST_LESSONS), strict=True)))
 
 
 def refit(lessons: Lessons) -> State:
@@ -99,11 +96,11 @@ def refit(lessons: Lessons) -> State:
     shipped = load_shipped("tank", "thickness")
     own = fitting.exemplars(lessons.inputs, lessons.thicknesses_m / lessons.pitches_m)
     by_thickness = np.argsort(shipped["exemplars"][:, -1])
-    both = np.vstack([own, shipped["exemplars"][by_thickness[_spread(len(by_thickness), _SHIPPED_ROWS)]]])
+    both = np.vstack([own, shipped["exemplars"][evenly(by_thickness, _SHIPPED_ROWS)]])
     inputs, spacings = both[:, :INPUTS].astype(float), both[:, -1].astype(float)
     return {
         "network": fitting.fit_thickness_network(inputs, spacings, _EPOCHS, _DECAY),
-        "knn": {"site": own[_spread(len(own), SITE_EXEMPLARS)]},
+        "knn": {"site": np.array(evenly(own, SITE_EXEMPLARS))},
         "svm": {"svm": fitting.fit_svm(inputs, spacings, shipped)},
     }
 
@@ -117,20 +114,15 @@ def predict_m(trained: State, lessons: Lessons) -> dict[str, np.ndarray]:
     }
 
 
-def scores(predicted_m: np.ndarray, true_m: np.ndarray) -> tuple[float, float, float]:
-    r2 = 1 - np.mean((predicted_m - true_m) ** 2) / max(np.var(true_m), 1e-12)
+def scores(predicted_m: np.ndarray, true_m: np.ndarray) -> tuple[float, ...]:
     right = np.mean([thickness_class(a) == thickness_class(b) for a, b in zip(predicted_m, true_m, strict=True)])
-    return float(r2), 100 * float(np.median(np.abs(predicted_m / true_m - 1))), 100 * float(right)
+    return *Errors.of(predicted_m, true_m), 100 * float(right)
 
 
 def shuffled_scores(lessons: Lessons) -> list[Sequence[str | float]]:
     rows: list[Sequence[str | float]] = []
     for name in ("none", *FILTERS):
-        some, others = (lessons.filtered(name) if name in FILTERS else lessons).split(shuffled=True)
+        some, others = (lessons.filtered(name) if name in FILTERS else lessons).split(shuffled)
         predicted = predict_m(refit(some), others)
         rows += [(learner, name, *scores(found_m, others.thicknesses_m)) for learner, found_m in predicted.items()]
     return rows
-
-
-def _spread(count: int, most: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -40,10 +40,14 @@ class Vessel:
         self.entries = sorted(range(len(settings.probes)), key=lambda entry: settings.probes[entry].height_m)
         self.probe_heights_m = [settings.probes[entry].height_m for entry in self.entries]
         self.probe_places = self.places(self.probe_heights_m)
-        self.layer_heights_m = [self.height_at_m(place) for place in LAYER_PLACES.tolist()]
+        self.layer_heights_m = np.interp(LAYER_PLACES, self._places, self._heights_m)
 
     def warmth(self, temperature_c: float) -> float:
         return (temperature_c - self.cold_c) / self.span_k
+
+    def past_limit_k(self, supply: float) -> float:
+        """Positive if water of this warmth is no longer fit to supply."""
+        return (supply - self.limit) * self.charging_rise * self.span_k
 
     def places(self, heights_m: ArrayLike) -> np.ndarray:
         return np.interp(np.asarray(heights_m, dtype=float), self._heights_m, self._places)

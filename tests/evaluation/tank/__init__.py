@@ -1,11 +1,11 @@
-"""Every figure in docs/tank.md."""
+"""Every figure in the tanks' section of docs/validation.md."""
 
 import os
 from itertools import product
 
 import numpy as np
 
-from tests.evaluation.tank import accuracy, cases, faults, learners
+from tests.evaluation.tank import accuracy, cases, faults, learners, subsets
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, flagged_share, hidden_errors_k, judge
 from tests.evaluation.tank.cases import CAMPUS_OTHERS, CAMPUS_SIX, LAB_RUNS, LAB_SIX, SHAPES, column
 from tests.support.replay import DAY_S, replay_simulated
@@ -18,7 +18,8 @@ def report():
     tables = [_paper(), _fronts(), _simulator(), learners.simulated_table(), _faults(), _healthy()]
     if not os.environ.get("THERMOWATCH_DATA"):
         return [*tables, Table("Measured data", ("Left out",), [("THERMOWATCH_DATA does not name its folder",)])]
-    return [*tables, _hidden_probes(), _campus_thickness(), _campus_power(), learners.campus_table(), _pit()]
+    tables += [_hidden_probes(), *subsets.tables(), _campus_thickness(), _campus_power()]
+    return [*tables, learners.campus_table(), _pit()]
 
 
 def _shown(result, name, scale=1.0):
@@ -37,6 +38,7 @@ def _fronts():
         "no noise": {"noise_k": 0},
         "period 30 s": {"period_s": 30, "shapes": ["erf"]},
         "period 1 h": {"period_s": 3600},
+        "period 1 h, learners off": {"period_s": 3600, "extra": subsets.LEARNERS_OFF},
         "hot, 40 K": {"hot": True},
         "4 probes": {"probes": 4},
         "60 probes": {"probes": 60},

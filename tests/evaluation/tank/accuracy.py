@@ -39,12 +39,12 @@ def judge(results, true_m, name=THICKNESS):
     ).reshape(-1, 3)
 
 
-def front_scores(*, flow, shapes=tuple(SHAPES), **options):
+def front_scores(*, flow, shapes=tuple(SHAPES), extra="", **options):
     """In percent: the median error of the thickness, its interval's hold and width, and the height's hold."""
     thickness, height = [], []
     for seed, (shape, true_m) in enumerate(product(shapes, (0.6, 1.0, 1.5, 2.2, 3.0))):
         case = moving_front(true_m, shape, seed=seed, meter_scale=(0.85, 1.15)[seed % 2], **options)
-        results = case.replay(flow=flow)
+        results = case.replay(flow=flow, extra=extra)
         thickness.append(judge(results, case.thickness_m) / [true_m, 1, true_m])
         height.append(judge(results, case.height_m, HEIGHT))
     errors, holds, widths = 100 * np.vstack(thickness).T

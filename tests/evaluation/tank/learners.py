@@ -7,6 +7,7 @@ from tests.support.replay import DAY_S, simulated_rows
 from thermowatch.contract import Table
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.online.compare import in_time_order
 from thermowatch.tank.learners import Features, Learners
 from thermowatch.tank.training import SCORE_COLUMNS, collect_lessons, predict_m, refit, scores, shuffled_scores
 
@@ -39,7 +40,7 @@ def campus_table():
 
 
 def _table(title, lessons, default_m):
-    earlier, later = lessons.split(shuffled=False)
+    earlier, later = lessons.split(in_time_order)
     true_m = later.thicknesses_m
     found = {("always the median", ""): np.full(len(true_m), np.median(earlier.thicknesses_m))}
     if default_m is not None:
