@@ -12,7 +12,7 @@ from thermowatch.physics.compiled import formula, kernel
 from thermowatch.physics.moist_air import WATER_J_KG_K, enthalpy_j_kg, saturation_enthalpy_j_kg, saturation_ratio
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
-_HALVINGS = 27  # to a millionth of a kelvin
+_TOLERANCE_K, _STRAIGHT = 1e-6, 0.005
 _COLDEST_C = -60.0
 
 
@@ -56,14 +56,16 @@ def cold_water_c(merkel: float, hot_c: float, air_j_kg: float, water_to_air: flo
     """
     if math.isnan(merkel + hot_c + air_j_kg + water_to_air + pressure_pa):
         return math.nan
-    low_c, high_c = _COLDEST_C, hot_c
-    for _ in range(_HALVINGS):
+    # Halving, until both ends have a finite number and lie close. Then the number is straight between them.
+    low_c, high_c, low, high = _COLDEST_C, hot_c, math.inf, 0.0
+    while high_c - low_c > _TOLERANCE_K and low - high > _STRAIGHT * merkel:
         middle_c = (low_c + high_c) / 2
-        if merkel_number(hot_c, middle_c, air_j_kg, water_to_air, pressure_pa) > merkel:
-            low_c = middle_c
+        middle = merkel_number(hot_c, middle_c, air_j_kg, water_to_air, pressure_pa)
+        if middle > merkel:
+            low_c, low = middle_c, middle
         else:
-            high_c = middle_c
-    return high_c
+            high_c, high = middle_c, middle
+    return high_c - (high_c - low_c) * (merkel - high) / (low - high)
 
 
 def water_side_watts(water_kg_s: float, hot_c: float, cold_c: float) -> float:

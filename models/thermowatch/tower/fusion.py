@@ -66,9 +66,10 @@ class Fusion(Stateful):
         self.kept_s = self.metered_s = -math.inf
 
     def sources(self, water: Power | None, sides: dict[str, Uncorrected]) -> Sources:
+        knows_meter = self._wiring.learners and self.meter.labels
         return Sources(
             water._replace(scale_sigma=_WATER_FLOW_NOISE).log if water else None,
-            self.meter.predict([1.0]) if self._wiring.learners else Prediction(0.0, WATER_METER_SIGMA),
+            self.meter.predict([1.0]) if knows_meter else Prediction(0.0, WATER_METER_SIGMA),
             {side: (given, self._sides[side].network(given)) for side, given in sides.items()},
         )
 
