@@ -15,6 +15,7 @@ ROWS = [(0, {"T01": 4.5, "flow": 30}), (60, {"T01": 4.25, "flow": 31})]
 HEADLESS = {
     "plain": BARE,
     "german": BARE.replace(",", ";").replace(".", ","),
+    "german, all numbers": BARE.replace(",", ";").replace(".", ",").replace("x", "1,5"),
     "under a title": f"Logger 7,cellar\nExported,2026-07-02\n\n{BARE}",
     "epoch": BARE.replace("2026-07-01 00:00", "1782864000").replace("2026-07-01 00:01", "1782864060"),
     "a separator at each end": BARE.replace("\n", ",\n"),

@@ -12,6 +12,7 @@ from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Message
 from thermowatch.engine.schema import PlantError
 from thermowatch.engine.units import AmbiguousUnit, conversion
+from thermowatch.formats.base import Rejected
 from thermowatch.formats.source import Source
 
 pytestmark = pytest.mark.usefixtures("toy")
@@ -116,6 +117,11 @@ def test_the_time_device_and_quality_around_points_may_be_nested():
     assert decode(made, document)[-1] == ("t@7", TEN_S, None, BAD)
 
 
+def test_what_every_point_would_copy_is_limited():
+    with pytest.raises(Rejected, match="over 16 parts"):
+        decode(decoder("json", name_field="n", quality_field="q"), {"q": [0] * 9999, "p": [{"n": "t"}] * 9999})
+
+
 NO_COMMUNICATION = {"Code": 0x80310000, "Symbol": "BadNoCommunication"}
 
 
@@ -171,6 +177,8 @@ def test_an_opcua_field_named_status_is_no_header():
         (5, "kW", "", "sent in 'kW', not in L/s"),
         (5, "buckets", "", "sent in 'buckets', not in L/s"),
         (5, "9**9**9", "", "sent in '9**9**9', not in L/s"),
+        (5, "m^(9*9*9)", "", "sent in 'm^(9*9*9)', not in L/s"),
+        (5, "9⁹⁹⁹⁹⁹⁹⁹⁹⁹", "", "sent in '9⁹⁹⁹⁹⁹⁹⁹⁹⁹', not in L/s"),
         (5, "Mgal/h", "", "sent in 'Mgal/h', which is ambiguous"),
     ],
 )

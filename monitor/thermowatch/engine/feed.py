@@ -14,7 +14,7 @@ from thermowatch.engine.stated import has_unit, restate
 from thermowatch.engine.track import CLOCK_BEHIND, Track
 from thermowatch.formats import open_format
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES, Reading, Rejected, Want
-from thermowatch.formats.presence import OFFLINE, is_will, says_online
+from thermowatch.formats.presence import OFFLINE
 from thermowatch.formats.readings import heartbeat
 from thermowatch.formats.source import Source
 from thermowatch.formats.times import iso_time
@@ -50,7 +50,7 @@ class Feed:
         self.unseen: set[str] = set()  # wanted fields that have not come since the start
         self.others: dict[str, None] = {}  # some of the fields that came instead
         self.tap: Callable[[list[Reading]], None] | None = None  # sees every reading, before any check
-        self._absence = Absence()
+        self._absence = Absence(self.format)
         self._routes: dict[str, list[tuple[Monitor, Track]]] = {}
 
     def connect(self, monitor: Monitor) -> None:
@@ -90,78 +90,40 @@ class Feed:
         self.outcomes[outcome] += 1
 
     def reconnect(self, connected: Connected, by_feed: bool) -> Iterator[None]:
-        self._absence.end(math.inf)  # we may have missed the word that it is back; its values stay withdrawn
+        self._absence.forget()  # we may have missed the word that it is back; its values stay withdrawn
         readings = self.format.connected(connected.time_s, connected.session_kept)
         yield from self.deliver(readings, connected.time_s, by_feed, waited=True)
 
     def _take(self, message: Message, by_feed: bool, max_wait_s: float) -> Generator[None, None, str]:
-        topic, payload, arrival_s, retained = message
+        _, payload, arrival_s, retained = message
         if len(payload) > MAX_PAYLOAD_BYTES:
             raise Rejected("too_large", f"over {MAX_PAYLOAD_BYTES:,} bytes")
-        wall_s = None if by_feed or max_wait_s else arrival_s  # when it was sent, if that is known
-        status = self.source.availability
-        is_online = says_online(status, payload) if status and topic == status.topic else None
-        if is_online is False:
-            return (yield from self._go_offline(wall_s))
-        readings = self._decode(message, is_online is not None)
-        if is_online:
-            beat = [heartbeat(None)] if wall_s is not None and not (retained or readings) else []
-            yield from self.deliver(self._absence.end(arrival_s) + beat, arrival_s, by_feed, waited=bool(max_wait_s))
-            if not readings:
-                return "online"
-        is_gone = not self.format.reports_deaths and is_will(topic, payload, readings, self._routes)
-        if self._absence.is_offline or is_gone:
-            readings = self._despite_absence(readings, message, is_gone)
-            if not readings:
-                for monitor in self.monitors if wall_s is not None and not retained else ():
-                    monitor.timeline.pass_time(arrival_s)
-                    yield
-                return OFFLINE
+        readings, news = self._absence.hear(message)
+        if news and not readings:
+            yield from self._take_news(news, None if by_feed or max_wait_s else arrival_s, retained)
+            return "online" if news == "online" else OFFLINE
         if max_wait_s and not self.source.change_only and self._is_of_unknown_age(readings, max_wait_s):
             return "backlog"
-        is_life = not (is_gone or self._absence.is_offline)
-        outcome = yield from self.deliver(readings, arrival_s, by_feed, retained, bool(max_wait_s), is_life)
+        outcome = yield from self.deliver(readings, arrival_s, by_feed, retained, bool(max_wait_s), news != "absent")
         if self.format.trouble:
             outcome, detail = self.format.trouble
             self.last_refusals[outcome] = detail
         return outcome
 
-    def _decode(self, message: Message, tells_status: bool) -> list[Reading]:
-        """A will need not be in the source's format. Of a message that tells the status, only wanted fields count."""
-        topic, payload, arrival_s, _ = message
-        status = self.source.availability
-        try:
-            if status and topic == status.topic and not (tells_status or topic == self.source.topic):
-                words = f"{status.online!r} nor {status.offline!r}"
-                raise Rejected("malformed", f"{payload[:40]!r} on {topic} is neither {words}; see `availability`")
-            if tells_status and not self.format.has_data_on(topic):
-                return []
-            readings = self.format.decode(topic, payload, arrival_s)
-        except Rejected as refusal:
-            is_data = self.format.reports_deaths or (status and topic == status.topic)
-            if tells_status or (not is_data and refusal.outcome != "too_large" and is_will(topic, payload, [], ())):
-                return []
-            raise
-        return [one for one in readings if one[0] in self._routes] if tells_status else readings
-
-    def _go_offline(self, wall_s: float | None) -> Generator[None, None, str]:
-        self._absence.is_offline = True
-        self._absence.early.clear()
-        self.format.withdraw_all()
-        for monitor in self.monitors:
-            monitor.timeline.withdraw(self.name, OFFLINE, wall_s)
-            yield
-        return OFFLINE
-
-    def _despite_absence(self, readings: list[Reading], message: Message, is_gone: bool) -> list[Reading]:
-        """A will that comes in place of a value makes it bad. A label has its own time, whoever passes it on."""
-        self._note_fields(readings)
-        wanted = [one for one in readings if one[0] in self._routes]
-        if not self._absence.is_offline:
-            return wanted
-        if not (message.retained or is_gone):
-            self._absence.set_aside(wanted, message.arrival_s)
-        return [one for one in wanted if self.format.wanted[one[0]].label and one[1] is not None]
+    def _take_news(self, news: str, wall_s: float | None, retained: bool) -> Iterator[None]:
+        """`wall_s` is when the message came, if that tells the time: not on the feed's clock, or in a backlog."""
+        if news == "offline":
+            for monitor in self.monitors:
+                monitor.timeline.withdraw(self.name, OFFLINE, wall_s)
+                yield
+        elif wall_s is None or retained:
+            return
+        elif news == "online":
+            yield from self.deliver([heartbeat(None)], wall_s, by_feed=False)
+        else:
+            for monitor in self.monitors:
+                monitor.timeline.pass_time(wall_s)
+                yield
 
     def deliver(
         self,

@@ -2,7 +2,6 @@
 
 import math
 import re
-from functools import lru_cache
 
 from thermowatch.engine.bindings import ERROR_CODE, Binding
 from thermowatch.engine.habits import is_error_code
@@ -13,12 +12,13 @@ from thermowatch.formats.texts import Stated
 _MAX_UNIT_LENGTH = 40
 # As BACnet, SenML, UCUM and UN/CEFACT name them.
 _CODES = {"cel": "degC", "fah": "degF", "kel": "K", "mqh": "m3/h", "kwt": "kW", "percent relative humidity": "%"}
+# Words, each with one small power at most. Pint would work out any other arithmetic, however long that takes.
+_SAFE = re.compile(r"(?:[A-Za-zµμ]++(?:\^-?[123]|[23²³])?|[-_ ./*·()\[\]%°º℃℉])*+")
 
 
-@lru_cache(maxsize=1024)
 def _respelled(unit: str) -> str:
-    """As a plant file would have it. Empty for text that is not safe to parse: Pint works out any arithmetic."""
-    if len(unit) > _MAX_UNIT_LENGTH or re.search(r"\*\*|\^.*\^|\d\d|[:;=]", unit):
+    """As a plant file would have it. Empty for text that is not safe to parse."""
+    if len(unit) > _MAX_UNIT_LENGTH or not _SAFE.fullmatch(unit) or re.search(r"\*\s*\*|squared|cubed", unit):
         return ""
     text = unit.strip()
     text = text[1:-1].strip() if text[:1] + text[-1:] in ("()", "[]") else text

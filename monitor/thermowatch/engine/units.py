@@ -117,13 +117,23 @@ def suggested_units(quantity: Quantity) -> str:
     return _QUANTITIES[quantity][1]
 
 
-@lru_cache(maxsize=1024)  # messages state units too
 def conversion(unit: str, quantity: Quantity) -> Conversion:
     """From the unit to the one that models see. Raises ValueError if it is no unit of that quantity."""
+    found = _resolved(unit, quantity)
+    if isinstance(found, Conversion):
+        return found
+    if found:
+        raise AmbiguousUnit(unit, found)
+    raise ValueError(f"{unit!r} is not a unit of {quantity}; use {suggested_units(quantity)}")
+
+
+@lru_cache(maxsize=1024)  # messages state units too, and a wrong one comes again and again
+def _resolved(unit: str, quantity: Quantity) -> Conversion | tuple[str, str] | None:
+    """The conversion, or the meanings of an ambiguous unit."""
     for pattern, meanings in _AMBIGUOUS.items():
         found = re.search(rf"(?<![a-z_])({pattern})(?![a-z])", unit, re.IGNORECASE)
         if found and found[1] not in _PLAINLY_MEGA:
-            raise AmbiguousUnit(unit, meanings)
+            return meanings
     spelled = _for_pint(unit)
     if spelled == _QUANTITIES[quantity][0][0]:
         return Conversion(1.0, 0.0, False)
@@ -135,4 +145,4 @@ def conversion(unit: str, quantity: Quantity) -> Conversion:
             # Pint sees no dimension in an angle, so it would take degrees for a ratio.
             if (quantity == "angle") == (parsed in (registry.degree, registry.radian)):
                 return Conversion(float(f"{(far - zero) / 1e6:.14g}"), float(f"{zero:.14g}"), target == "kg/s")
-    raise ValueError(f"{unit!r} is not a unit of {quantity}; use {suggested_units(quantity)}")
+    return None

@@ -26,6 +26,7 @@ _CLOCK_ONLY = re.compile(r"\d\d?:\d\d")
 _POINT_KEY = re.compile(r"Point_\d+:")
 _OWN_QUALITY = re.compile(r"(.+?)(?<![ .:/(])[ .:/(]+quality\)?")
 _SURE = 4
+_FIRST_ROWS = 50  # among which a table with no header must begin
 MAX_LABEL_COLUMNS = 100
 
 
@@ -98,8 +99,9 @@ def find_layouts(ways: Sequence[Sheet], source: Source, wanted: Wanted, scratch:
 
 def first_bare_row(ways: Sequence[Sheet]) -> tuple[Sheet, int, Cells] | None:
     """The first row of data, if no row above it is full enough to be its header."""
-    sheet = max(ways, key=lambda way: sum(len(cells) > 1 and _is_data(cells) for _, cells in islice(way.head(), 50)))
-    rows = [(line, cells) for line, cells in islice(sheet.head(), 50) if len(cells) > 1]
+    # Where commas and another sign both split it into data, the commas are decimal marks.
+    sheet = max(reversed(ways), key=lambda way: sum(_is_data(cells) for _, cells in islice(way.head(), _FIRST_ROWS)))
+    rows = [(line, cells) for line, cells in islice(sheet.head(), _FIRST_ROWS) if len(cells) > 1]
     widths = Counter(len(cells) for _, cells in rows if _is_data(cells))
     width = max(widths, key=widths.__getitem__, default=0)
     for line, cells in rows:

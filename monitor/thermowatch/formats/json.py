@@ -13,6 +13,7 @@ from thermowatch.formats.texts import with_unit
 from thermowatch.formats.times import iso_time
 
 _BRANCHES = frozenset({dict, list})
+_MAX_SHARED = 16
 
 _Flat = dict[str, Any]
 
@@ -44,6 +45,8 @@ class Json(Format):
                 return
             if shared := _part(node, source.time, source.date, source.device_field, source.quality_field):
                 around = around | flatten(shared, depth=depth)
+                if len(around) > _MAX_SHARED:  # every point gets a copy
+                    raise Rejected("too_large", f"a time, device or quality of over {_MAX_SHARED} parts")
         for child in node.values() if isinstance(node, dict) else node:
             if type(child) in _BRANCHES:
                 yield from self._points(child, around, depth + 1)
@@ -84,7 +87,8 @@ class Json(Format):
                 else self.texts.reading(field, time_s, value, fault_of(field, faults) if faults else None)
                 for field, value in fields.items()
             ]
-            readings = with_units(readings, fields, source)
+            if str in map(type, fields.values()):
+                readings = with_units(readings, fields, source)
         return self._from_device(readings, arrival_s, topic, *labels) or [heartbeat(time_s)]
 
     def _note_keys(self, fields: _Flat) -> None:

@@ -1,6 +1,6 @@
 """OPC UA PubSub in JSON. The field is a key of a message's `Payload`, or of a message that has no header."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -22,11 +22,7 @@ _NULL_YEARS = ("0001-", "1601-")
 _NO_COMMUNICATION = {"Symbol": "BadNoCommunication", "Code": 0x80310000}
 
 
-class _Field(NamedTuple):
-    value: Any
-    time_s: float | None
-    fault: str | None
-    is_data_value: bool
+_Field = tuple[Any, float | None, str | None, bool]  # value, time, fault, and whether it came as a DataValue
 
 
 def _split(message: dict[str, Any]) -> tuple[dict[str, Any], Any]:
@@ -67,7 +63,7 @@ class OpcUa(Format):
         fields = {name: self._unwrapped(value, arrival_s) for name, value in values.items()}
         # Some publishers sum up their DataValues' statuses in the message's, and leave out those that are good.
         shared_fault = self._fault(header)
-        is_summary = shared_fault and any(field.fault for field in fields.values())
+        is_summary = shared_fault and any(fault for _, _, fault, _ in fields.values())
         readings = []
         for name, (value, time_s, fault, is_data_value) in fields.items():
             fault = fault or (None if is_data_value and is_summary else shared_fault)
@@ -76,20 +72,22 @@ class OpcUa(Format):
 
     def _unwrapped(self, value: Any, arrival_s: float) -> _Field:
         """A DataValue may hold a Variant, and a Variant a DataValue or, in place of a bad value, its status."""
+        if type(value) is dict and len(value) == 1 and type(plain := value.get("Value")) is float:
+            return plain, None, None, True
         time_s, fault, is_data_value = None, None, False
         while isinstance(value, dict) and value:
             is_variant = "Body" in value or "UaType" in value or (value.keys() <= _VARIANT_KEYS and "Type" in value)
             if not _DATA_VALUE_KEYS.isdisjoint(value) or ("Value" in value and not is_variant):
                 time_s, fault, is_data_value = self._stamp_s(value, arrival_s), fault or self._fault(value), True
             elif value.keys() <= _STATUS_KEYS:
-                return _Field(None, time_s, self._fault({"Status": value}) or BAD, is_data_value)
+                return None, time_s, self._fault({"Status": value}) or BAD, is_data_value
             elif not is_variant:
                 break
             is_status = value.get("UaType", value.get("Type")) in _STATUS_TYPES
             value = value.get("Body", value.get("Value"))
             if is_status:
-                return _Field(None, time_s, self._fault({"Status": value}) or BAD, is_data_value)
-        return _Field(value, time_s, fault, is_data_value)
+                return None, time_s, self._fault({"Status": value}) or BAD, is_data_value
+        return value, time_s, fault, is_data_value
 
     def _stamp_s(self, node: dict[str, Any], arrival_s: float) -> float | None:
         for key in _STAMP_KEYS:

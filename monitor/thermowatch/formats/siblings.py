@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from thermowatch.formats.base import MAX_NAME_LENGTH
 from thermowatch.formats.quality import quality_fault
 from thermowatch.formats.readings import Reading
 from thermowatch.formats.source import Source
@@ -30,7 +31,7 @@ def _whole(parts: dict[str, Any]) -> Any:
 
 
 def fault_of(field: str, faults: Mapping[str, str | None]) -> str | None:
-    prefixes = ["", *(field[: at + 1] for at, sign in enumerate(field) if sign == ".")]
+    prefixes = ["", *(field[: at + 1] for at, sign in enumerate(field[:MAX_NAME_LENGTH]) if sign == ".")]
     return next(filter(None, map(faults.get, prefixes)), None)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 from thermowatch.formats.numbers import split_number
@@ -11,6 +12,7 @@ from thermowatch.formats.source import QualityCodes, Source
 from thermowatch.learning.state import Stateful
 
 UNIT_KEYS = ("unit", "units", "uom", "engUnit", "engineeringUnits", "unit_of_measurement", "Unit", "Units")
+_QUALITY = itemgetter(3)
 _NO_UNIT = re.compile(r"(?i)\W?|\d+|n/?a|none|null|no[-_ ]?units?")
 _LAST_PART = re.compile(r"(.*?[^\s;|,])\s*([;|,\s({\[])\s*([^;|\s({\[]+?)[)}\]]?")
 _UNIT_LIKE = re.compile(r"[^\W\d]|[%°℃℉]")
@@ -84,6 +86,8 @@ class Texts(Stateful):
         return reading(field, time_s, value, fault)
 
     def settle(self, readings: list[Reading]) -> list[Reading]:
+        if NOT_A_NUMBER not in map(_QUALITY, readings):
+            return readings
         unsettled = [at for at, one in enumerate(readings) if one[3] == NOT_A_NUMBER and one[2]]
         for field, _, value, _ in (readings[at] for at in unsettled) if self._decimal == "," else ():
             text = value.value if isinstance(value, Stated) else value
