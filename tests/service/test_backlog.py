@@ -12,9 +12,9 @@ from tests.support.mqtt import Peer
 from tests.support.proxy import Habits
 from tests.support.replay import START_S
 from tests.support.servers import Mosquitto, Process, get, program, service, wait_for
-from thermowatch.cli.common import load_plant
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.records import Message
+from thermowatch.files.plant_file import load_plant
 
 RESULTS_TOTAL = "thermowatch_results_total"
 
