@@ -27,7 +27,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def report(capsys, fault, **signals):
-    Path("plant.toml").write_text(coil('time = "time"', **PLAIN | signals))
+    Path("plant.toml").write_text(coil('time = "time"\navailability = { topic = "will" }', **PLAIN | signals))
     assert call(*SIMULATE, "feed.jsonl", "--fault", f"a:{fault},start=1h,lasts=2h") == 0
     assert call("check", "plant.toml", "feed.jsonl") == 0
     return squeezed(capsys)
@@ -41,6 +41,7 @@ def report(capsys, fault, **signals):
         ("zero,field=back", "a back sudden zero 120 of"),
         ("error_code", "a supply error code 120 of"),
         ("error_code,field=water,size=6553.4", "a water error code 120 of"),
+        ("offline", "a supply offline"),
         ("clock", "a supply clock behind"),
         ("clock_1970", "a supply clock behind"),
     ],

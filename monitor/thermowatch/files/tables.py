@@ -7,7 +7,7 @@ from pathlib import Path
 from thermowatch.engine.plant import Plant
 from thermowatch.files.body import Scratch
 from thermowatch.files.errors import FileError
-from thermowatch.files.layout import find_layouts, first_bare_row
+from thermowatch.files.layout import Layout, find_layouts, first_bare_row
 from thermowatch.files.names import listed, near_matches
 from thermowatch.files.series import claim, encoding_of, list_series, names_file, owners
 from thermowatch.files.sheets import Sheet, head_limit_note, open_sheets
@@ -57,6 +57,8 @@ class TableFinder:
                     which = f"no column {settings.time!r}" if settings.time else "no one column of times"
                     cause = f"there is {which} among {listed(layout.names)}; name it with the source's `time`"
                     raise FileError(layout.sheet.place, cause, layout.line)
+                if not any(self._plant.sources[name].topic for name in claims):  # or it may be meant for messages
+                    _require_named_columns(layout, settings)
                 yield Table(layout, key_ats, claims, settings, self._wanted)
 
     def _example_columns(self) -> str:
@@ -74,3 +76,11 @@ class TableFinder:
         fields = list(dict.fromkeys(field for _, field in self._wanted.bindings))
         near = next((f"; for {f!r}, did you mean {m[0]!r}?" for f in fields[:50] if (m := near_matches(f, names))), "")
         return f"it has none of the fields {listed(fields)}, but {listed(names)}{near or limit_note}"
+
+
+def _require_named_columns(layout: Layout, source: Source) -> None:
+    """A slip in one of these names would let bad values, or those in another unit, pass for good."""
+    for key, at in (("quality_field", layout.quality_at), ("unit_field", layout.unit_at)):
+        if (name := getattr(source, key)) and at is None and name not in layout.body.header:
+            cause = f"`{key}` cannot take effect: there is no column {name!r} among {listed(layout.names)}"
+            raise FileError(layout.sheet.place, cause, layout.line)

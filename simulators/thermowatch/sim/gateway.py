@@ -54,6 +54,10 @@ class Gateway:
             if fault.name in stamps_s:
                 yield from ((device.binding.source, stamps_s[fault.name]) for device in self._struck(fault).values())
 
+    def offline_sources(self, faults: Sequence[Fault]) -> set[str]:
+        struck = (self._struck(fault).values() for fault in faults if fault.name == "offline")
+        return {device.binding.source for devices in struck for device in devices}
+
     def _struck(self, fault: Fault) -> dict[str, Device]:
         return {fault.target: self._devices[fault.target]} if fault.target else self._devices
 

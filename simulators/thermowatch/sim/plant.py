@@ -22,6 +22,7 @@ class Moment:
     fields: dict[str, Fields]  # by source, in the plant file's units
     truth: dict[str, Mapping[str, Any]]  # by asset
     stamps_s: dict[str, float] = field(default_factory=dict)  # of the sources whose clocks are wrong
+    offline: set[str] = field(default_factory=set)  # sources
 
 
 def simulator_class(kind: str) -> type[Simulator]:
@@ -61,6 +62,8 @@ def _moments(assets: Sequence["_SimulatedAsset"], start_s: float, duration_s: fl
         for asset in assets:
             if asset.next_s == time_s:
                 asset.step(moment, time_s - start_s)
+        for source in moment.offline:
+            moment.fields.pop(source, None)
         yield moment
 
 
@@ -94,6 +97,7 @@ class _SimulatedAsset:
         active = [fault for fault in self._faults if fault.name in SENSOR_FAULTS and fault.strength(elapsed_s)]
         moment.truth[self._asset.name] = frame.truth
         moment.stamps_s.update(self._gateway.wrong_stamps_s(active, moment.time_s, elapsed_s))
+        moment.offline.update(self._gateway.offline_sources(active))
         readings = self._gateway.read(frame, self._step_s, active, elapsed_s)
         for binding in self._asset.bindings:
             if (value := readings[binding.name]) is not None:

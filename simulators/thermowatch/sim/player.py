@@ -20,7 +20,12 @@ _GIVE_UP_AFTER_S = 60.0
 
 def moments_as_messages(plant: Plant, moments: Iterable[Moment]) -> Iterator[Message]:
     encode = _encoder(plant)
+    offline: set[str] = set()
     for moment in moments:
+        was_offline, offline = offline, (offline - moment.fields.keys()) | moment.offline
+        for source in sorted(offline ^ was_offline):
+            if told := plant.sources[source].availability:
+                yield Message(told.topic, (told.offline if source in offline else told.online).encode(), moment.time_s)
         for source, fields in moment.fields.items():
             for message in encode(source, moment.stamps_s.get(source, moment.time_s), fields):
                 yield Message(message.topic, message.payload, moment.time_s)

@@ -10,6 +10,7 @@ SENSOR_FAULTS = {
     "error_code": "the field sends `size` (default -127; for all thermometers at once, 85 °C)",
     "swapped": "the field changes places with the next but one of its list",
     "reset": "a running total starts again from `size` (default 0)",
+    "offline": "the field's source falls silent, and says so on its `availability` topic",
     "clock": "the field's source stamps its data `size` hours late (default 6); under 0, early",
     "clock_1970": "the field's source has lost its time, and counts from 1970",
 }
