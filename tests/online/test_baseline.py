@@ -28,8 +28,8 @@ class Proportional(Reference):
 
 
 class Asset:
-    def __init__(self, commissioning_s=0.0):
-        self.baseline = Baseline(Proportional(), 6 * HOUR_S, commissioning_s)
+    def __init__(self, commissioning_s=0.0, **options):
+        self.baseline = Baseline(Proportional(), 6 * HOUR_S, commissioning_s, **options)
         self.time_s, self.rng = 0.0, np.random.default_rng(0)
 
     def run(self, hours, load=2.0, shares=(1.0, 1.0)):
@@ -96,3 +96,33 @@ def test_a_recursive_reference_takes_every_point_of_a_long_gathering_and_none_af
         assert baseline.is_ready == (hour >= 400) and not baseline.waiting
         baseline.take(hour * HOUR_S, np.array([3.0 + (hour >= 400)]), HOUR_S)
     assert baseline.reference.points == 400 and baseline.measures[0].verdict.shift.value == pytest.approx(1)
+
+
+def test_one_that_extrapolates_judges_anywhere_with_more_doubt_further_out():
+    widths = []
+    for load in (2.0, 5.0, 12.0):
+        asset = Asset(extrapolates=True)
+        asset.run(8)
+        _, (low, high) = asset.run(12, load).ratios(1)[1]
+        assert low < 1 < high and asset.why_not(load) is None
+        assert asset.run(12, load, shares=(0.7, 0.7)).ratios(1)[1][1][1] < 0.75
+        widths.append(high - low)
+    assert 1.5 * widths[0] < widths[1] < widths[2] / 1.5
+
+
+@pytest.mark.parametrize(("load", "share", "is_taken_in"), [(3.5, 1.0, True), (12.0, 0.95, False)])
+def test_a_wide_interval_is_no_proof_of_health(load, share, is_taken_in):
+    asset = Asset(14 * DAY_S, extrapolates=True)
+    asset.run(8)
+    assert asset.run(24, load, (share, share)).measures[0].cells.has_seen([load]) == is_taken_in
+
+
+def test_a_rating_shows_a_loss_that_was_there_from_the_first_day():
+    asset, restarted = Asset(14 * DAY_S, extrapolates=True), Asset(14 * DAY_S, extrapolates=True)
+    for each in (asset, restarted):
+        each.baseline.rate(np.array([3.0, 21.0, 21.0]))
+    restarted.baseline.restore(asset.run(1, shares=(0.9, 0.9)).state())
+    for baseline in (asset.baseline, restarted.run(48, shares=(0.9, 0.9))):
+        ratio, (low, high) = baseline.ratios(1)[1]
+        assert ratio == pytest.approx(0.81, abs=0.01) and low < 0.78 and 0.84 < high < 0.9
+        assert baseline.describe() == {"state": "the maker's rating"}

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from thermowatch.learning.state import State, Stateful
-from thermowatch.online.cells import Cells, gathering
+from thermowatch.online.cells import FULL_CELL_S, Cells, gathering
 from thermowatch.online.prediction import Z90, Prediction, Ranged
 
 MAX_UNEXPLAINED = 0.06  # of the first measure, past the baseline's own scatter
 STILL_HEALTHY, FOULED = 0.96, 0.93  # at the top of the interval of the cause's ratio
+RATING_SIGMA = 0.03  # of the cause: certified ratings may be 5% off
 _MAX_WAITING_POINTS = 300
 _JITTER_POINTS = 100
 _LEAST_EVIDENCE_S = 1800.0
@@ -35,6 +36,7 @@ class Reference(Stateful):
 
     conditions: ClassVar[Mapping[str, float]] = {}  # each with the distance over which the measures change little
     measures: ClassVar[int] = 1
+    sigma_per_width: ClassVar[float] = 0.01  # what it may miss of a measure, for each such distance from what was seen
     is_recursive: ClassVar[bool] = False  # then `fit` takes each of its points as it comes, and none is kept
 
     def fit(self, points: np.ndarray, seconds: np.ndarray) -> None:
@@ -67,14 +69,20 @@ class Measure(Stateful):
         self.verdict: Verdict | None = None
         self.ratios: list[Ranged] = []  # the verdict, for a measure that is a logarithm
 
-    def judge(self, place: Sequence[float], seen: Observation, seconds: float) -> bool:
-        if not math.isfinite(sum(seen)) or (healthy := self.cells.expect(place)) is None:
+    def judge(self, place: Sequence[float], seen: Observation, seconds: float, sigma_per_width: float | None) -> bool:
+        """With no `sigma_per_width`, only at conditions that were seen."""
+        if not math.isfinite(sum(seen)):
             return False
+        healthy, far_sigma = self.cells.expect(place), 0.0
+        if healthy is None:
+            if sigma_per_width is None or (carried := self.cells.carry(place, sigma_per_width)) is None:
+                return False
+            healthy, far_sigma = carried
         miss, fading = seen.value - healthy.value, min(seconds / self._memory_s, 1 / self._least_points)
-        self.points += 1
-        self.jitter2 += ((miss - self.last_miss) ** 2 / 2 - self.jitter2) / min(self.points, _JITTER_POINTS)
-        self.last_miss = miss
-        lasting2 = max(healthy.sigma**2 - self.jitter2, _LEAST_SIGMA**2) + seen.sigma**2
+        if self.points:
+            self.jitter2 += ((miss - self.last_miss) ** 2 / 2 - self.jitter2) / min(self.points, _JITTER_POINTS)
+        self.points, self.last_miss = self.points + 1, miss
+        lasting2 = max(healthy.sigma**2 - self.jitter2, _LEAST_SIGMA**2) + seen.sigma**2 + far_sigma**2
         sigma = math.sqrt(lasting2 + self.jitter2 / min(self.points, self._least_points))
         evidence = [1.0, miss, sigma, seen.leverage**2, seen.leverage * miss, seen.leverage * sigma]
         self.sums = math.exp(-fading) * self.sums + seconds * np.array(evidence)
@@ -105,7 +113,7 @@ class Baseline(Stateful):
 
     For `commissioning_s` it takes in conditions that are new to it, but only after the asset has since been proven
     healthy at known ones: fouling does not go away by itself. The verdicts average over the longer of `memory_s` and
-    `least_points`.
+    `least_points`. One that `extrapolates` judges at any conditions, with more doubt the further they are from its own.
     """
 
     saved = ("reference", "is_fitted", "measures", "waiting", "gathered_s", "judged_s", "fouled_s", "judged_at_s")
@@ -117,8 +125,11 @@ class Baseline(Stateful):
         commissioning_s: float = 0.0,
         memory_s: float = 7200.0,
         least_points: int = 8,
+        *,
+        extrapolates: bool = False,
     ) -> None:
-        self._gather_s = gather_s
+        self._gather_s, self._rating_sigma = gather_s, 0.0
+        self._sigma_per_width = reference.sigma_per_width if extrapolates else None
         self.reference, self.is_fitted = reference, reference.is_recursive
         self.measures = tuple(
             Measure(Cells(reference.conditions, share * gather_s, commissioning_s), memory_s, least_points)
@@ -137,7 +148,8 @@ class Baseline(Stateful):
         cells = self.measures[0].cells
         if not self.is_fitted:
             return gathering(self.gathered_s / self._gather_s)
-        if not cells.ready or (point is not None and not cells.has_seen(self.reference.place(point))):
+        is_new = point is not None and self._sigma_per_width is None and not cells.has_seen(self.reference.place(point))
+        if is_new or not cells.ready:
             return cells.why_not()
         return None if self.measures[0].verdict else "too little steady running since the baseline was gathered"
 
@@ -162,7 +174,17 @@ class Baseline(Stateful):
 
     def describe(self) -> dict[str, str | float]:
         """For `baseline show`."""
+        if self._rating_sigma:
+            return {"state": "the maker's rating"}
         return self.measures[0].cells.describe() if self.is_fitted else {"state": self.why_not() or ""}
+
+    def rate(self, point: np.ndarray, sigma: float = RATING_SIGMA) -> None:
+        """A maker's design point is the whole baseline. Call this on a new one, before any `restore`."""
+        self.reference.fit(point[None], np.array([FULL_CELL_S]))
+        self._admit(point, math.nan, max(self._gather_s, FULL_CELL_S))
+        self.is_fitted, self._rating_sigma = True, sigma
+        for measure in self.measures:
+            measure.cells.frozen = True
 
     def take(self, time_s: float, point: np.ndarray, seconds: float) -> None:
         """Gather or judge a steady point that stands for so many seconds."""
@@ -178,12 +200,19 @@ class Baseline(Stateful):
         if not first.cells.frozen:
             self.waiting.append([point, time_s, seconds, self.judged_s])
         place, observations = self.reference.place(point), self.reference.observe(point)
-        judged = [
-            measure.judge(place, seen, seconds) for measure, seen in zip(self.measures, observations, strict=True)
-        ]
+        if self._rating_sigma:
+            observations = [
+                seen._replace(sigma=math.hypot(seen.sigma, seen.leverage * self._rating_sigma)) for seen in observations
+            ]
+        pairs = zip(self.measures, observations, strict=True)
+        judged = [measure.judge(place, seen, seconds, self._sigma_per_width) for measure, seen in pairs]
         if judged[0]:
-            self.judged_s, self.judged_at_s = self.judged_s + seconds, time_s
-            self._admit_proven(seconds, sum(judged))
+            self.judged_at_s = time_s
+            # Far from what was seen, an interval reaches up to health by its mere width, which proves nothing.
+            is_narrow = first.verdict and first.verdict.cause.exp[1][0] > FOULED
+            if self._sigma_per_width is None or is_narrow or first.cells.has_seen(place):
+                self.judged_s += seconds
+                self._admit_proven(seconds, sum(judged))
 
     def _gather(self, time_s: float, point: np.ndarray, seconds: float) -> None:
         self.waiting.append([point, time_s, seconds, 0.0])

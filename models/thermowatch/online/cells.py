@@ -12,6 +12,7 @@ from thermowatch.online.prediction import Prediction
 MAX_CELLS = 256
 FULL_CELL_S = 600.0  # a condition counts as seen after this long
 _AMPLE_CELL_S = 3600.0  # a longer stay tells no more, for its errors are correlated
+_EDGE = 0.999  # in widths from a cell: the furthest that counts as seen
 _SLOPE_RIDGE = 0.02
 _SECONDS, _MEAN, _VARIANCE, _PLACE = 0, 1, 2, slice(3, None)
 
@@ -85,6 +86,21 @@ class Cells(Stateful):
         variance = weights @ (self._full[:, _VARIANCE] + (self._full[:, _MEAN] - offsets @ fit) ** 2)
         return Prediction(float(fit[0]), math.sqrt(variance))
 
+    def carry(self, conditions: Sequence[float], sigma_per_width: float) -> tuple[Prediction, float] | None:
+        """What is expected at the nearest conditions that count as seen, and the doubt that the rest of the way adds.
+
+        That doubt is the reference's own, and as much again as the cells show it to miss for each width.
+        """
+        if not (self.ready and math.isfinite(sum(conditions))):
+            return None
+        place = np.asarray(conditions) / self._widths
+        distances = np.linalg.norm(self._full[:, _PLACE] - place, axis=1)
+        nearest, distance = self._full[distances.argmin(), _PLACE], max(float(distances.min()), _EDGE)
+        edge = self.expect((nearest + (place - nearest) * _EDGE / distance) * self._widths)
+        inner = self.expect(nearest * self._widths) if distance > _EDGE else edge
+        assert edge and inner
+        return edge, (distance - _EDGE) * math.hypot(sigma_per_width, edge.value - inner.value)
+
     def why_not(self) -> str:
         if self.ready:
             return "the baseline has not seen these conditions"
@@ -94,7 +110,7 @@ class Cells(Stateful):
         """For `baseline show`."""
         stage = "frozen" if self.frozen else "in use, and open to new conditions" if self.ready else self.why_not()
         facts: dict[str, str | float] = {"state": stage}
-        if self.keys:
+        if self.keys and math.isfinite(self.started_s):
             facts["started"] = datetime.fromtimestamp(self.started_s, UTC).strftime("%Y-%m-%d %H:%M UTC")
             facts["hours of steady running"] = float(self.cells[:, _SECONDS].sum() / 3600)
         if len(self._full):
