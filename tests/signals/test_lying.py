@@ -1,5 +1,7 @@
 """Each way in which a sensor lies, beside sound data that looks like it."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -158,3 +160,12 @@ def test_an_idle_tank_may_lie_flat(seed, has_meter):
     table, flows = front(seed, 5, 13, count=200), noisy(seed, 12, 0.1, 200)
     table[50:], flows[50:] = table[50], 0.02
     assert not any(reasons(tank(5, 13, flow=has_meter), **probes(table), flow=flows))
+
+
+@QUICK
+@given(st.integers(1, 4), st.sampled_from([0.1, 0.3, 0.6]), st.booleans())
+def test_a_quick_front_may_pass_through_85(probe, speed, is_rising):
+    heights = np.arange(6) - probe - speed * np.arange(-20, 10)[:, None] * (1 if is_rising else -1) + math.log(7) / 4
+    table = np.round(50 + 40 / (1 + np.exp(-4 * heights)), 1)
+    named = [field for bad in reasons(tank(50, 90), **probes(table)) for field in bad]
+    assert table[20, probe] == 85 and named in ([], ["p0"])  # nothing heralds a front at the inlet's own probe

@@ -85,7 +85,7 @@ class Habit(Stateful):
         self.raw = self.value = self.before = math.nan  # the latest, as sent and converted; the value before that
         self.time_s = self.changed_s = self.rested_s = -math.inf  # the last is when a flow last stood
         self.move = 0.0  # the mean from sample to sample
-        # Of its changes: their mean gap and size, the share that turn round, the smallest, and their number.
+        # Of its changes: their mean gap and size, the share that turn round by over a step, the smallest, the number.
         self.gap_s, self.stride, self.turns, self.step, self.changes = 0.0, 0.0, 0.0, math.inf, 0
         self.peak = 0.0  # its largest size
         self.suspect = math.nan  # a value that was not believed, and that the next sample may confirm
@@ -97,7 +97,7 @@ class Habit(Stateful):
     @property
     def is_noisy(self) -> bool:
         """Whether it goes up and down by more than its last digit, which it cannot just stop doing."""
-        return self.is_lively and self.turns > 1 / 3 and self.stride > 1.5 * self.step
+        return self.is_lively and self.turns > 1 / 4
 
     def judge(self, time_s: float, raw: float, value: float) -> str | None:
         """Why the sample is bad. A good one becomes part of the habit."""
@@ -115,7 +115,8 @@ class Habit(Stateful):
             share = 1 / self.changes if self.changes < _MEMORY else 1 / _MEMORY
             self.gap_s += share * (time_s - self.changed_s - self.gap_s)
             self.stride += share * (size - self.stride)
-            self.turns += share * ((change * (self.value - self.before) < 0) - self.turns)
+            is_turn = change * (self.value - self.before) < 0 and size > 1.5 * self.step
+            self.turns += share * (is_turn - self.turns)
             self.move += (size - self.move) / _MEMORY
             if size < self.step:
                 self.step = size
@@ -150,13 +151,18 @@ class Habit(Stateful):
         return None if is_confirmed else "spike"
 
     def _has_come_to(self, time_s: float, value: float, odd: str) -> bool:
-        """Whether a reading that a failed sensor gives is just where the signal, or its neighbour, already was."""
+        """Whether a reading that a failed sensor gives is where the signal was or was heading, or its neighbour is."""
         low, high = self._binding.signal.usual or self._binding.signal.limits
         if math.isnan(self.value):
             return low <= value <= high or (odd == SUDDEN_ZERO and value == 0)
         may_be_weather = low < 0 and odd == SUDDEN_ZERO and math.isnan(self.suspect)  # a lasting zero earns no trust
         spans = (time_s - self.time_s) / _WEATHER_S if may_be_weather else 1
         if abs(value - self.value) <= max(self._sudden * math.sqrt(max(spans, 1)), _SUDDEN_MOVES * self.move):
+            return True
+        # A front that passes gathers pace: it is on its way there, towards what a neighbour already reads.
+        onward = (self.value - self.before) / (value - self.value) if self.changed_s == self.time_s else 0.0
+        is_beyond = any((other.value - value) * (value - self.value) > 0 for other in self.neighbours)
+        if math.isnan(self.suspect) and onward * _SUDDEN_MOVES ** (1 + is_beyond) >= 1:
             return True
         for other in self.neighbours:
             # One that reads the very same may have failed too, unless it read so before this one did.
