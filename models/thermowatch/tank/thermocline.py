@@ -38,6 +38,7 @@ class Thermocline(NamedTuple):
     height_sigma_m: float
     place: float
     width: float  # in places
+    tail_sigma: float  # the part of `sigma` that uneven water causes, which misleads every method alike
 
     @property
     def is_confident(self) -> bool:
@@ -70,7 +71,8 @@ def measure(tracker: Tracker, places: list[float], vessel: Vessel, cutoff: float
         return "the step is sharper than water allows, so the probes do not show its thickness"
     thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
     sigma, height_sigma_m = math.hypot(width_sigma, tracker.tail_sigma), centre_sigma * thickness_m / (high - low)
-    return Thermocline(thickness_m, sigma, vessel.height_at_m(middle), height_sigma_m, centre, width)
+    height_m = vessel.height_at_m(middle)
+    return Thermocline(thickness_m, sigma, height_m, height_sigma_m, centre, width, tracker.tail_sigma)
 
 
 class Thickness(Stateful):
@@ -97,7 +99,11 @@ class Thickness(Stateful):
             seen = self._network and features(readings, self._vessel)
             others = self._fit(readings, found), self._network.estimate(seen) if self._network and seen else _NOTHING
             thinness = max(spacing / found.width, 1.0)  # the fewer probes a front spans, the less one profile shows
-            self.others = [number for value, sigma in others for number in (value, thinness * sigma)]
+            self.others = [
+                number
+                for value, sigma in others
+                for number in (value, math.hypot(thinness**2 * sigma, found.tail_sigma))
+            ]
 
     def predict(self, found: Thermocline) -> Prediction:
         value, sigma = self.blend.combine(_parts([math.log(found.thickness_m), found.sigma, *self.others]))
