@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -89,6 +89,7 @@ class Wiring:
     by_mass: frozenset[str] = frozenset()  # the flows that arrive in kg/s, not m³/s
     constants: frozenset[str] = frozenset()  # the signals that are given a `value`, and not measured
     learners: bool = True  # False leaves out networks, corrections and mixtures: physics and the plain methods remain
+    limits: Mapping[str, float] = field(default_factory=dict)  # each alarm's `raise_at`, where the plant file sets it
 
     def __contains__(self, signal: str) -> bool:
         return signal in self.counts

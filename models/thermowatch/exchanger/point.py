@@ -1,7 +1,6 @@
 """A coil's operating point, and how it is read from the signals."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from thermowatch.contract import Snapshot, Wiring
 from thermowatch.exchanger.settings import INLET_HUMIDITIES, ExchangerSettings
 from thermowatch.physics import coil, liquids, moist_air
-from thermowatch.physics.liquids import Fluid
 
 INLETS = ("air_flow", "water_flow", "air_in_temperature", "water_in_temperature")
 LEAST_RISE_K = 1.0  # under it, the offset between two thermometers swamps the water side
@@ -97,21 +95,7 @@ def warm_up() -> None:
         OperatingPoint(*[1.0] * 7).through(conductance_w_k, 1.0)
 
 
-class Liquid(NamedTuple):
-    density_kg_m3: float
-    heat_capacity_j_kg_k: float
-    film: float  # by Dittus and Boelter, at a given flow × heat capacity
-
-
-@lru_cache(maxsize=4096)
-def _liquid(whole_c: int, fluid: Fluid, glycol_fraction: float) -> Liquid:
-    state = whole_c, fluid, glycol_fraction
-    capacity = liquids.heat_capacity_j_kg_k(*state)
-    film = liquids.conductivity_w_m_k(*state) ** 0.6 / (capacity * liquids.viscosity_pa_s(*state)) ** 0.4
-    return Liquid(liquids.density_kg_m3(*state), capacity, film)
-
-
-_COLD_WATER = _liquid(10, "water", 0.0)
+_COLD_WATER = liquids.properties(10)
 
 
 class Reader:
@@ -131,8 +115,8 @@ class Reader:
         needed = ("air_out_temperature", self._humidity, "air_out_humidity", self._probe)
         return snapshot.lacks(*needed) or "a humidity is past what air can hold"
 
-    def liquid(self, temperature_c: float) -> Liquid:
-        return _liquid(round(_or(temperature_c, _ROOM_C)), self._fluid, self._glycol)
+    def liquid(self, temperature_c: float) -> liquids.Liquid:
+        return liquids.properties(round(_or(temperature_c, _ROOM_C)), self._fluid, self._glycol)
 
     def read(self, snapshot: Snapshot) -> OperatingPoint:
         """All but the air side's heat rate, which depends on the regime."""

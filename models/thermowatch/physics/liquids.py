@@ -5,7 +5,7 @@ keeps the value that it has there.
 """
 
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from scp.ethylene_glycol import EthyleneGlycol
 from scp.propylene_glycol import PropyleneGlycol
@@ -55,6 +55,25 @@ def conductivity_w_m_k(temperature_c: float, fluid: Fluid = "water", glycol_frac
     0.6
     """
     return _property("conductivity", temperature_c, fluid, glycol_fraction)
+
+
+class Liquid(NamedTuple):
+    density_kg_m3: float
+    heat_capacity_j_kg_k: float
+    film: float  # k^0.6 / (c_p μ)^0.4: by Dittus and Boelter, the film coefficient is this times (ṁ c_p)^0.8
+
+
+@lru_cache(maxsize=4096)
+def properties(whole_c: int, fluid: Fluid = "water", glycol_fraction: float = 0.0) -> Liquid:
+    """What an exchanger needs of a liquid, kept for each whole degree.
+
+    >>> round(properties(60).film / properties(10).film, 2)
+    1.65
+    """
+    state = whole_c, fluid, glycol_fraction
+    capacity = heat_capacity_j_kg_k(*state)
+    film = conductivity_w_m_k(*state) ** 0.6 / (capacity * viscosity_pa_s(*state)) ** 0.4
+    return Liquid(density_kg_m3(*state), capacity, film)
 
 
 def _property(name: str, temperature_c: float, fluid: Fluid, glycol_fraction: float) -> float:

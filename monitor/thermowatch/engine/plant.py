@@ -126,7 +126,8 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
     ]
     counts = {signal: entry + 1 for signal, entry, _ in sorted(entries)}
     by_mass, given = frozenset(signal for signal, _, mass in entries if mass), frozenset(c.signal for c in constants)
-    wiring = Wiring(common.period, counts, by_mass, given, common.learners)
+    limits = {name: tuning.raise_at for name, tuning in common.alarms.items() if tuning.raise_at is not None}
+    wiring = Wiring(common.period, counts, by_mass, given, common.learners, limits)
     _check_wiring(place, kind, settings, wiring)
 
     tuned = {signal.name: settings.tune(signal, wiring) for signal in kind.signals}
