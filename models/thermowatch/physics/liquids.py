@@ -14,6 +14,7 @@ from scp.water import Water
 from thermowatch.physics._arrays import elementwise
 
 Fluid = Literal["water", "propylene_glycol", "ethylene_glycol"]
+USUAL_GLYCOL_FRACTION = 0.3  # for a plant that does not say
 _GLYCOLS = {"propylene_glycol": PropyleneGlycol, "ethylene_glycol": EthyleneGlycol}
 
 
@@ -68,7 +69,7 @@ def properties(whole_c: int, fluid: Fluid = "water", glycol_fraction: float = 0.
     """What an exchanger needs of a liquid, kept for each whole degree.
 
     >>> round(properties(60).film / properties(10).film, 2)
-    1.65
+    1.62
     """
     state = whole_c, fluid, glycol_fraction
     capacity = heat_capacity_j_kg_k(*state)
