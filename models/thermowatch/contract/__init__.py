@@ -1,7 +1,19 @@
 """What a kind of asset declares, what the engine hands it, and what it hands back."""
 
 from thermowatch.contract.estimate import Alarm, Estimate, Value
-from thermowatch.contract.kind import Chart, Kind, Model, Part, Report, Runs, Table, Training, TrainingError, deferred
+from thermowatch.contract.kind import (
+    Chart,
+    Example,
+    Kind,
+    Model,
+    Part,
+    Report,
+    Runs,
+    Table,
+    Training,
+    TrainingError,
+    deferred,
+)
 from thermowatch.contract.settings import Duration, Settings, SignalRef, Strict, Wiring
 from thermowatch.contract.signal import Signal
 from thermowatch.contract.snapshot import Label, Snapshot
@@ -11,6 +23,7 @@ __all__ = [
     "Chart",
     "Duration",
     "Estimate",
+    "Example",
     "Kind",
     "Label",
     "Model",

@@ -109,6 +109,15 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Example:
+    """Another way to wire a kind. `init --kind` takes its name, which is its asset's too."""
+
+    name: str
+    help: str
+    text: str  # as `Kind.example`
+
+
+@dataclass(frozen=True)
 class Kind:
     name: str
     help: str
@@ -119,6 +128,7 @@ class Kind:
     # The body of an asset's table, with comments, for `init`, the demo and the conformance tests. It leaves out
     # `kind` and `source`, has period = "1m", and wires its signals with dotted keys: `signals.flow = ...`.
     example: str
+    more_examples: tuple[Example, ...] = ()
     state_version: int = 1  # of what the model saves; `migrations` has a step from each earlier one
     parts: tuple[Part, ...] = ()  # what is in none outlives every edit
     alarms: tuple[Alarm, ...] = ()

@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from thermowatch.cli.output import console
-from thermowatch.engine.examples import example_plant
+from thermowatch.engine.examples import example_plant, examples
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.schema import suggest
 from thermowatch.errors import BadInput
 from thermowatch.files.writing import whole_file
 
-_KIND_HELP = f"{', '.join(KIND_NAMES)}. Repeat it for several. Default: all."
+_KIND_HELP = f"{', '.join(examples())}. Repeat it for several. Default: one of each kind."
 
 
 def init(
@@ -22,8 +22,8 @@ def init(
 ) -> None:
     chosen = list(dict.fromkeys(name.strip() for given in kinds or KIND_NAMES for name in given.split(",")))
     for name in chosen:
-        if name not in KIND_NAMES:
-            raise BadInput(f"--kind: there is no kind {name!r}; {suggest(name, KIND_NAMES)}")
+        if name not in examples():
+            raise BadInput(f"--kind: there is no kind {name!r}; {suggest(name, examples())}")
     with whole_file(file) as stream:
         stream.write(example_plant(chosen).encode())
     console().print(
