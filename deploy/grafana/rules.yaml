@@ -807,6 +807,40 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: sides parted. The status page has the evidence.'
       description: Check the thermometers, water meter and fans. After a change, run `thermowatch baseline reset`.
+  - uid: tw-WaterLoss
+    title: ThermowatchWaterLoss
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="water_loss"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: water loss. The status page has the evidence.'
+      description: Look for an overflowing basin, a stuck make-up or blowdown valve, and leaks.
   - uid: tw-Icing
     title: ThermowatchIcing
     condition: B

@@ -186,6 +186,12 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: sides parted. The status page has the evidence.'
       description: Check the thermometers, water meter and fans. After a change, run `thermowatch baseline reset`.
+  - alert: ThermowatchWaterLoss
+    expr: (asset:thermowatch_alarm:held{alarm="water_loss"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: water loss. The status page has the evidence.'
+      description: Look for an overflowing basin, a stuck make-up or blowdown valve, and leaks.
   - alert: ThermowatchIcing
     expr: (asset:thermowatch_alarm:held{alarm="icing"}) == 1
     for: 0s

@@ -1,11 +1,12 @@
 """Towers and feeds that the tests and the evaluation share."""
 
 import csv
+import math
 from datetime import datetime
 
 import numpy as np
 
-from tests.support.replay import START_S, measured, replay, row
+from tests.support.replay import DAY_S, START_S, measured, replay, row
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Row
@@ -13,6 +14,9 @@ from thermowatch.formats.base import reading
 from thermowatch.sim.faults import parse_fault
 from thermowatch.sim.plant import simulate
 from thermowatch.sim.tower import Weather
+from thermowatch.sim.tower.cells import WATER_J_KG_K, Cells
+from thermowatch.sim.tower.weather import Stations
+from thermowatch.tower.settings import TowerSettings
 
 WATER_SIDE = ("water_in_temperature", "water_out_temperature", "water_flow")
 METER = "heat_rejected"
@@ -46,6 +50,51 @@ def simulated(plant_text, duration_s, *, seed=0, faults=(), start_s=START_S, wea
     faults = [parse_fault(f"tower:{fault}") for fault in faults]
     moments = simulate(parse_plant(plant_text), start_s, duration_s, seed, faults, weather=weather)
     return [(moment.time_s, moment.fields.get("tower", {}), moment.truth["tower"]) for moment in moments]
+
+
+def comfort_plant(settings="", period="10m", without=(), **more):
+    """A building's tower: two cells, one weather station and no geometry."""
+    signals = dict.fromkeys(("dry_bulb", "humidity", "fan_speed", *WATER_SIDE)) | {"water_flow": "kg/s"} | more
+    return plant(f"cells = 2\n{settings}", period, **{k: unit for k, unit in signals.items() if k not in without})
+
+
+def comfort_feed(speeds, seed=0, load=0.25, water=0.5, every_s=600.0, dew_point_c=20.0):
+    """Its fields at each of these fan speeds, on summer days. `load` and `water` are shares of the simulator's own."""
+    rng, records = np.random.default_rng(seed), []
+    cells, station = Cells(TowerSettings(), 2, rng), Stations(1, rng)
+    for at, speed in enumerate(speeds):
+        daytime = math.sin(2 * math.pi * at * every_s / DAY_S)
+        weather = Weather(START_S + at * every_s, 27 + 3 * daytime, dew_point_c, 101_325.0, 2.0, 0.0)
+        watts, water_kg_s = load * cells.design_w * (1 + 0.25 * daytime), water * cells.design_water_kg_s
+        air_kg_s = cells.exhaust(watts, cells.air_m3_s([True] * 2, speed, weather), 25.0, weather).air_kg_s
+        cold_c = cells.cold_water_c(watts, water_kg_s, air_kg_s, weather, 0.0)
+        [report] = station.report(weather, every_s)
+        records.append(
+            {
+                "dry_bulb": report["dry_bulb"],
+                "humidity": 100 * report["humidity"],
+                "fan_speed": 100 * speed,
+                "water_in_temperature": rng.normal(cold_c + watts / water_kg_s / WATER_J_KG_K, 0.03),
+                "water_out_temperature": rng.normal(cold_c, 0.03),
+                "water_flow": water_kg_s * rng.normal(1, 0.005),
+            }
+        )
+    return records
+
+
+def warmer(fields, by_k=2.0):
+    """More approach at the same load."""
+    names = ("water_in_temperature", "water_out_temperature", "hot_water", "cold_water")
+    return fields | {name: fields[name] + by_k for name in names if name in fields}
+
+
+def alarms(result):
+    return [alarm["name"] for alarm in result.alarms]
+
+
+def hours_to(alarm, results):
+    """From the first of these results."""
+    return next(((r.time_s - results[0].time_s) / 3600 for r in results if alarm in alarms(r)), math.inf)
 
 
 def rows_of(moments, meter_late_s=0.0):
@@ -85,7 +134,7 @@ def measured_rows(path):
         return list(csv.DictReader(file))
 
 
-def atlanta():
+def atlanta(station="atlanta-fulton"):
     """NOAA's hourly weather of 2018. An hour with a gap in it is left out, and the simulator bridges it."""
     return [
         Weather(
@@ -96,7 +145,7 @@ def atlanta():
             float(hour["wind_speed"]),
             float(hour["wind_direction"]),
         )
-        for hour in measured_rows("weather/atlanta-fulton-2018.csv")
+        for hour in measured_rows(f"weather/{station}-2018.csv")
         if all(hour.values())
     ]
 

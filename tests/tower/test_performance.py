@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.replay import DAY_S, HOUR_S, START_S, row
-from tests.tower.plants import example, kloppers, pilot, plant, rows_of, run, simulated, table
+from tests.tower.plants import alarms, example, kloppers, pilot, plant, rows_of, run, simulated, table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
@@ -21,10 +21,6 @@ EXPECTED = "expected_water_out_celsius"
 WATER_ONLY = ("plume_volume", "exhaust_temperature", "metered_power")
 TEXT = example("15m", WATER_ONLY)
 STEADY = {"dry_bulb": 25.0, "wet_bulb": 20.0, "water_in_temperature": 35.0, "water_out_temperature": 27.0}
-
-
-def alarms(result):
-    return [alarm["name"] for alarm in result.alarms]
 
 
 @cache
@@ -141,7 +137,7 @@ def test_a_noisy_meter_neither_shuts_the_gate_nor_passes_for_a_table():
             water = {"water_in_temperature": 35 + rise_k, "water_out_temperature": 27 + rise_k / 2}
             rows.append(row("tower", START_S + 60 * minute, STEADY | water | {"water_flow": rng.gauss(50, 50 * noise)}))
         list(engine.run(rows))
-        gathered_s.append(engine.monitors["tower"].model.performance.baseline.measures[0].cells.gathered_s)
+        gathered_s.append(engine.monitors["tower"].model.performance.health.baseline.gathered_s)
     assert 4.5 * HOUR_S < min(gathered_s) <= max(gathered_s) < 5.5 * HOUR_S
 
 

@@ -26,6 +26,7 @@ WEATHER = {"dry_bulb": 10.0, "dew_point": 6.0, "pressure": 1020.0, "wind_speed":
 FANS = WEATHER | {"fans_on": 12.0}
 AIR = FANS | {"exhaust_temperature": 35.0}
 WATER = {"water_in_temperature": 40.0, "water_out_temperature": 28.0, "water_flow": 12_000.0}
+STOPPED = WATER | {"water_flow": 0.0, "fans_on": 0.0}
 WATER_W = 12_000 * 4178 * 12
 PAPER = ("fan_speed", *WATER_SIDE)
 
@@ -82,7 +83,7 @@ def test_an_observer_with_less_to_go_on_gets_a_wider_interval():
         (AIR | {"fans_on": 0.0}, GEOMETRY, "power_from_air_watts", "no fan is running"),
         (AIR | {"fans_on": 13.0}, GEOMETRY, "power_from_air_watts", "fans_on is bad"),
         (AIR | {"exhaust_temperature": 0.0}, GEOMETRY, "power_watts", "colder than the wet bulb"),
-        (AIR | WATER | {"water_flow": 0.0}, GEOMETRY, "power_from_air_watts", "no water is flowing"),
+        (AIR | STOPPED, GEOMETRY, "power_from_air_watts", "no water is flowing"),
         (FANS | {"plume_volume": 0.0}, GEOMETRY, "power_watts", "no visible plume"),
         (FANS | {"plume_volume": 4e5, "dew_point": 9.6}, GEOMETRY, "power_from_plume_watts", "near saturation"),
         (FANS | {"plume_volume": 4e5}, "cells = 12\nfan_diameter_m = 9", "power_from_plume_watts", "cell_pitch_m"),
@@ -94,7 +95,7 @@ def test_it_says_why_a_power_is_unknown(fields, settings, name, reason):
 
 
 def test_a_stopped_tower_rejects_nothing():
-    assert once(AIR | WATER | {"water_flow": 0.0}).values["power_watts"] == 0
+    assert once(AIR | STOPPED).values["power_watts"] == 0
 
 
 def test_impossibly_cold_water_gives_way_to_the_air_side():

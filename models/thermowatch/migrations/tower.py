@@ -19,6 +19,8 @@ def _from_1(record: Record) -> None:
         **{key: given.get(key) for key in ("fan_diameter_m", "exit_velocity_m_s", "cell_pitch_m", "row_azimuth_deg")},
         "draft_height_m": given.get("draft_height_m", 5.0),
         "elevation_m": given.get("elevation_m", 0.0),
+        "fan_power_kw": None,
+        "rating": None,
     }
 
     def fan_m3_s(flows: str) -> float:
@@ -52,13 +54,17 @@ def _cold_water(old: Record, fan_m3_s: float) -> Record:
 def _performance(old: Record, fan_m3_s: float) -> Record:
     is_frozen = old["healthy_s"] == math.inf
     measure: Record = {"cells": _cells(24 * _HOUR_S if is_frozen else old["healthy_s"], 0.0, is_frozen)}
-    baseline: Record = {"reference": {"characteristic": old["healthy"] | {"fan_m3_s": fan_m3_s}}, "measures": [measure]}
+    # What was learned is the prior of any later fit, and its air was never weighed at the exhaust's own density.
+    reference = {"characteristic": old["healthy"] | {"fan_m3_s": fan_m3_s}, "weighs_air": False}
+    baseline: Record = {"reference": reference, "measures": [measure], "is_fitted": is_frozen}
+    baseline["gathered_s"] = measure["cells"]["gathered_s"]
     if old["verdict"]:
         baseline["judged_at_s"], log_capability, sigma, excess_k, sigma_k = old["verdict"]
         leverage2 = (sigma_k / sigma) ** 2
         means = [1.0, -excess_k, sigma_k, leverage2, leverage2 * log_capability, leverage2 * sigma]
         measure["sums"] = 3 * _HOUR_S * np.array(means)
-    return {"cold_water": _cold_water(old, fan_m3_s), "score": old["score"], "baseline": baseline, "fan_m3_s": fan_m3_s}
+    health = {"baseline": baseline}
+    return {"cold_water": _cold_water(old, fan_m3_s), "score": old["score"], "health": health, "fan_m3_s": fan_m3_s}
 
 
 def _sides(old: Record, fan_m3_s: float) -> Record:

@@ -17,7 +17,7 @@ RATING_SIGMA = 0.03  # of the cause: certified ratings may be 5% off
 _MAX_WAITING_POINTS = 300
 _JITTER_POINTS = 100
 _LEAST_EVIDENCE_S = 1800.0
-_PROOF_S = 3 * 3600.0  # of healthy running after a point, before the baseline may take it
+PROOF_S = 3 * 3600.0  # of healthy running after a point, before the baseline may take it
 _OTHERS_SHARE = 0.8  # of the time to gather, so that a few points without them do not leave the first unchecked
 _LEAST_SIGMA = 0.01  # half a day of running does not show all that a reference misses
 _LEAST_LEVERAGE = 0.01
@@ -229,8 +229,8 @@ class Baseline(Stateful):
         top = verdict.cause.exp[1][1] if verdict else math.nan
         self.fouled_s += seconds * (top < FOULED)
         # Once fouling is proven, a healthy verdict is the baseline's own error at the edge of what it has seen.
-        healthy = top > STILL_HEALTHY and self.fouled_s < _PROOF_S
-        while self.waiting and self.judged_s - self.waiting[0][3] >= _PROOF_S:
+        healthy = top > STILL_HEALTHY and self.fouled_s < PROOF_S
+        while self.waiting and self.judged_s - self.waiting[0][3] >= PROOF_S:
             earlier = self.waiting.popleft()
             if healthy and self.unexplained(measures) < MAX_UNEXPLAINED:
                 self._admit(*earlier[:3])

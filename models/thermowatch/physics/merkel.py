@@ -68,6 +68,33 @@ def cold_water_c(merkel: float, hot_c: float, air_j_kg: float, water_to_air: flo
     return high_c - (high_c - low_c) * (merkel - high) / (low - high)
 
 
+@formula
+@kernel
+def exhaust_c(air_j_kg: float, pressure_pa: float) -> float:
+    """The t at which h_s(t) is this enthalpy, by halving: that of air which leaves the fill saturated.
+
+    >>> round(exhaust_c(57_400.0, 101_325.0), 1)
+    20.0
+    """
+    low_c, high_c = _COLDEST_C, 100.0
+    while high_c - low_c > 1e-3:
+        middle_c = (low_c + high_c) / 2
+        if saturation_enthalpy_j_kg(middle_c, pressure_pa) > air_j_kg:
+            high_c = middle_c
+        else:
+            low_c = middle_c
+    return math.nan if math.isnan(air_j_kg + pressure_pa) else low_c
+
+
+def make_up_ratio(cycles: float) -> float:
+    """M / E = C / (C - 1): make-up over evaporation at C cycles of concentration, from the balance of the salts.
+
+    >>> make_up_ratio(5.0)
+    1.25
+    """
+    return cycles / (cycles - 1)
+
+
 def water_side_watts(water_kg_s: float, hot_c: float, cold_c: float) -> float:
     """Q = L c_p (t_hot - t_cold), with c_p at the mean temperature.
 

@@ -1,4 +1,4 @@
-"""A tower's Merkel characteristic, fitted to its cold water point by point by an extended Kalman filter.
+"""A tower's Merkel characteristic, fitted to its cold water: point by point by a Kalman filter, or all at once.
 
 The logarithm of the Merkel number is linear in those of the water and air flows, with small terms for hot water and
 dry air. Where the flows are not both known in kg/s, the scale of their ratio is fitted too. As every prediction
@@ -6,9 +6,11 @@ goes through Merkel's integral, it stays between the wet bulb and the hot water 
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from thermowatch.learning.state import State, Stateful
 from thermowatch.physics import moist_air
@@ -19,6 +21,11 @@ from thermowatch.physics.merkel import cold_water_c, merkel_number
 _PRIOR = (0.0, -0.6, 0.6, 0.0, 0.0, 0.0, -1.0)
 _PRIOR_SIGMAS_BY_MASS = (0.3, 0.15, 0.15, 0.05, 0.03, 0.07, 0.05)
 _PRIOR_SIGMAS_RELATIVE = (0.3, 0.15, 0.25, 0.05, 0.03, 0.35, 0.3)
+# A baseline must carry far, so it stays close to the theory: one exponent for both flows, and next to no weather terms.
+_HEALTHY_SIGMAS_BY_MASS = (1.0, 0.1, 0.1, 0.015, 0.015, 0.07, 0.05)
+_HEALTHY_SIGMAS_RELATIVE = (1.0, 0.1, 0.1, 0.015, 0.015, 0.5, 0.1)
+_SHARED_EXPONENT_SIGMAS = (0.0, -0.15, 0.15, 0.0, 0.0, 0.0, 0.0)
+_START_K = 0.5  # of approach and range, at the least
 _SENSOR_SIGMA_K, _FILL_SIGMA = 0.12, 0.015  # the second is a share of the range
 _SHARED_ERROR_POINTS = 3.0  # weather errors last for hours, so a point counts for less than one
 _OUTLIER_SIGMAS = 2.5
@@ -27,18 +34,33 @@ _TRICKLE = 0.02  # of the first point's flow: what a shut meter may read
 _TRIAL_POINTS = 5
 
 
+class Flows(NamedTuple):
+    """How a tower's flows are known."""
+
+    by_mass: bool  # both are in kg/s
+    air_by_volume: bool  # and the air's mass is reckoned from a volume
+    air_scale: (
+        float  # what settings make the air flow in proportion to, or 0. A corrected one rescales what was learned
+    )
+
+
 class Inlet(NamedTuple):
     """What goes into the fill. A flow that is not known in kg/s may be in any unit."""
 
     hot_c: float
     water: float
     air: float
-    air_doubt: float  # relative
+    air_doubt: float  # relative, of the ratio of the flows
     wet_bulb_c: float
     depression_k: float  # of the dew point
     air_j_kg: float
     air_sigma_j_kg: float
     pressure_pa: float
+
+    @property
+    def exhaust_c(self) -> float:
+        """A guess, for its density."""
+        return 0.6 * self.hot_c + 0.4 * self.wet_bulb_c
 
 
 class Outlet(NamedTuple):
@@ -49,13 +71,11 @@ class Outlet(NamedTuple):
 
 
 class Characteristic(Stateful):
-    """`fan_m3_s` is the size of fan that the air flows are reckoned from, or 0. A corrected one rescales them."""
-
     saved = ("points", "origin", "weights", "covariance", "fan_m3_s")
 
-    def __init__(self, by_mass: bool, fan_m3_s: float) -> None:
-        self._by_mass, self.fan_m3_s = by_mass, fan_m3_s
-        self._prior_covariance = np.diag(np.square(_PRIOR_SIGMAS_BY_MASS if by_mass else _PRIOR_SIGMAS_RELATIVE))
+    def __init__(self, flows: Flows) -> None:
+        self._by_mass, self.fan_m3_s = flows.by_mass, flows.air_scale
+        self._prior_covariance = np.diag(np.square(_PRIOR_SIGMAS_BY_MASS if flows.by_mass else _PRIOR_SIGMAS_RELATIVE))
         self.points = 0
         self.origin = [1.0, 1.0, 0.0, 0.0]  # the first point's water, air, hot water and dryness
         self.weights, self.covariance = np.array(_PRIOR), self._prior_covariance
@@ -91,6 +111,32 @@ class Characteristic(Stateful):
         self.covariance = self.covariance - np.outer(spread, spread) / variance
         self.points += 1
         return outlet if self.points > 1 else None
+
+    def start_healthy(self, inlet: Inlet, cold_c: float) -> None:
+        """The prior of a baseline, near this point even if a hygrometer's error makes it look impossible."""
+        cold_c = max(cold_c, inlet.wet_bulb_c + _START_K)
+        self._start(inlet._replace(hot_c=max(inlet.hot_c, cold_c + _START_K)), cold_c)
+        own = np.diag(np.square(_HEALTHY_SIGMAS_BY_MASS if self._by_mass else _HEALTHY_SIGMAS_RELATIVE))
+        self.covariance = own + np.outer(_SHARED_EXPONENT_SIGMAS, _SHARED_EXPONENT_SIGMAS)
+
+    def fit(
+        self, inlets: Sequence[Inlet], colds_c: np.ndarray, sigmas_k: np.ndarray, prior: np.ndarray, doubt: np.ndarray
+    ) -> None:
+        """The likeliest weights, from the `prior` ones and their covariance. A wild point counts for little."""
+        variances, axes = np.linalg.eigh(doubt)
+        root = axes * np.sqrt(np.maximum(variances, 1e-12))
+        features, given = np.array([self._features(inlet) for inlet in inlets]), Inlet(*np.array(inlets).T)
+
+        def misses(steps: np.ndarray) -> np.ndarray:
+            terms = features * (prior + root @ steps)
+            merkel = np.exp(np.clip(terms[:, :5].sum(axis=1), -10.0, 5.0))
+            ratio = np.exp(np.minimum(terms[:, 5:].sum(axis=1) + features[:, 1], 10.0))
+            sigmas = (cold_water_c(merkel, given.hot_c, given.air_j_kg, ratio, given.pressure_pa) - colds_c) / sigmas_k
+            return np.append(_OUTLIER_SIGMAS * np.arcsinh(sigmas / _OUTLIER_SIGMAS), steps)
+
+        found = least_squares(misses, np.linalg.solve(root, self.weights - prior), ftol=1e-4, max_nfev=30)
+        self.weights, self.covariance = prior + root @ found.x, root @ np.linalg.inv(found.jac.T @ found.jac) @ root.T
+        self.points = len(inlets)
 
     def offsets(self, inlet: Inlet) -> list[float]:
         """From the first point: the logarithms of water and air, the hot water and the dryness, each about 0 ± 1."""

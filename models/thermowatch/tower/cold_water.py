@@ -6,11 +6,12 @@ from thermowatch.learning.state import Stateful
 from thermowatch.online.blend import Blend, Parts
 from thermowatch.online.correction import Correction
 from thermowatch.online.prediction import Prediction
-from thermowatch.tower.characteristic import Characteristic, Inlet, Outlet
+from thermowatch.tower.characteristic import Characteristic, Flows, Inlet, Outlet
 
 _FORGET_PER_POINT = 2e-4  # a month of points
 _MEMORY_POINTS = 144  # a day of them
 _WINDOW_POINTS = 12
+_MIN_APPROACH_K = 0.3  # of a point to start from: less is lost in the thermometers' errors
 _MAX_SIGMA_K = 2.5  # past this the interval is as wide as a tower's range
 _EFFECTIVENESS_SIGMA = 0.1  # how far flows and weather move it
 # How far ln(Merkel number) may be from the characteristic: in level and in each slope, and in the flows' curvatures.
@@ -20,8 +21,8 @@ _PRIOR_SIGMAS = (0.05,) * 6 + (0.1,) * 3
 class ColdWater(Stateful):
     saved = ("characteristic", "effectiveness", "points", "correction", "blend")
 
-    def __init__(self, by_mass: bool, fan_m3_s: float, learners: bool) -> None:
-        self._learners, self.characteristic = learners, Characteristic(by_mass, fan_m3_s)
+    def __init__(self, flows: Flows, learners: bool) -> None:
+        self._learners, self.characteristic = learners, Characteristic(flows)
         self._start()
 
     def _start(self) -> None:
@@ -46,6 +47,8 @@ class ColdWater(Stateful):
         return parts
 
     def learn(self, inlet: Inlet, cold_c: float) -> None:
+        if not self.characteristic.points and cold_c < inlet.wet_bulb_c + _MIN_APPROACH_K:
+            return
         if (outlet := self.characteristic.learn(inlet, cold_c, _FORGET_PER_POINT)) is None:
             self._start()
         elif self._learners:

@@ -12,12 +12,11 @@ from thermowatch.online.prediction import Prediction
 from thermowatch.online.score import Score
 from thermowatch.online.steady import POINT_S
 from thermowatch.tower.corrected import LABEL_WEIGHT, MEMORY_LABELS, PRIOR_SIGMAS, WINDOW_LABELS, Corrected, Uncorrected
-from thermowatch.tower.point import WATER_METER_SIGMA, Power
+from thermowatch.tower.point import WATER_METER_NOISE, WATER_METER_SIGMA, Power
 
 LESSONS = ("meter", "air", "plume", "blend", "water_taught")  # what is saved that is not about the present
 _AWAITED_ROWS, _KEEP_EVERY_S = 480, 180.0  # a day at the least
 _METER_RULES_S = 86_400.0  # after a metered label, the water side teaches nothing for this long
-_WATER_FLOW_NOISE = 0.007
 _CONFLICT_SIGMAS = 4.0
 
 
@@ -68,7 +67,7 @@ class Fusion(Stateful):
     def sources(self, water: Power | None, sides: dict[str, Uncorrected]) -> Sources:
         knows_meter = self._wiring.learners and self.meter.labels
         return Sources(
-            water._replace(scale_sigma=_WATER_FLOW_NOISE).log if water else None,
+            water._replace(scale_sigma=WATER_METER_NOISE).log if water else None,
             self.meter.predict([1.0]) if knows_meter else Prediction(0.0, WATER_METER_SIGMA),
             {side: (given, self._sides[side].network(given)) for side, given in sides.items()},
         )

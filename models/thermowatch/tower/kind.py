@@ -4,11 +4,11 @@ from typing import Any
 
 from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value, deferred
 from thermowatch.contract.signal import Quantity
-from thermowatch.tower.settings import IDLE_CELLS, MAX_CELLS, SIZES, TowerSettings
+from thermowatch.tower.settings import FAN_SIGNALS, IDLE_CELLS, MAX_CELLS, SIZES, TowerSettings
 
 POWER, NETWORK, SOURCES = "power_watts", "power_from_network_watts", "power_sources"
 EXPECTED, CAPABILITY = "expected_water_out_celsius", "capability_ratio"
-PARTED_SIGMAS = 2.0
+PARTED_SIGMAS, HEALTHY_WITHIN_K = 2.0, 0.3
 _WEATHER_MAX_AGE_S = 9000.0  # an airport reports hourly, and now and then misses a report
 
 
@@ -27,6 +27,8 @@ SIGNALS = (
     Signal("fans", "number", "1 or ON while a cell's fan runs, in row order.", (0, 1), many=True, smooth=False),
     Signal("fans_on", "number", "How many fans run, in place of `fans`.", (0, MAX_CELLS), smooth=False),
     Signal("fan_speed", "ratio", "Speed of the running fans, as a share of full speed.", (-0.02, 1.3)),
+    Signal("fan_speeds", "ratio", "Each cell's fan speed, in row order.", (-0.02, 1.3), many=True),
+    Signal("fan_powers", "power", "Each cell's electric fan power, in row order.", (-1e3, 1e7), many=True),
     Signal("air_flow", "flow", "Through the whole tower: dry air by mass, or exhaust by volume.", (-10, 1e6)),
     Signal("exhaust_temperature", "temperature", "Air leaving the fans.", (-30, 75), usual=(5, 55)),
     Signal(
@@ -40,6 +42,8 @@ SIGNALS = (
     Signal("water_in_temperature", "temperature", "Hot water entering the tower.", (-20, 90), usual=(8, 60)),
     Signal("water_out_temperature", "temperature", "Cold water leaving the tower.", (-20, 90), usual=(3, 45)),
     Signal("water_flow", "flow", "Water entering the tower.", (-100, 1e6)),
+    Signal("bypass", "ratio", "How far the valve is open that leads water past the fill.", (-0.05, 1.05)),
+    Signal("make_up_flow", "flow", "Fresh water into the basin.", (-1, 1e5), may_rest=True),
     Signal(
         "metered_power", "power", "The heat rejected, to learn from. It may come hours late.", (0, 1e11), label=True
     ),
@@ -51,6 +55,7 @@ VALUES = (
     Value("power_from_water_watts", "Water side", "Water flow × heat capacity × range."),
     Value("power_from_air_watts", "Air side", "From air flow, exhaust temperature and weather, with nothing learned."),
     Value("power_from_plume_watts", "From plume", "The power that would make the latest plume.", headline=True),
+    Value("power_from_make_up_watts", "From make-up", "The power that would evaporate the last hours' make-up water."),
     Value("power_from_network_watts", "Network", "From air side and plume, by the network and what it has learned."),
     Value(
         "expected_plume_volume_cubic_meters",
@@ -84,7 +89,7 @@ ALARMS = (
         level="K of approach over the baseline's at the same load, air and weather, less the baseline's own doubt",
         advice="Check the fill, nozzles, louvres and fan drives. After cleaning, run `thermowatch baseline reset`.",
         raise_at=1.0,
-        clear_at=0.3,
+        clear_at=HEALTHY_WITHIN_K,
         delay_s=7200.0,
         clear_delay_s=3600.0,
         against_baseline=True,
@@ -99,6 +104,18 @@ ALARMS = (
         clear_at=1.0,
         delay_s=3 * 3600.0,
         clear_delay_s=3 * 3600.0,
+        against_baseline=True,
+    ),
+    Alarm(
+        "water_loss",
+        "warning",
+        "The make-up is {make_up:.2g} kg/s, where evaporation and blowdown explain {explained:.2g} kg/s.",
+        level="make-up that evaporation and blowdown do not explain, as a share of the usual make-up",
+        advice="Look for an overflowing basin, a stuck make-up or blowdown valve, and leaks.",
+        raise_at=0.3,
+        clear_at=0.15,
+        delay_s=6 * 3600.0,
+        clear_delay_s=3600.0,
         against_baseline=True,
     ),
     Alarm(
@@ -126,14 +143,15 @@ ALARMS = (
 )
 
 _COOLING = (
-    *("dry_bulb", "humidity", "wet_bulb", "dew_point", "pressure", "fans", "fans_on", "fan_speed", "air_flow"),
+    *("dry_bulb", "humidity", "wet_bulb", "dew_point", "pressure", *FAN_SIGNALS, "air_flow"),
     *("water_in_temperature", "water_out_temperature", "water_flow"),
 )
 _LAYOUT = ("cells", "elevation_m", IDLE_CELLS)
 PARTS = (
     # A corrected fan is no new tower: these two rescale their air flows.
-    Part("baseline", ("performance",), _LAYOUT, _COOLING, trained=True, judges=("capability_ratio",)),
+    Part("baseline", ("performance",), (*_LAYOUT, "rating"), _COOLING, trained=True, judges=("capability_ratio",)),
     Part("healthy balance of the two sides", ("sides",), _LAYOUT, (*_COOLING, "exhaust_temperature")),
+    Part("healthy use of make-up water", ("make_up",), signals=(*_COOLING, "make_up_flow")),
     Part(
         "calibration of power",
         ("camera", "networks", "fusion"),

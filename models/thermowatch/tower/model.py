@@ -12,32 +12,47 @@ from thermowatch.physics import merkel, moist_air
 from thermowatch.physics.plume import size
 from thermowatch.tower import cooling, plume, power
 from thermowatch.tower.camera import Camera
+from thermowatch.tower.draft import STATED_FLOW_SIGMA
 from thermowatch.tower.fusion import LESSONS, Fusion, is_news
-from thermowatch.tower.kind import CAPABILITY, EXPECTED, NETWORK, POWER
+from thermowatch.tower.kind import CAPABILITY, EXPECTED, NETWORK, POWER, SOURCES
+from thermowatch.tower.make_up import MakeUp
 from thermowatch.tower.network import Networks
 from thermowatch.tower.performance import MERKEL, Performance
-from thermowatch.tower.point import NO_WATER, WATER_SIGNALS, OperatingPoint, if_clear, water_flow_kg_s, water_side
-from thermowatch.tower.settings import TowerSettings
+from thermowatch.tower.point import (
+    NO_WATER,
+    WATER_METER_NOISE,
+    WATER_SIGNALS,
+    OperatingPoint,
+    if_clear,
+    is_bypassed,
+    water_flow_kg_s,
+    water_side,
+)
+from thermowatch.tower.sensors import Sensors
+from thermowatch.tower.settings import FAN_SIGNALS, TowerSettings
 from thermowatch.tower.sides import Sides
 from thermowatch.tower.weather import DISAGREES, Stations
 
-_PLANT_SIGNALS = (*WATER_SIGNALS, "fans", "fans_on", "fan_speed", "air_flow", "exhaust_temperature")
-_PRESENT = ("gate", "seen_s", "is_steady", "compared_s", "outlying")
+_PLANT_SIGNALS = (*WATER_SIGNALS, *FAN_SIGNALS, "air_flow", "exhaust_temperature")
+_PRESENT = ("sensors", "gate", "seen_s", "is_steady", "compared_s", "outlying")
 _OUTLIER_IS_FAULT_S = 4 * 3600.0  # a storm over one station passes sooner
 _SETTLING_S = POINT_S / 5  # of the fill and the basin
 # Each moves the cold water or the power by about its own error. The first three cannot jump in a running tower.
 _BANDS = {"water_in_temperature": 0.5, "water_out_temperature": 0.5, "exhaust_temperature": 1.0}
 _WET_BULB_BAND_K, _FLOW_BAND = 1.0, 0.03
+_MOSTLY_BYPASSED = 0.8
+_WATER_INPUT = len(_BANDS) + 1  # its place among the gate's
 _USUAL_EXHAUST_OVER_WET_BULB_K = 15.0
 
 
 class Tower(Model):
-    saved = ("performance", "camera", "networks", "fusion", "sides", *_PRESENT)
+    saved = ("performance", "camera", "networks", "fusion", "sides", "make_up", *_PRESENT)
 
     def __init__(self, tower: TowerSettings, wiring: Wiring) -> None:
         self._tower, self._wiring = tower, wiring
-        self.performance, self.sides = Performance(tower, wiring), Sides(tower.baseline_time, tower.fan_m3_s(wiring))
+        self.performance, self.sides = Performance(tower, wiring), Sides(tower.baseline_time, tower.air_scale(wiring))
         self.camera, self.networks, self.fusion = Camera(tower, wiring), Networks(), Fusion(wiring)
+        self.sensors, self.make_up = Sensors(tower, wiring), MakeUp(tower, wiring)
         self._stations: Stations | None = None
         self._shelved: State = {}  # performance that was learned with other flow signals, in case they come back
         self._restart()
@@ -46,18 +61,17 @@ class Tower(Model):
         self.gate, self.is_steady = SteadyGate(_SETTLING_S, len(_BANDS) + 4, sluggish=range(len(_BANDS))), False
         self.seen_s = self.compared_s = -math.inf
         self.outlying: dict[str, float] = {}  # since when each station has been left out
-        for part in (self.performance, self.camera, self.fusion):
+        for part in (self.performance, self.camera, self.fusion, self.sensors, self.make_up):
             part.restart()
 
     def step(self, snapshot: Snapshot) -> Estimate:
         if snapshot.elapsed_s == math.inf:
             self._restart()
         estimate = Estimate()
+        snapshot = self.sensors.check_humidity(snapshot, estimate)
         stations = self._read_weather(snapshot, estimate)
+        snapshot, water_kg_s = self._check_flows(snapshot, stations.wet_bulb_c, estimate)
         point = OperatingPoint.read(snapshot, stations, self._tower, self._wiring)
-        water_kg_s = water_flow_kg_s(snapshot, self._wiring)
-        if self.performance.cold_water.characteristic.is_trickle(water_kg_s):
-            water_kg_s = 0.0
         cooling.give_temperatures(snapshot, stations, water_kg_s, estimate)
         self._check_steadiness(snapshot, point, water_kg_s, stations.wet_bulb_c)
         expected_cold = self._give_performance(snapshot, point, water_kg_s, stations.wet_bulb_c, estimate)
@@ -69,13 +83,30 @@ class Tower(Model):
 
     def _read_weather(self, snapshot: Snapshot, estimate: Estimate) -> Stations:
         if self._stations is None or not self._stations.stand_for(snapshot):
-            self._stations = Stations(snapshot, self._tower)
+            self._stations = Stations(snapshot, self._tower, self._wiring.constants)
         before, self.outlying = self.outlying, {}
         for entry in self._stations.outliers:
             since_s = self.outlying[repr(entry)] = before.get(repr(entry), snapshot.time_s)
             if snapshot.time_s - since_s >= _OUTLIER_IS_FAULT_S:
                 estimate.bad_signals[entry] = DISAGREES
         return self._stations
+
+    def _check_flows(self, snapshot: Snapshot, wet_bulb_c: float, estimate: Estimate) -> tuple[Snapshot, float]:
+        """The snapshot without the flows that the water contradicts, and the water's flow in kg/s."""
+        learned, water_kg_s = self.performance.cold_water, water_flow_kg_s(snapshot, self._wiring)
+        if learned.characteristic.is_trickle(water_kg_s):
+            water_kg_s = 0.0
+        snapshot = self.sensors.check_fans(snapshot, wet_bulb_c, learned.effectiveness, estimate)
+        snapshot = self.sensors.check_meter(snapshot, water_kg_s, wet_bulb_c, learned.effectiveness, estimate)
+        return snapshot, math.nan if snapshot.lacks("water_flow") else water_kg_s
+
+    @property
+    def _water_sigma(self) -> float:
+        """The water flow's relative doubt, past a sound meter's. A table's rows differ, but that is no noise."""
+        if "water_flow" in self._wiring.constants:
+            return STATED_FLOW_SIGMA
+        noise = 0.0 if self.gate.is_table else self.gate.inputs[_WATER_INPUT].noise
+        return math.sqrt(max(noise**2 - WATER_METER_NOISE**2, 0.0))
 
     def _check_steadiness(
         self, snapshot: Snapshot, point: OperatingPoint | str, water_kg_s: float, wet_bulb_c: float
@@ -87,6 +118,8 @@ class Tower(Model):
             return
         fans = math.nan if isinstance(point, str) else point.draft.relative_flow(self._tower)
         flows = [math.log(max(flow, 1e-9)) for flow in (water_kg_s, fans, snapshot.values["air_flow"])]
+        if is_bypassed(snapshot):  # the basin must settle again once it shuts
+            self.gate.stop()
         step_s = snapshot.time_s - self.seen_s if snapshot.time_s > self.seen_s > -math.inf else self._wiring.period_s
         values = [*(snapshot.values[name] for name in _BANDS), wet_bulb_c, *flows]
         self.is_steady = self.gate.see(values, (*_BANDS.values(), _WET_BULB_BAND_K, *[_FLOW_BAND] * 3), step_s)
@@ -95,9 +128,10 @@ class Tower(Model):
     def _give_performance(
         self, snapshot: Snapshot, point: OperatingPoint | str, water_kg_s: float, wet_bulb_c: float, estimate: Estimate
     ) -> Prediction | None:
-        inlet = point if isinstance(point, str) else self.performance.read(snapshot, point, water_kg_s, wet_bulb_c)
-        if isinstance(inlet, str):
-            estimate.lack(inlet, EXPECTED, CAPABILITY, MERKEL)
+        water = (self.sensors.steadied(water_kg_s, sigma := self._water_sigma), sigma)
+        inlet = point if isinstance(point, str) else self.performance.read(snapshot, point, *water, wet_bulb_c)
+        if isinstance(inlet, str) or isinstance(point, str):
+            estimate.lack(str(inlet), EXPECTED, CAPABILITY, MERKEL)
             return None
         expected, cold_c = self.performance.expect(inlet, estimate), snapshot.values["water_out_temperature"]
         self.performance.learn(snapshot, inlet, self.gate, self.is_steady)
@@ -105,7 +139,8 @@ class Tower(Model):
             estimate.lack(why, CAPABILITY, MERKEL)
         else:
             self.performance.give_merkel(inlet, cold_c, estimate)
-            self.performance.give_health(snapshot.time_s, cold_c - wet_bulb_c, estimate)
+            approach = Prediction(cold_c - wet_bulb_c, point.ambient.wet_bulb_sigma_k)
+            self.performance.health.give(snapshot.time_s, approach, estimate)
         return expected
 
     def _give_power(
@@ -117,21 +152,23 @@ class Tower(Model):
         estimate: Estimate,
     ) -> None:
         # Each side by its physics alone.
-        time_s, water = snapshot.time_s, water_side(snapshot, water_kg_s)
+        time_s, water = snapshot.time_s, water_side(snapshot, water_kg_s, self._water_sigma)
         air = snapshot.lacks("exhaust_temperature") or (point if isinstance(point, str) else point.air_side)
         seen = self.camera.read(snapshot, point, self.networks)
         if water_kg_s == 0:  # and then the exhaust is not saturated
             air = seen = NO_WATER
+        elif snapshot.values["bypass"] > _MOSTLY_BYPASSED:
+            air = seen = "the bypass leaves too little water in the fill to saturate the air"
         from_plume = seen if isinstance(seen, str) else seen.power
         for name, side in (("water", water), ("air", air), ("plume", from_plume)):
-            if isinstance(side, str):
-                estimate.lack(side, f"power_from_{name}_watts")
-            else:
-                estimate.give(f"power_from_{name}_watts", *side.ranged)
+            power.give_side(name, side, estimate)
 
         # Impossibly cold water is a wrong sensor, whether the water's or the weather's. The air side suffers less.
         too_cold, clear_air = estimate.intervals.get("approach_kelvin", (0.0, 0.0))[1] < 0, if_clear(air)
-        source, water = power.choose_water(snapshot, water_kg_s, water, expected_cold, too_cold and bool(clear_air))
+        stand_in = (
+            expected_cold and water_kg_s > 0 and water_side(snapshot, water_kg_s, self._water_sigma, expected_cold)
+        )
+        source, water = power.choose_water(water, stand_in or None, too_cold and bool(clear_air))
         measured = if_clear(water) if source == power.WATER else None
 
         # The two sides check each other.
@@ -160,12 +197,22 @@ class Tower(Model):
         self, snapshot: Snapshot, point: OperatingPoint | str, wet_bulb_c: float, estimate: Estimate
     ) -> None:
         if isinstance(point, str):
-            estimate.lack(point, *plume.PLUME_SIZES, plume.EVAPORATION)
-            return
-        plume.give_size(point, plume.Entrainment(*self.camera.entrainment), estimate)
-        mean_water_c = (snapshot.values["water_in_temperature"] + snapshot.values["water_out_temperature"]) / 2
-        guesses_c = (point.exhaust_c, mean_water_c, wet_bulb_c + _USUAL_EXHAUST_OVER_WET_BULB_K)
-        plume.give_evaporation(point, next(each for each in guesses_c if not math.isnan(each)), estimate)
+            estimate.lack(point, *plume.PLUME_SIZES)
+        else:
+            plume.give_size(point, plume.Entrainment(*self.camera.entrainment), estimate)
+            mean_water_c = (snapshot.values["water_in_temperature"] + snapshot.values["water_out_temperature"]) / 2
+            guesses_c = (point.exhaust_c, mean_water_c, wet_bulb_c + _USUAL_EXHAUST_OVER_WET_BULB_K)
+            exhaust_c = next(each for each in guesses_c if not math.isnan(each))
+        kg_j = point if isinstance(point, str) else plume.evaporated_kg_j(point, exhaust_c)
+        from_make_up = self.make_up.power(snapshot, kg_j)
+        power.give_side("make_up", from_make_up, estimate)
+        if (watts := estimate.values.get(POWER)) is None:
+            if not isinstance(from_make_up, str):  # it is hours old, so it is the last resort
+                del estimate.unknown[POWER], estimate.unknown[SOURCES]
+                power.give_best(None, {"make-up water": from_make_up}, 0.0, estimate)
+        elif watts == 0 or not isinstance(kg_j, str):
+            self.make_up.check(snapshot, 0.0 if isinstance(kg_j, str) else max(watts, 0.0) * kg_j, estimate)
+        plume.give_evaporation(kg_j, estimate)
 
     def _is_cut_off(self, snapshot: Snapshot) -> bool:
         """Weather holds for hours, and must not hide a plant that has gone silent."""
@@ -177,16 +224,18 @@ class Tower(Model):
         return {POWER: self.fusion.power_score, NETWORK: self.fusion.network_score, EXPECTED: self.performance.score}
 
     def baseline(self) -> Mapping[str, str | float]:
-        stage = "frozen" if self.has_baseline else self.performance.baseline.why_not() or ""
-        return {"state": stage, **self.performance.healthy.describe(), "flows": self.performance.flows}
+        health = self.performance.health
+        stage = health.baseline.describe()["state"]
+        return {"state": stage, **health.tower.characteristic.describe(), "flows": self.performance.flows}
 
     @property
     def has_baseline(self) -> bool:
-        return self.performance.baseline.is_ready
+        return self.performance.health.baseline.is_ready
 
     def reset_baseline(self) -> None:
         self.performance.reset_baseline()
         self.sides, self._shelved = Sides(self._tower.baseline_time, self.performance.fan_m3_s), {}
+        self.make_up = MakeUp(self._tower, self._wiring)
 
     def trained(self) -> State:
         """What `adopt` takes: all that was learned but the baseline, which stays the asset's own."""
@@ -221,4 +270,5 @@ class Tower(Model):
 def warm_up() -> None:
     size(35.0, dry_bulb_c=10.0, dew_point_c=6.0, wind_m_s=2.0, fan_diameter_m=5.0, exit_velocity_m_s=6.0)
     merkel.cold_water_c(merkel.merkel_number(35.0, 25.0, 30e3, 1.0, 1e5), 35.0, 30e3, 1.0, 1e5)
+    merkel.exhaust_c(30e3, 1e5)
     moist_air.wet_bulb_c(20.0, 0.01, 1e5)

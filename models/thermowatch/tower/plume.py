@@ -84,15 +84,21 @@ def give_size(point: OperatingPoint, entrainment: Entrainment, estimate: Estimat
         estimate.lack(ENDLESS, *PLUME_SIZES)
 
 
-def give_evaporation(point: OperatingPoint, exhaust_c: float, estimate: Estimate) -> None:
-    """The latent share of `power_watts`. It changes little with the exhaust's temperature, so a guess will do."""
+def evaporated_kg_j(point: OperatingPoint, exhaust_c: float) -> float | str:
+    """The latent share of the heat. It changes little with the exhaust's temperature, so a guess will do."""
+    gained = moist_air.saturation_ratio(exhaust_c, point.ambient.pressure_pa) - point.ambient.ratio
+    if (gain_j_kg := point.air_gain_j_kg(exhaust_c)) < _MIN_GAIN_J_KG or gained <= 0:
+        return "the load is too small to tell it from"
+    return gained / gain_j_kg
+
+
+def give_evaporation(kg_j: float | str, estimate: Estimate) -> None:
     if (watts := estimate.values.get(POWER)) is None:
         estimate.lack(estimate.unknown[POWER], EVAPORATION)
-    elif (gain_j_kg := point.air_gain_j_kg(exhaust_c)) < _MIN_GAIN_J_KG or watts < 0:
-        estimate.lack("the load is too small to tell it from", EVAPORATION)
+    elif isinstance(kg_j, str):
+        estimate.lack(kg_j, EVAPORATION)
     else:
-        gained = moist_air.saturation_ratio(exhaust_c, point.ambient.pressure_pa) - point.ambient.ratio
-        estimate.give(EVAPORATION, watts / gain_j_kg * max(gained, 0.0))
+        estimate.give(EVAPORATION, max(watts, 0.0) * kg_j)
 
 
 def conditions(point: OperatingPoint, entrainment: Entrainment) -> dict[str, Any]:

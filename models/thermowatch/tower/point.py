@@ -16,9 +16,12 @@ from thermowatch.tower.weather import Ambient, Stations
 NO_FAN, NO_WATER = "no fan is running", "no water is flowing"
 WATER_SIGNALS = ("water_flow", "water_in_temperature", "water_out_temperature")
 # What plant instruments and a fan's data sheet are usually good for.
+WATER_METER_NOISE = 0.007
 WATER_METER_SIGMA, _AIR_METER_SIGMA, _RATED_FAN_SIGMA, _IDLE_DRAFT_SIGMA = 0.025, 0.04, 0.07, 0.6
 _RANGE_SIGMA_K = 0.15  # two thermometers of 0.1 K
 _EXHAUST_SIGMA_K = 0.5  # a probe reads one spot of an uneven outlet
+WORKING_RANGE_K = 1.0  # less is lost in the thermometers' errors
+_SHUT_VALVE, _ON_AS_PERCENT = 0.03, 0.01  # what a shut valve's position may read, and what a switch's ON does
 _CLEAR_SIGMAS = 3.0
 _USUAL_EXHAUST_C, _USUAL_GAIN_J_KG = 35.0, 100e3  # the scale of the networks' inputs
 
@@ -62,15 +65,23 @@ def water_flow_kg_s(snapshot: Snapshot, wiring: Wiring) -> float:
     return flow if "water_flow" in wiring.by_mass else flow * liquids.density_kg_m3(hot_c if hot_c == hot_c else 30.0)
 
 
-def water_side(snapshot: Snapshot, water_kg_s: float, expected_cold: Prediction | None = None) -> Power | str:
-    """`expected_cold` stands in for the cold water's signal."""
+def is_bypassed(snapshot: Snapshot) -> bool:
+    return (opening := snapshot.values["bypass"]) > _SHUT_VALVE or math.isclose(opening, _ON_AS_PERCENT)
+
+
+def water_side(
+    snapshot: Snapshot, water_kg_s: float, flow_sigma: float = 0.0, expected_cold: Prediction | None = None
+) -> Power | str:
+    """`flow_sigma` is relative, and past a sound meter's. `expected_cold` stands in for the cold water's signal."""
     if water_kg_s == 0:
         return Power(0.0, 0.0, 0.0)
     if why := snapshot.lacks(*WATER_SIGNALS[: 2 if expected_cold else 3]):
         return why
     cold_c, sigma_k = expected_cold or (snapshot.values["water_out_temperature"], _RANGE_SIGMA_K)
     watts = merkel.water_side_watts(water_kg_s, snapshot.values["water_in_temperature"], cold_c)
-    return Power(watts, water_kg_s * moist_air.WATER_J_KG_K * sigma_k, WATER_METER_SIGMA)
+    return Power(
+        watts, math.hypot(water_kg_s * moist_air.WATER_J_KG_K * sigma_k, flow_sigma * watts), WATER_METER_SIGMA
+    )
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,7 @@ class OperatingPoint:
         return OperatingPoint(tower, stations.ambient, draft, snapshot.values["exhaust_temperature"])
 
     def as_row(self) -> list[float]:
-        return [*self.ambient, self.exhaust_c, *self.draft[1:], *self.draft.running]
+        return [*self.ambient, self.exhaust_c, *self.draft[1:-1], *self.draft.running]
 
     @staticmethod
     def from_row(tower: TowerSettings, row: Sequence[float]) -> "OperatingPoint":
@@ -105,7 +116,7 @@ class OperatingPoint:
         is_rated = self.draft.is_counted and self.tower.fan_diameter_m and self.tower.exit_velocity_m_s
         if is_rated or self.draft.is_metered:
             return None
-        return "needs air_flow, or cells, fan_diameter_m and exit_velocity_m_s"
+        return "needs air_flow, or cells, fan_diameter_m and exit_velocity_m_s; with fan_powers, fan_power_kw too"
 
     @property
     def wind_to_row_deg(self) -> float:
@@ -160,7 +171,7 @@ class OperatingPoint:
         exhaust_j_kg = _EXHAUST_SIGMA_K * (moist_air.DRY_AIR_J_KG_K + latent_j_kg_k)
         noise_w = dry_kg_s * math.hypot(exhaust_j_kg, self.ambient.enthalpy_sigma_j_kg)
         rated_sigma = math.hypot(_RATED_FAN_SIGMA, self.draft.doubt, _IDLE_DRAFT_SIGMA * idle_share)
-        flow_sigma = _AIR_METER_SIGMA if self.draft.is_metered else rated_sigma
+        flow_sigma = math.hypot(_AIR_METER_SIGMA, self.draft.doubt) if self.draft.is_metered else rated_sigma
         power = Power(dry_kg_s * self.air_gain_j_kg(self.exhaust_c), noise_w, flow_sigma)
         return "the exhaust is colder than the wet bulb" if power.is_negative else power
 

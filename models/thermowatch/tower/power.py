@@ -1,26 +1,24 @@
 """Which sources `power_watts` is made from, and what is said when there are none."""
 
-from thermowatch.contract import Estimate, Snapshot
+from thermowatch.contract import Estimate
 from thermowatch.online.prediction import Z90, Prediction
 from thermowatch.tower.camera import PlumePower
 from thermowatch.tower.corrected import Uncorrected, from_air, from_plume
 from thermowatch.tower.kind import POWER, SOURCES
 from thermowatch.tower.network import Networks, inputs
-from thermowatch.tower.point import WATER_METER_SIGMA, OperatingPoint, Power, if_clear, water_side
+from thermowatch.tower.point import WATER_METER_SIGMA, OperatingPoint, Power, if_clear
 
 WATER, STAND_IN = "water side", "expected cold water"
 
 
-def choose_water(
-    snapshot: Snapshot, water_kg_s: float, measured: Power | str, expected_cold: Prediction | None, give_way: bool
-) -> tuple[str, Power | str]:
+def choose_water(measured: Power | str, stand_in: Power | str | None, give_way: bool) -> tuple[str, Power | str]:
     """The measured water side if it is possible, or else the one with the expected cold water; and which it is."""
     if give_way:
         measured = "the cold water is under the wet bulb"
     elif isinstance(measured, Power) and measured.is_negative:
         return WATER, "the water leaves warmer than it comes in"
-    if isinstance(measured, str) and expected_cold and water_kg_s > 0:
-        return STAND_IN, water_side(snapshot, water_kg_s, expected_cold)
+    if isinstance(measured, str) and stand_in:
+        return STAND_IN, stand_in
     return WATER, measured
 
 
@@ -35,6 +33,13 @@ def uncorrected(
         if seen:
             sides["plume"] = from_plume(point, seen)
     return sides
+
+
+def give_side(name: str, side: Power | str, estimate: Estimate) -> None:
+    if isinstance(side, str):
+        estimate.lack(side, f"power_from_{name}_watts")
+    else:
+        estimate.give(f"power_from_{name}_watts", *side.ranged)
 
 
 def give_best(fused: Prediction | None, sides: dict[str, Power | str], parted: float, estimate: Estimate) -> None:

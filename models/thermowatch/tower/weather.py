@@ -18,6 +18,9 @@ ERROR_LASTS_S = 3 * _HOUR_S  # a station is off to the same side for about this 
 _MAX_OVERSHOOT_K = 5.0  # of a wet bulb or dew point over the dry bulb: more than sensors and ages explain
 _PRIOR_STATIONS = 2.0  # what the usual scatter counts for, beside the spread that is seen
 _SITE_SHARE = 0.5  # of a station's variance: the tower's own air differs from the region's, however many report
+ONE_STATION_SIGMA_K = 0.65  # of the wet bulb, from a single fresh report
+DRIEST = 0.01  # relative humidity: deserts reach a few percent, and less is a record
+_STATED_SIGMA_K = 4.0  # how far the weather strays from a constant
 _UNMEASURED_WIND_M_S, _UNMEASURED_WIND_SIGMA_M_S = 2.5, 1.8
 _saturation_ratio = lru_cache(moist_air.saturation_ratio)  # each step asks for the same many times
 
@@ -79,8 +82,8 @@ class _Report(NamedTuple):
 class Stations:
     """One snapshot's weather. `ambient` is None, and `why` says why, if temperature or humidity is missing."""
 
-    def __init__(self, snapshot: Snapshot, settings: TowerSettings) -> None:
-        self._snapshot, self._settings = snapshot, settings
+    def __init__(self, snapshot: Snapshot, settings: TowerSettings, constants: frozenset[str] = frozenset()) -> None:
+        self._snapshot, self._settings, self._constants = snapshot, settings, constants
         self.outliers: list[Entry] = []
         self.why = ""
         self._key = _key(snapshot)
@@ -105,6 +108,10 @@ class Stations:
             self.why = "no station has a good humidity, wet_bulb or dew_point"
             return None
         dew_point_c, dew_point_sigma_k = _mean(dew_points, _DEW_POINT)
+        if "dry_bulb" in self._constants:
+            dry_bulb_sigma_k = _STATED_SIGMA_K
+        if not self._constants.isdisjoint(HUMIDITY_SIGNALS):
+            dew_point_sigma_k = _STATED_SIGMA_K
         wind_m_s, wind_from_deg, wind_sigma_m_s = self._wind()
         return Ambient(
             dry_bulb_c,
@@ -152,7 +159,7 @@ class Stations:
             paired = len(lists[signal]) == len(lists["dry_bulb"])
             for value, age_h, weight, entry in self._reports(signal):
                 dry_bulb_c = own_c.get(entry[1], mean_dry_bulb_c) if paired else mean_dry_bulb_c
-                if signal != "humidity" and value > dry_bulb_c + _MAX_OVERSHOOT_K:
+                if signal != "humidity" and not _is_possible(signal, value, dry_bulb_c, pressure_pa):
                     self.outliers.append(entry)
                 else:
                     found.append(_Report(_as_dew_point_c(signal, value, dry_bulb_c, pressure_pa), age_h, weight, entry))
@@ -193,6 +200,15 @@ def _key(snapshot: Snapshot) -> list[tuple[float, float] | None]:
         for signal in _SIGNALS
         for value, stamp_s in zip(snapshot.lists[signal], snapshot.stamps_s[signal], strict=True)
     ]
+
+
+def _is_possible(signal: str, value_c: float, dry_bulb_c: float, pressure_pa: float) -> bool:
+    """A wet bulb under that of dry air is as wrong as one far over the dry bulb."""
+    too_dry = (
+        signal == "wet_bulb"
+        and moist_air.ratio_from_wet_bulb(dry_bulb_c, value_c + ONE_STATION_SIGMA_K, pressure_pa) < 0
+    )
+    return not too_dry and value_c <= dry_bulb_c + _MAX_OVERSHOOT_K
 
 
 def _as_dew_point_c(signal: str, value: float, dry_bulb_c: float, pressure_pa: float) -> float:

@@ -17,6 +17,7 @@ from thermowatch.tower.settings import TowerSettings
 _WEATHER_SIGNALS = ("dry_bulb", "humidity", "wet_bulb", "dew_point", "pressure", "wind_speed", "wind_direction")
 _STAGE_EVERY_S, _PLUME_EVERY_S, _METER_EVERY_S = 3600.0, 600.0, 900.0
 _LOOP_LAG_S = 240.0
+_CYCLES, _LATENT_J_KG = 5.0, 2.43e6
 _EXHAUST_AIM_J_KG = 140e3  # saturated air at about 36.5 °C
 
 
@@ -25,6 +26,9 @@ class TowerSimulator(Simulator):
         "fouling": ProcessFault("the fill loses this share of its transfer, so the approach rises", 0.45),
         "freeze": ProcessFault("the load drops, all fans run, and the air cools to `size` K under freezing", 12.0),
         "false_cold": ProcessFault("the cold water reads `size` K under the wet bulb, as a chilled sensor would", 4.0),
+        "slow_fans": ProcessFault("no fault: the fans are turned down to this share of their power", 0.25),
+        "bypass": ProcessFault("no fault: this share of the water is led past the fill", 0.4),
+        "leak": ProcessFault("the basin loses this share of the design load's evaporation", 0.8),
     }
 
     def __init__(self, settings: TowerSettings, wiring: Wiring, rng: np.random.Generator) -> None:
@@ -39,6 +43,7 @@ class TowerSimulator(Simulator):
         self._water_gain, self._air_gain = rng.normal(1, 0.02), rng.normal(1, 0.03)
         self._offsets_k = rng.normal(0, [0.07, 0.07, 0.3]).tolist()
         self._running, self._speed = [True] * self._cells.count, 1.0
+        self._fan_w = 1e3 * (settings.fan_power_kw or 30.0)
         self._cold_c = math.nan
         self._done_s: dict[float, float] = {}
 
@@ -58,13 +63,19 @@ class TowerSimulator(Simulator):
             weather = weather._replace(dry_bulb_c=-faults["freeze"], dew_point_c=-faults["freeze"] - 4)
             power_w, self._running, self._speed = 0.15 * power_w, [True] * cells.count, 1.0
         water_kg_s = cells.design_water_kg_s * (1 + pumps)
-        air_m3_s = cells.air_m3_s(self._running, self._speed, weather) * (1 + uneven_flow)
-        exhaust = self._settle(power_w, water_kg_s, air_m3_s, weather, min(faults["fouling"], 0.95), step_s)
-        hot_c = self._cold_c + power_w / (water_kg_s * WATER_J_KG_K)
+        speed, bypass = self._speed * (faults["slow_fans"] or 1.0) ** (1 / 3), min(faults["bypass"], 0.7)
+        air_m3_s = cells.air_m3_s(self._running, speed, weather) * (1 + uneven_flow)
+        fill_kg_s = (1 - bypass) * water_kg_s
+        exhaust = self._settle(power_w, fill_kg_s, air_m3_s, weather, min(faults["fouling"], 0.95), step_s)
+        hot_c = self._cold_c + power_w / (fill_kg_s * WATER_J_KG_K)
+        cold_c = self._cold_c + bypass * (hot_c - self._cold_c)
+        evaporation_kg_s = exhaust.air_kg_s * (exhaust.water_ratio - weather.humidity_ratio)
         wet_bulb_c = moist_air.wet_bulb_c(weather.dry_bulb_c, weather.humidity_ratio, weather.pressure_pa)
 
-        sensed_cold_c = wet_bulb_c - faults["false_cold"] if faults["false_cold"] else self._cold_c
-        signals = self._sense(hot_c, sensed_cold_c, water_kg_s, exhaust, uneven_k)
+        sensed_cold_c = wet_bulb_c - faults["false_cold"] if faults["false_cold"] else cold_c
+        signals = self._sense(hot_c, sensed_cold_c, water_kg_s, exhaust, uneven_k) | self._sense_fans(speed, exhaust)
+        make_up_kg_s = evaporation_kg_s * _CYCLES / (_CYCLES - 1) + faults["leak"] * cells.design_w / _LATENT_J_KG
+        signals |= {"bypass": bypass, "make_up_flow": Flow(make_up_kg_s, make_up_kg_s / 998)}
         reports = self._stations.report(weather, step_s)
         signals |= {name: [report.get(name) for report in reports] for name in _WEATHER_SIGNALS}
         if "plume_volume" in self._wiring and self._is_due(time_s, _PLUME_EVERY_S):
@@ -74,10 +85,10 @@ class TowerSimulator(Simulator):
         truth = {
             "power_watts": power_w,
             "wet_bulb_celsius": wet_bulb_c,
-            "approach_kelvin": self._cold_c - wet_bulb_c,
-            "range_kelvin": hot_c - self._cold_c,
-            "expected_water_out_celsius": self._cold_c,
-            "evaporation_kg_per_second": exhaust.air_kg_s * (exhaust.water_ratio - weather.humidity_ratio),
+            "approach_kelvin": cold_c - wet_bulb_c,
+            "range_kelvin": hot_c - cold_c,
+            "expected_water_out_celsius": cold_c,
+            "evaporation_kg_per_second": evaporation_kg_s,
         }
         return Frame(signals, truth)
 
@@ -97,7 +108,7 @@ class TowerSimulator(Simulator):
             while (surplus := sum(self._running) - fans) != 0:
                 candidates = [at for at, runs in enumerate(self._running) if runs == (surplus > 0)]
                 self._running[self._rng.choice(candidates)] = surplus < 0
-        if "fan_speed" in wiring or "air_flow" in wiring:
+        if any(name in wiring for name in ("fan_speed", "fan_speeds", "fan_powers", "air_flow")):
             self._speed = round(min(max(wanted / sum(self._running), 0.4), 1.0), 2)
 
     def _settle(
@@ -112,6 +123,17 @@ class TowerSimulator(Simulator):
         stored_w = 0.5 * water_kg_s * WATER_J_KG_K * behind_k
         return cells.exhaust(max(power_w - stored_w, 0.0), air_m3_s, self._cold_c, weather)
 
+    def _sense_fans(self, speed: float, exhaust: Exhaust) -> dict[str, Any]:
+        """A drive draws a little even while its fan stands, and a fan draws more in dense air."""
+        density = exhaust.air_kg_s * (1 + exhaust.water_ratio) / exhaust.air_m3_s
+        return {
+            "fans": [float(runs) for runs in self._running],
+            "fans_on": float(sum(self._running)),
+            "fan_speed": speed,
+            "fan_speeds": [speed * runs for runs in self._running],
+            "fan_powers": [self._fan_w * (0.003 + runs * speed**3 * density / 1.13) for runs in self._running],
+        }
+
     def _sense(
         self, hot_c: float, cold_c: float, water_kg_s: float, exhaust: Exhaust, uneven_k: float
     ) -> dict[str, Any]:
@@ -119,9 +141,6 @@ class TowerSimulator(Simulator):
         water_kg_s *= self._water_gain * rng.normal(1, 0.005)
         air_gain = self._air_gain * rng.normal(1, 0.01)
         return {
-            "fans": [float(runs) for runs in self._running],
-            "fans_on": float(sum(self._running)),
-            "fan_speed": self._speed,
             "air_flow": Flow(air_gain * exhaust.air_kg_s, air_gain * exhaust.air_m3_s),
             "exhaust_temperature": sense(exhaust.temperature_c + exhaust_k + uneven_k, rng, 0.1, 0.1),
             "water_in_temperature": sense(hot_c + hot_k, rng, 0.04, 0.01),

@@ -1,0 +1,115 @@
+"""Sensors that read next to nothing, where the air or the water shows that this cannot be."""
+
+import math
+from dataclasses import replace
+
+from thermowatch.contract import Estimate, Snapshot, Wiring
+from thermowatch.learning.state import Stateful
+from thermowatch.tower.draft import read_draft
+from thermowatch.tower.point import WORKING_RANGE_K
+from thermowatch.tower.settings import FAN_SIGNALS, TowerSettings
+from thermowatch.tower.weather import DRIEST
+
+TOO_DRY = "drier than any air: it has failed, or it is sent from 0 to 1 and needs unit = 'ratio'"
+FELL_TO_NOTHING = "fell to next to nothing, faster than air can dry"
+TOO_SLOW = "too slow for how far the water is cooled: if it is sent from 0 to 1, give it unit = 'ratio'"
+STILL_COOLED = "reads no flow while the water is still being cooled"
+_HYGROMETER_ERROR, _MOST_DRYING = 0.03, 5.0  # no front dries the air to a fifth between two reports
+_FULL_SPEED_AS_PERCENT = 0.013
+_STILL_AIR_EFFECTIVENESS = 0.2  # a tenth of the fans' air cannot carry more off
+_SETTLED_S, _BASIN_S = 1800.0, 3 * 3600.0  # until the water in the fill, and in a large basin, has shown a stop
+_STAGNANT_S = 3600.0  # still water has lost a tenth of its range by now, even in a lagged pipe
+_RANGE_HELD, _AS_USUAL = 0.9, 0.7
+_QUIET_SIGMA, _LONGEST_MEAN_S, _STEP_SIGMAS = 0.01, 3600.0, 3.0  # a noisy flow is averaged down to a sound meter's
+_REWARMED_K = 0.3  # more than a thermometer's noise
+
+
+class Sensors(Stateful):
+    """Each check gives the snapshot without what it has found false."""
+
+    saved = ("humidities", "crawling_s", "stop", "mean_kg_s")
+
+    def __init__(self, tower: TowerSettings, wiring: Wiring) -> None:
+        self._tower, self._wiring = tower, wiring
+        self._watches_fans = any(name in wiring for name in (*FAN_SIGNALS, "air_flow"))
+        self.restart()
+
+    def restart(self) -> None:
+        self.humidities: dict[int, float] = {}  # the last of each station that was believed
+        self.crawling_s = self.mean_kg_s = 0.0
+        self.stop: list[float] = []  # seconds of no flow, the range then, the coolest hot water, and 1 once it is named
+
+    def check_humidity(self, snapshot: Snapshot, estimate: Estimate) -> Snapshot:
+        for at, humidity in enumerate(snapshot.lists["humidity"]):
+            fell = humidity < _HYGROMETER_ERROR < self.humidities.get(at, 0.0) / _MOST_DRYING
+            if fell or humidity < DRIEST:
+                snapshot = _without(snapshot, "humidity", at, FELL_TO_NOTHING if fell else TOO_DRY, estimate)
+            elif humidity == humidity:
+                self.humidities[at] = humidity
+        return snapshot
+
+    def check_fans(self, snapshot: Snapshot, wet_bulb_c: float, usual: float, estimate: Estimate) -> Snapshot:
+        """`usual` is the effectiveness that has been learned with running fans, or 0."""
+        name = "fan_speeds" if "fan_speeds" in self._wiring else "fan_speed"
+        speeds = snapshot.lists.get(name) or [snapshot.values[name]]
+        fastest = max((speed for speed in speeds if speed == speed), default=0.0)
+        needed_s = _BASIN_S if usual else _SETTLED_S
+        if not 0 < fastest <= _FULL_SPEED_AS_PERCENT or snapshot.values["water_flow"] <= 0:
+            self.crawling_s = 0.0
+        elif self.crawling_s <= needed_s:
+            is_cooled = _effectiveness(snapshot, wet_bulb_c) > max(_STILL_AIR_EFFECTIVENESS, _AS_USUAL * usual)
+            self.crawling_s = (self.crawling_s + self._wiring.period_s) * is_cooled
+        for at in range(len(speeds)) if self.crawling_s > needed_s else ():
+            snapshot = _without(snapshot, name, at, TOO_SLOW, estimate)
+        return snapshot
+
+    def check_meter(
+        self, snapshot: Snapshot, water_kg_s: float, wet_bulb_c: float, usual: float, estimate: Estimate
+    ) -> Snapshot:
+        """Still water only drifts towards its surroundings. Flowing water holds its range, or warms with the load."""
+        if water_kg_s != 0 or not self._seems_to_run(snapshot, wet_bulb_c, usual):
+            self.stop = []
+            return snapshot
+        hot_c = snapshot.values["water_in_temperature"]
+        range_k = hot_c - snapshot.values["water_out_temperature"]
+        seconds, first_k, coolest_c, is_named = self.stop or (0.0, range_k, hot_c, 0.0)
+        is_heated = hot_c > coolest_c + _REWARMED_K
+        is_held = self._watches_fans and range_k > _RANGE_HELD * first_k
+        is_named = is_named or float(seconds >= _STAGNANT_S and (is_heated or is_held))
+        self.stop = [seconds + self._wiring.period_s, first_k, min(coolest_c, hot_c), is_named]
+        if is_named:
+            return _without(snapshot, "water_flow", 0, STILL_COOLED, estimate)
+        if self._watches_fans and range_k > _AS_USUAL * first_k:  # it is too soon to say which
+            return _without(snapshot, "water_flow", 0, STILL_COOLED, None)
+        return snapshot
+
+    def steadied(self, water_kg_s: float, sigma: float) -> float:
+        """The flow less its noise, which would teach a fit that the flow does not matter. A real step passes."""
+        gain = max((_QUIET_SIGMA / max(sigma, _QUIET_SIGMA)) ** 2, min(self._wiring.period_s / _LONGEST_MEAN_S, 1.0))
+        is_noise = abs(water_kg_s - self.mean_kg_s) < _STEP_SIGMAS * sigma * self.mean_kg_s and water_kg_s > 0
+        self.mean_kg_s = self.mean_kg_s + gain * (water_kg_s - self.mean_kg_s) if is_noise else water_kg_s
+        return self.mean_kg_s
+
+    def _seems_to_run(self, snapshot: Snapshot, wet_bulb_c: float, usual: float) -> bool:
+        """With no signal from the fans, the water must be cooled just as it usually is."""
+        if not self._watches_fans:
+            return usual > 0 and _AS_USUAL < _effectiveness(snapshot, wet_bulb_c) / usual < 1 / _AS_USUAL
+        draft = read_draft(snapshot, self._tower, self._wiring)
+        return not isinstance(draft, str) and draft.is_forced and _effectiveness(snapshot, wet_bulb_c) > 0
+
+
+def _effectiveness(snapshot: Snapshot, wet_bulb_c: float) -> float:
+    """0 unless the water is clearly cooled, and by no more than a tower can."""
+    hot_c, cold_c = snapshot.values["water_in_temperature"], snapshot.values["water_out_temperature"]
+    is_cooled = hot_c - WORKING_RANGE_K > cold_c > wet_bulb_c - WORKING_RANGE_K
+    return (hot_c - cold_c) / (hot_c - wet_bulb_c) if is_cooled else 0.0
+
+
+def _without(snapshot: Snapshot, signal: str, entry: int, why: str, named_in: Estimate | None) -> Snapshot:
+    if named_in:
+        named_in.bad_signals[signal, entry] = why
+    if signal in snapshot.lists:
+        values = [math.nan if at == entry else value for at, value in enumerate(snapshot.lists[signal])]
+        return replace(snapshot, lists=snapshot.lists | {signal: values})
+    reason = f"{signal} is bad ({why})" if named_in else f"{signal} {why}"
+    return replace(snapshot, values=snapshot.values | {signal: math.nan}, why=snapshot.why | {signal: reason})
