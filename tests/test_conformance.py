@@ -17,7 +17,7 @@ from thermowatch.engine.result import NO_REASON, NOT_FINITE
 from thermowatch.learning.state import pack, unpack
 
 pytestmark = pytest.mark.parametrize("kind", KIND_NAMES)
-UNITS = ("meters", "celsius", "kelvin", "watts", "joules", "seconds", "ratio", "second", "number")
+UNITS = ("meters", "celsius", "kelvin", "watts", "joules", "seconds", "ratio", "second", "watt", "number")
 
 
 def plant_text(kind, period="5m"):

@@ -636,7 +636,8 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: fouling. The status page has the evidence.'
-      description: Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.
+      description: Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`. Clean it, and
+        purge any air from a condenser. Then run `thermowatch baseline reset`.
   - uid: tw-OffBaseline
     title: ThermowatchOffBaseline
     condition: B
@@ -738,7 +739,8 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: sides disagree. The status page has the evidence.'
-      description: Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction.
+      description: Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction. Check
+        both flow meters, the four thermometers and the glycol fractions.
   - uid: tw-HighApproach
     title: ThermowatchHighApproach
     condition: B

@@ -155,7 +155,8 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: fouling. The status page has the evidence.'
-      description: Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`.
+      description: Clean the fins, and vent and flush the tubes. Then run `thermowatch baseline reset`. Clean it, and
+        purge any air from a condenser. Then run `thermowatch baseline reset`.
   - alert: ThermowatchOffBaseline
     expr: (asset:thermowatch_alarm:held{alarm="off_baseline"}) == 1
     for: 0s
@@ -173,7 +174,8 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: sides disagree. The status page has the evidence.'
-      description: Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction.
+      description: Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction. Check
+        both flow meters, the four thermometers and the glycol fractions.
   - alert: ThermowatchHighApproach
     expr: (asset:thermowatch_alarm:held{alarm="high_approach"}) == 1
     for: 0s

@@ -41,7 +41,8 @@ def folder(toy, tmp_path, monkeypatch):
         durable = DurableEngine(Engine(load_plant(Path("plant.toml"))), store, lambda result: None)
         durable.recover()
         delivery = Delivery(Message("plant/a", b'{"time": %d, "t": 5}' % START_S, START_S), 1, 1, False)
-        durable.process(durable.journal([delivery], [], [Tick(START_S + 4)], []))
+        durable.journal([delivery], [], [Tick(START_S + 4)], [])
+        durable.work()
         durable.checkpoint()
 
 

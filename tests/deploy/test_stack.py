@@ -14,7 +14,7 @@ import yaml
 from deploy.generate import DEPLOY
 from tests.deploy.files import load
 from tests.support.servers import Process, free_port, is_listening, program, service
-from thermowatch.cli.common import load_plant
+from thermowatch.files.plant_file import load_plant
 
 COMPOSE = load("compose.yaml")
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()

@@ -16,6 +16,9 @@ from thermowatch.page.units import UNITS, in_si, unit_name
         ("watts", "W", "refrigeration_ton"),
         ("joules", "J", "refrigeration_ton * hour"),
         ("kg_per_second", "kg/s", "lb/hour"),
+        ("watts_per_kelvin", "W/K", "Btu/hour/delta_degF"),
+        ("kelvin_per_watt", "K/W", "delta_degF*hour/megaBtu"),
+        ("m2_kelvin_per_watt", "m^2*K/W", "hour*ft^2*delta_degF/kBtu"),
         ("watts_per_m2_kelvin", "W/m^2/K", "Btu/hour/ft^2/delta_degF"),
     ],
 )
@@ -27,7 +30,7 @@ def test_us_units_agree_with_pint(unit, given, shown):
 def test_the_longest_ending_wins_and_a_compound_unit_is_not_taken_for_its_tail():
     assert unit_name("coefficient_watts_per_m2_kelvin") == "watts_per_m2_kelvin"
     assert unit_name("plume_cubic_meters") == "cubic_meters"
-    assert unit_name("conductance_watts_per_kelvin") == ""
+    assert unit_name("capacity_joules_per_kelvin") == ""
     assert in_si("power_watts", -4.2e6) == (pytest.approx(-4.2), "MW")
 
 

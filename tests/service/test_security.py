@@ -10,7 +10,7 @@ import pytest
 from tests.support.bed import GAUGE, TOPIC, bed_plant, sample
 from tests.support.mqtt import Peer
 from tests.support.servers import Mosquitto, get, program, service, thermowatch, wait_for
-from thermowatch.cli.common import load_plant
+from thermowatch.files.plant_file import load_plant
 from thermowatch.mqtt.client import BrokerError
 from thermowatch.mqtt.listen import listen
 

@@ -4,7 +4,7 @@ import importlib
 
 from thermowatch.contract import Kind
 
-KIND_NAMES = ("tank", "exchanger", "tower", "spouted_bed")
+KIND_NAMES = ("tank", "exchanger", "liquid_exchanger", "tower", "spouted_bed")
 
 
 def load_kind(name: str) -> Kind:

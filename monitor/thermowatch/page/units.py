@@ -20,7 +20,7 @@ class Unit(NamedTuple):
 
 
 _PERCENT = (Scale("%", 100),)
-_TIME = (Scale("min", 1 / 60), Scale("h", 1 / 3600))
+_TIME = (Scale("min", 1 / 60), Scale("h", 1 / 3600), Scale("d", 1 / 86_400))
 UNITS = {
     "": Unit((Scale(""),), (Scale(""),)),
     "ratio": Unit(_PERCENT, _PERCENT),
@@ -33,6 +33,9 @@ UNITS = {
     "watts": Unit((Scale("kW", 1e-3), Scale("MW", 1e-6)), (Scale("tons", 1 / _TON_W),)),
     "joules": Unit((Scale("kWh", 1 / 3.6e6), Scale("MWh", 1 / 3.6e9)), (Scale("ton-h", 1 / _TON_W / 3600),)),
     "kg_per_second": Unit((Scale("g/s", 1e3), Scale("kg/s")), (Scale("lb/h", 3600 / 0.45359237),)),
+    "watts_per_kelvin": Unit((Scale("W/K"), Scale("kW/K", 1e-3)), (Scale("Btu/h·°F", 1 / 0.52752793),)),
+    "kelvin_per_watt": Unit((Scale("K/MW", 1e6),), (Scale("°F·h/MMBtu", 0.52752793e6),)),
+    "m2_kelvin_per_watt": Unit((Scale("m²K/kW", 1e3),), (Scale("h·ft²·°F/kBtu", 5678.263),)),
     "watts_per_m2_kelvin": Unit((Scale("W/m²K"),), (Scale("Btu/h·ft²·°F", 1 / 5.678263),)),
 }
 

@@ -1,0 +1,1 @@
+"""Exchangers with no air side: plates, shells, condensers, evaporators and steam heaters."""
