@@ -43,7 +43,7 @@ def report():
         _fusion(weather),
         _cold_water(),
         _alarms(),
-        _healthy(weather),
+        _healthy(),
         *_training(weather),
     ]
 
@@ -120,6 +120,7 @@ def _fusion(weather):
         "The paper's inputs": ((), "power_watts"),
         "  plume left out": (("plume_volume",), "power_watts"),
         "  exhaust temperature left out": (("exhaust_temperature",), "power_watts"),
+        "  exhaust temperature and labels left out": (("exhaust_temperature", "metered_power"), "power_watts"),
         "  no labels: shipped network": (("metered_power",), "power_watts"),
         "  learners off": (OFF, "power_watts"),
         "Physics alone: air side": (("metered_power",), "power_from_air_watts"),
@@ -204,9 +205,8 @@ def _alarms():
     return Table("Alarms (simulated, three towers)", ("Alarm", "Fault", "Delay, minutes"), rows)
 
 
-def _healthy(weather):
+def _healthy():
     trials = [(f"A month, tower {seed}", "10m", 30, {"seed": seed}) for seed in SEEDS[:3]]
-    trials.append(("Atlanta's year", "1h", 364, {"seed": SEEDS[0], "weather": weather, "start_s": weather[0].time_s}))
     rows = []
     for title, period, days, options in trials:
         results = [r for r, _ in run(example(period), simulated(example(period), days * DAY_S, **options))]

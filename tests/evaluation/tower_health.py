@@ -33,11 +33,11 @@ def report():
 
 
 def year(text, weather, seed, days=364):
-    """The hourly results, and how many hours 2 K more approach takes to be raised from each 30th day on."""
+    """The hourly results, and how many hours 2 K more approach takes to be raised from every 15th day on."""
     plant, moments = parse_plant(text), simulated(text, days * DAY_S, seed=seed, weather=weather, start_s=weather[0][0])
     engine, results, delays_h = Engine(plant), [], []
     for at, record in enumerate(rows_of(moments)):
-        if at % (30 * 24) == 10 * 24 + len(delays_h):  # at another hour each time
+        if at % (15 * 24 + 5) == 5 * 24 and at + 48 < len(moments):  # at another hour each time
             twin = Engine(plant)
             twin.monitors["tower"].restore(unpack(pack(engine.monitors["tower"].state())))
             fault = [(time_s, warmer(fields), truth) for time_s, fields, truth in moments[at : at + 48]]
@@ -57,9 +57,9 @@ def years(trials=YEARS):
         results, delays_h = year(PLANTS[title], atlanta(station), seed)
         raised, each = {name for result in results for name in alarms(result)}, medians(results)
         held = [low < 1 < high for r in results for low, high in filter(None, [r.intervals.get("capability_ratio")])]
-        spans = f"{min(each):.3f} to {max(each):.3f}", ", ".join(f"{hours:.0f}" for hours in delays_h)
+        spans = f"{min(each):.3f} to {max(each):.3f}", f"{np.median(delays_h):.0f}, {max(delays_h):.0f}"
         rows.append((title, station, ", ".join(sorted(raised)) or "none", *spans, 100 * np.mean(held)))
-    columns = ("Tower", "Weather", "Alarms", "20-day medians", "Hours to raise 2 K", "1 in interval %")
+    columns = ("Tower", "Weather", "Alarms", "20-day medians", "Hours to raise 2 K: median, worst", "1 in interval %")
     return Table("Healthy towers over a year (simulated, under measured weather)", columns, rows)
 
 

@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.support.replay import DAY_S
+from tests.support.replay import DAY_S, START_S
 from tests.tower.plants import (
     GEOMETRY,
     alarms,
@@ -73,9 +73,11 @@ def test_fan_power_gives_the_air_side_once_full_power_is_stated_and_the_baseline
     assert last.values["capability_ratio"] == pytest.approx(1, abs=0.04)
 
 
-def test_drives_on_standby_are_stopped_fans():
-    text = comfort_plant(f"fan_power_kw = 30\n{POWERS}", "1h", ["fan_speed"])
-    assert table(text, [unlike_fans()[0] | {"a": 0.1, "b": 0.1}])[0].unknown["capability_ratio"] == "no fan is running"
+@pytest.mark.parametrize("stated", ["fan_power_kw = 30", ""])
+def test_drives_on_standby_are_stopped_fans(stated):
+    feed = [unlike_fans()[0] | {"a": kw, "b": kw} for kw in (25.0, 0.1)]
+    last = table(comfort_plant(f"{stated}\n{POWERS}", "1h", ["fan_speed"]), feed, 3600)[-1]
+    assert last.unknown["capability_ratio"] == "no fan is running"
 
 
 @pytest.mark.parametrize(("load", "water"), [(0.08, 0.2), (0.25, 0.5), (0.8, 1.0)])
@@ -133,6 +135,17 @@ def test_a_rating_is_the_baseline_from_the_start(settings, signals, fields):
         first = table(text, [RATED | fields | {"water_flow": flow_m3_h}], 3600)[0]
         assert first.values["capability_ratio"] == pytest.approx(flow_m3_h / 500, abs=0.03)
     assert hours_to("high_approach", table(text, [warmer(RATED) | fields | {"water_flow": 500.0}] * 6, 3600)) <= 4
+
+
+def test_a_rating_follows_a_corrected_fan_power():
+    engines = [
+        Engine(parse_plant(comfort_plant(f"{RATING}\nfan_power_kw = {kw}\n{POWERS}", "1h", ["fan_speed"])))
+        for kw in (5, 15)
+    ]
+    engines[1].monitors["tower"].restore_learned(unpack(pack(engines[0].monitors["tower"].learned())))
+    fields = RATED | {"humidity": 57.0, "a": 15.0, "b": 15.0, "water_flow": 138.0}
+    [result] = engines[1].run(rows_of([(START_S, fields, {})]))
+    assert result.values["capability_ratio"] == pytest.approx(1, abs=0.03)
 
 
 @pytest.mark.parametrize(

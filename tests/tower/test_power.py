@@ -185,6 +185,19 @@ def test_labels_improve_on_the_plume_alone():
     assert error < 0.7 * accuracy(pairs, "power_from_plume_watts")[1] and 0.85 <= held <= 0.95
 
 
+def test_without_labels_the_sites_other_plumes_improve_on_each_one():
+    pairs = run(example("30m", (*PAPER, "exhaust_temperature", "metered_power")), paper_days()[:288])[96:]
+    _, error, held = accuracy(pairs)
+    assert error < 0.8 * accuracy(pairs, "power_from_plume_watts")[1] and held >= 0.85
+
+
+def test_the_usual_load_does_not_hide_a_clear_plume_of_another():
+    usual, small = ({"plume_volume": REFERENCE_M3 * share, "dew_point": 2.0} for share in (0.2, 0.01))
+    last = table(wired(FANS | usual, period="1h"), [FANS | usual] * 30 + [FANS | small], HOUR_S)[-1]
+    low, high = last.intervals["power_watts"]
+    assert low < last.values["power_from_plume_watts"] < high
+
+
 def test_the_water_side_teaches_the_network_which_then_outlives_it():
     text = example("30m", ("metered_power", "plume_volume"))
     pairs = run(text, simulated(text, 4 * DAY_S, seed=2, faults=["dead,field=water_flow,start=3d"]))[-40:]

@@ -63,20 +63,27 @@ def outflow(
     >>> round(outflow(35.0, dry_bulb_c=10.0, dew_point_c=6.0, fan_diameter_m=10.0, exit_velocity_m_s=6.0).dry_air_kg_s)
     510
     """
-    ratio, fans = moist_air.saturation_ratio(exhaust_c, pressure_pa), sum(running)
-    density, fan_m2 = moist_air.dry_air_density_kg_m3(exhaust_c, ratio, pressure_pa), math.pi / 4 * fan_diameter_m**2
+    (density, moist), fans = _densities(exhaust_c, exhaust_c, pressure_pa), sum(running)
+    fan_m2 = math.pi / 4 * fan_diameter_m**2
     if not math.isnan(dry_kg_s := density * metered_m3_s if math.isnan(metered_kg_s) else metered_kg_s):
         return Outflow(dry_kg_s, dry_kg_s / density / fan_m2 / (fans or len(running)), 0.0)
     idle_m_s = 0.0
     if fans < len(running):
-        outside_ratio = moist_air.saturation_ratio(dew_point_c, pressure_pa)
-        outside = moist_air.dry_air_density_kg_m3(dry_bulb_c, outside_ratio, pressure_pa) * (1 + outside_ratio)
-        buoyancy_m_s2 = moist_air.GRAVITY_M_S2 * max(outside / (density * (1 + ratio)) - 1, 0.0)
+        _, outside = _densities(dry_bulb_c, dew_point_c, pressure_pa)
+        buoyancy_m_s2 = moist_air.GRAVITY_M_S2 * max(outside / moist - 1, 0.0)
         idle_m_s = math.sqrt(2 * buoyancy_m_s2 * draft_height_m / _IDLE_DRAG)
     forced, idle = fans * exit_velocity_m_s, (len(running) - fans) * idle_m_s
     if not (both := forced + idle):
         return Outflow(0.0, 0.0, 1.0)
     return Outflow(density * fan_m2 * both, (forced * exit_velocity_m_s + idle * idle_m_s) / both, idle / both)
+
+
+@lru_cache(maxsize=16)  # one moment asks for the same many times
+def _densities(dry_bulb_c: float, dew_point_c: float, pressure_pa: float) -> tuple[float, float]:
+    """Of the dry air alone, and with its vapour."""
+    ratio = moist_air.saturation_ratio(dew_point_c, pressure_pa)
+    dry = moist_air.dry_air_density_kg_m3(dry_bulb_c, ratio, pressure_pa)
+    return dry, dry * (1 + ratio)
 
 
 def size(

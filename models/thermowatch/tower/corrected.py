@@ -12,12 +12,14 @@ from thermowatch.online.prediction import Prediction
 from thermowatch.tower.camera import PlumePower
 from thermowatch.tower.network import crosswise
 from thermowatch.tower.point import OperatingPoint, Power
+from thermowatch.tower.weather import ERROR_LASTS_S
 
 # How large each feature's weight may be, in the order of `from_air` and of `from_plume`.
 PRIOR_SIGMAS = {
     "air": (0.07, 0.6, 0.08, 0.015, 0.015, 0.01, 0.04, 0.05, 0.7),
     "plume": (0.08, 0.4, 0.04, 0.03, 0.03, 0.04, 0.08, 0.1, 0.35, 0.25, 0.1),
 }
+_LOAD = 6  # its place among them
 _PHYSICS_OVER_NETWORK = {"air": 5.1 / 5.0, "plume": 15.7 / 13.4}  # of their errors, on the shipped networks' card
 MEMORY_LABELS, WINDOW_LABELS = 400, 12
 LABEL_WEIGHT = 0.5  # the weather's error outlasts a label, so each counts for less than one
@@ -61,6 +63,33 @@ class Corrected(Stateful):
             given.features, log_watts - given.network, given.noise, LABEL_WEIGHT
         ):
             self.blend = Blend()  # its scores were against labels that have been outvoted
+
+
+class UsualLoad(Stateful):
+    """The load for each fan that the site's own plumes have shown. It needs no labels.
+
+    One plume errs mostly by its hour's dew point, which many average out. So a vague one is drawn towards this load,
+    and the less so the more the site's load has been seen to vary.
+    """
+
+    saved = ("mean", "seen_s")
+
+    def __init__(self) -> None:
+        self.mean, self.seen_s = Correction([1.0], MEMORY_LABELS, WINDOW_LABELS), -math.inf
+
+    def draw(self, given: Uncorrected, network: Prediction) -> Prediction:
+        if self.mean.labels < WINDOW_LABELS:
+            return network
+        usual, sigma = self.mean.predict([1.0], math.hypot(given.noise, _USUAL_LOAD_SIGMA))
+        pull = given.noise**2 / max(sigma**2, given.noise**2 + _USUAL_LOAD_SIGMA**2)
+        # The share of the error that all plumes have in common stays.
+        sigma = network.sigma * math.sqrt(1 - pull * _PLUME_NOISE_SHARE**2)
+        return Prediction(network.value + pull * (usual - given.features[_LOAD]), sigma)
+
+    def learn(self, seen_s: float, given: Uncorrected) -> None:
+        if weight := min(abs(seen_s - self.seen_s) / ERROR_LASTS_S, 1.0):
+            self.mean.learn([1.0], given.features[_LOAD], math.hypot(given.noise, _USUAL_LOAD_SIGMA), weight)
+            self.seen_s = seen_s
 
 
 def from_air(

@@ -8,7 +8,6 @@ from thermowatch.tower.settings import FAN_LISTS, FAN_SIGNALS, TowerSettings
 
 _IDLE_SHARE = 0.1  # of a running cell's air: about what `plume.outflow` gives, for where only relative flow matters
 _STOPPED_SPEED = 0.03  # what a stopped drive's output may read
-_STANDBY_SHARE, _STANDBY_W = 0.005, 20.0  # what it may draw: of a fan's full power, and at the least
 _FAN_LAW_SIGMA = 0.03  # of the flow: a motor's and a drive's losses do not follow the cube of the speed
 STATED_FLOW_SIGMA = 0.1  # a flow that is only stated moves along its pump's or its fan's curve
 _UNWATCHED_FANS_SIGMA = 0.15  # one fan in seven may be off
@@ -88,9 +87,7 @@ def _cell_speeds(snapshot: Snapshot, settings: TowerSettings) -> list[float]:
     """From the lists of fans: 0 for one that is stopped, and NaN for one that is not known."""
     states, speeds, powers_w = (snapshot.lists[name] for name in FAN_LISTS)
     if powers_w:  # by the fan law, a fan's power goes as the cube of its speed
-        full_w = settings.full_fan_w if settings.fan_power_kw else max(each if each > 0 else 0.0 for each in powers_w)
-        standby_w = max(_STANDBY_SHARE * full_w, _STANDBY_W)
-        speeds = [0.0 if watts < standby_w else math.cbrt(watts / settings.full_fan_w) for watts in powers_w]
+        speeds = [math.cbrt(watts / settings.full_fan_w) for watts in powers_w]
     if not speeds:
         return [state if math.isnan(state) else float(state >= 0.5) for state in states]
     pairs = zip(states or [1.0] * len(speeds), speeds, strict=True)

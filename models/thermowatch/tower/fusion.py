@@ -11,10 +11,25 @@ from thermowatch.online.labels import AwaitingLabels
 from thermowatch.online.prediction import Prediction
 from thermowatch.online.score import Score
 from thermowatch.online.steady import POINT_S
-from thermowatch.tower.corrected import LABEL_WEIGHT, MEMORY_LABELS, PRIOR_SIGMAS, WINDOW_LABELS, Corrected, Uncorrected
+from thermowatch.tower.corrected import (
+    LABEL_WEIGHT,
+    MEMORY_LABELS,
+    PRIOR_SIGMAS,
+    WINDOW_LABELS,
+    Corrected,
+    Uncorrected,
+    UsualLoad,
+)
 from thermowatch.tower.point import WATER_METER_NOISE, WATER_METER_SIGMA, Power
 
-LESSONS = ("meter", "air", "plume", "blend", "water_taught")  # what is saved that is not about the present
+LESSONS = (
+    "meter",
+    "air",
+    "plume",
+    "usual_load",
+    "blend",
+    "water_taught",
+)  # what is saved that is not about the present
 _AWAITED_ROWS, _KEEP_EVERY_S = 480, 180.0  # a day at the least
 _METER_RULES_S = 86_400.0  # after a metered label, the water side teaches nothing for this long
 _CONFLICT_SIGMAS = 4.0
@@ -55,7 +70,7 @@ class Fusion(Stateful):
         self._wiring = wiring
         self.meter = Correction([WATER_METER_SIGMA], MEMORY_LABELS, WINDOW_LABELS)
         self.air, self.plume = Corrected("air", wiring.learners), Corrected("plume", wiring.learners)
-        self._sides = {"air": self.air, "plume": self.plume}
+        self._sides, self.usual_load = {"air": self.air, "plume": self.plume}, UsualLoad()
         self.blend, self.power_score, self.network_score = Blend(independent=True), Score(), Score()
         self.water_taught = False  # then the networks share the water meter's error
         self.restart()
@@ -69,7 +84,7 @@ class Fusion(Stateful):
         return Sources(
             water._replace(scale_sigma=WATER_METER_NOISE).log if water else None,
             self.meter.predict([1.0]) if knows_meter else Prediction(0.0, WATER_METER_SIGMA),
-            {side: (given, self._sides[side].network(given)) for side, given in sides.items()},
+            {side: (given, self._network(side, given)) for side, given in sides.items()},
         )
 
     def combine(self, sources: Sources) -> tuple[Prediction | None, Prediction | None]:
@@ -107,6 +122,12 @@ class Fusion(Stateful):
             _score(self.network_score, self.combine(now)[1], log_watts := now.water.value + now.meter.value)
             self._teach_sides(now, log_watts)
             self.water_taught = self._wiring.learners
+
+    def _network(self, side: str, given: Uncorrected) -> Prediction:
+        """Once labels have come, they know the usual load better than the plumes do."""
+        network = self._sides[side].network(given)
+        is_untaught = side == "plume" and self.plume.correction.labels < WINDOW_LABELS
+        return self.usual_load.draw(given, network) if is_untaught else network
 
     def _parts(self, sources: Sources) -> dict[str, Prediction]:
         parts = {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from thermowatch.contract import Estimate
-from thermowatch.learning.state import Stateful
+from thermowatch.learning.state import State, Stateful
 from thermowatch.online.baseline import PROOF_S, STILL_HEALTHY, Baseline, Observation, Reference, Verdict
 from thermowatch.online.memory import Memory
 from thermowatch.online.prediction import Z90, Prediction
@@ -23,6 +23,7 @@ _KEPT_POINTS, _MAX_WAITING_POINTS = 48, 100
 _LEAST_SCATTER_K, _UNKNOWN_SCATTER_K = 0.05, 0.3  # a thermometer's; and with one station's weather too
 _WILD_SCATTERS, _MEDIAN_PER_SIGMA = 4.0, 0.6745
 _THEORY_SIGMA = 0.015  # of capability: wind, recirculation and all else that Merkel's theory leaves out
+_SCATTER_SHARE = 0.5  # on simulated years, less lets false alarms near, and more makes true ones late
 _NEW = 2.0  # conditions are new if the fit's variance there is this many times what it is amid the baseline's own
 _WATER_NUDGE, _HOT_NUDGE_K = 1.1, 1.0
 _PLACE = [Inlet._fields.index(name) for name in ("hot_c", "wet_bulb_c", "water", "air")]
@@ -42,9 +43,7 @@ class HealthyTower(Reference):
         self.memory = Memory(_place, len(Inlet._fields) + 1, _KEPT_POINTS)
         self.scatter_k, self.weighs_air = _UNKNOWN_SCATTER_K, flows.by_mass and flows.air_by_volume
         self.is_gathering = True  # then a wild point is left out, where later it is evidence
-        self.model_k = self.sensors_sigma = (
-            0.0  # of the point last observed: the fit's doubt, and ln(capability)'s noise
-        )
+        self.model_k = self.gain = self.sensors_sigma = 0.0  # of the point that was last observed
 
     def point(self, inlet: Inlet, cold_c: float) -> np.ndarray:
         """Its air owes nothing to the fans' stated size, which may be corrected later."""
@@ -85,8 +84,8 @@ class HealthyTower(Reference):
             return [Observation(math.nan)]
         # At the same load the healthy tower's hot water would be cooler too, which widens the gap.
         follows = (healthy_c - healthy.cold_c(inlet._replace(hot_c=inlet.hot_c - _HOT_NUDGE_K))) / _HOT_NUDGE_K
-        gain, self.sensors_sigma = 1 / max(1 - follows, 0.1), noise_k / leverage_k
-        sigma_k = math.hypot(self.model_k, _THEORY_SIGMA * leverage_k)
+        self.gain = gain = 1 / max(1 - follows, 0.1)
+        self.sensors_sigma, sigma_k = noise_k / leverage_k, math.hypot(self.model_k, _THEORY_SIGMA * leverage_k)
         return [Observation(gain * miss_k, gain * leverage_k, gain * sigma_k)]
 
     def _refit(self) -> None:
@@ -101,16 +100,22 @@ class Health(Stateful):
     the interval for some hours after. So what a slow fault can teach it is bounded by that interval.
     """
 
-    saved = ("baseline", "waiting", "is_proven", "sensors_sigma")
+    saved = ("baseline", "waiting", "is_proven", "fit_sigma_k", "sensors_sigma")
 
     def __init__(self, flows: Flows, gather_s: float, rated: tuple[Inlet, float] | None, period_s: float) -> None:
         self.tower, self._is_rated = HealthyTower(flows), rated is not None
         self._new_scatters, self._holds_s = math.sqrt(_NEW * ERROR_LASTS_S / gather_s), max(_VERDICT_HOLDS_S, period_s)
         self.baseline = Baseline(self.tower, gather_s, 0.0, _MEMORY_S, _LEAST_POINTS)
         self.waiting: deque[list[Any]] = deque(maxlen=_MAX_WAITING_POINTS)  # of [point, seconds, judged_s]
-        self.is_proven, self.sensors_sigma = True, 0.0  # the second is of ln(capability), mostly from the wet bulb
+        self.is_proven = True
+        self.fit_sigma_k = self.sensors_sigma = 0.0  # the second is of ln(capability), mostly from the wet bulb
         if rated:
             self.baseline.rate(self.tower.point(*rated))
+
+    def restore(self, state: State) -> None:
+        """A rating is always read anew, for its flows follow the settings."""
+        rated = {"reference": self.tower.state()} if self._is_rated else {}
+        super().restore(state | {"baseline": state["baseline"] | rated})
 
     def take(self, time_s: float, inlet: Inlet, cold_c: float, seconds: float) -> None:
         baseline, point = self.baseline, self.tower.point(inlet, cold_c)
@@ -118,7 +123,7 @@ class Health(Stateful):
         baseline.take(time_s, point, seconds)
         if baseline.judged_at_s != time_s:
             return
-        self.sensors_sigma = self.tower.sensors_sigma
+        self.fit_sigma_k, self.sensors_sigma = self.tower.gain * self.tower.model_k, self.tower.sensors_sigma
         if (verdict := baseline.measures[0].verdict) and not self._is_rated:
             self._take_in(point, seconds, verdict)
 
@@ -135,9 +140,10 @@ class Health(Stateful):
         else:
             cause = verdict.cause
             estimate.give(CAPABILITY, *Prediction(cause.value, math.hypot(cause.sigma, self.sensors_sigma)).exp)
-        # The alarm's limit allows for one station's error, but not for weather that is known less well.
+        # The alarm's limit allows for one station's error and for part of the usual scatter, but for nothing more.
         gained_k, sigma_k = verdict.shift
-        level_k = -gained_k - math.sqrt(sigma_k**2 + Z90**2 * max(approach.sigma**2 - ONE_STATION_SIGMA_K**2, 0.0))
+        weather_k = Z90 * math.sqrt(max(approach.sigma**2 - ONE_STATION_SIGMA_K**2, 0.0))
+        level_k = -gained_k - math.hypot(self.fit_sigma_k, _SCATTER_SHARE * sigma_k, weather_k)
         estimate.observe("high_approach", level_k, approach=approach.value, healthy=approach.value + gained_k)
 
     def _take_in(self, point: np.ndarray, seconds: float, verdict: Verdict) -> None:

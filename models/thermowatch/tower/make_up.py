@@ -32,6 +32,7 @@ class MakeUp(Stateful):
     def power(self, snapshot: Snapshot, evaporated_kg_j: float | str) -> Power | str:
         """From the mean of the last hours, so its interval allows for a load that has moved since."""
         if why := snapshot.lacks("make_up_flow"):
+            self.metered = [math.exp(-snapshot.elapsed_s / _MEMORY_S) * total for total in self.metered]
             return why
         self.metered = self._faded(self.metered, snapshot.elapsed_s, [self._kg_s(snapshot)])
         seconds, make_up_kg = self.metered

@@ -96,7 +96,9 @@ class Tower(Model):
         learned, water_kg_s = self.performance.cold_water, water_flow_kg_s(snapshot, self._wiring)
         if learned.characteristic.is_trickle(water_kg_s):
             water_kg_s = 0.0
-        snapshot = self.sensors.check_fans(snapshot, wet_bulb_c, learned.effectiveness, estimate)
+        snapshot = self.sensors.check_fans(
+            self.sensors.without_standby(snapshot), wet_bulb_c, learned.effectiveness, estimate
+        )
         snapshot = self.sensors.check_meter(snapshot, water_kg_s, wet_bulb_c, learned.effectiveness, estimate)
         return snapshot, math.nan if snapshot.lacks("water_flow") else water_kg_s
 
@@ -189,6 +191,8 @@ class Tower(Model):
         else:
             estimate.lack(power.why_none(air, from_plume) if self._wiring.learners else "learners = false", NETWORK)
         sources = sources if measured else sources._replace(water=None)
+        if "plume" in sides:
+            self.fusion.usual_load.learn(self.camera.seen_s, sides["plume"])
         self.fusion.learn_from_meter(snapshot, sources, self.gate.is_table)
         if is_new and not parted:
             self.fusion.learn_from_water(time_s, sources)

@@ -38,6 +38,7 @@ class Performance(Stateful):
         self._flows = Flows(by_mass, "air_flow" not in wiring.by_mass, self.fan_m3_s)
         self.cold_water, self.score = ColdWater(self._flows, wiring.learners), Score()
         self.unchecked_s = 0.0  # of running since the cold water was last measured
+        self._needed = [name for name in ("water_flow", "air_flow", "bypass") if name in wiring]
         self._parts: Parts = {}  # of the latest expected cold water
         self.reset_baseline()
         self.restart()
@@ -62,8 +63,7 @@ class Performance(Stateful):
         self, snapshot: Snapshot, point: OperatingPoint, water_kg_s: float, water_sigma: float, wet_bulb_c: float
     ) -> Inlet | str:
         """What goes into the fill, or why Merkel's theory does not apply. A flow with no signal counts as constant."""
-        flows = [name for name in ("water_flow", "air_flow", "bypass") if name in self._wiring]
-        if why := snapshot.lacks("water_in_temperature", *flows):
+        if why := snapshot.lacks("water_in_temperature", *self._needed):
             return why
         if water_kg_s == 0 or not point.draft.is_forced:
             return NO_WATER if water_kg_s == 0 else NO_FAN

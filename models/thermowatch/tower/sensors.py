@@ -15,6 +15,7 @@ FELL_TO_NOTHING = "fell to next to nothing, faster than air can dry"
 TOO_SLOW = "too slow for how far the water is cooled: if it is sent from 0 to 1, give it unit = 'ratio'"
 STILL_COOLED = "reads no flow while the water is still being cooled"
 _HYGROMETER_ERROR, _MOST_DRYING = 0.03, 5.0  # no front dries the air to a fifth between two reports
+_STANDBY_SHARE, _STANDBY_W = 0.005, 20.0  # what a stopped drive may draw: of its full power, and at the least
 _FULL_SPEED_AS_PERCENT = 0.013
 _STILL_AIR_EFFECTIVENESS = 0.2  # a tenth of the fans' air cannot carry more off
 _SETTLED_S, _BASIN_S = 1800.0, 3 * 3600.0  # until the water in the fill, and in a large basin, has shown a stop
@@ -27,7 +28,7 @@ _REWARMED_K = 0.3  # more than a thermometer's noise
 class Sensors(Stateful):
     """Each check gives the snapshot without what it has found false."""
 
-    saved = ("humidities", "crawling_s", "stop", "mean_kg_s")
+    saved = ("humidities", "crawling_s", "stop", "mean_kg_s", "most_fan_w")
 
     def __init__(self, tower: TowerSettings, wiring: Wiring) -> None:
         self._tower, self._wiring = tower, wiring
@@ -36,7 +37,7 @@ class Sensors(Stateful):
 
     def restart(self) -> None:
         self.humidities: dict[int, float] = {}  # the last of each station that was believed
-        self.crawling_s = self.mean_kg_s = 0.0
+        self.crawling_s = self.mean_kg_s = self.most_fan_w = 0.0
         self.stop: list[float] = []  # seconds of no flow, the range then, the coolest hot water, and 1 once it is named
 
     def check_humidity(self, snapshot: Snapshot, estimate: Estimate) -> Snapshot:
@@ -44,9 +45,20 @@ class Sensors(Stateful):
             fell = humidity < _HYGROMETER_ERROR < self.humidities.get(at, 0.0) / _MOST_DRYING
             if fell or humidity < DRIEST:
                 snapshot = _without(snapshot, "humidity", at, FELL_TO_NOTHING if fell else TOO_DRY, estimate)
-            elif humidity == humidity:
+            else:
                 self.humidities[at] = humidity
         return snapshot
+
+    def without_standby(self, snapshot: Snapshot) -> Snapshot:
+        """Full power is the most that was seen, unless it is stated. One wild reading can only double that."""
+        if not (powers_w := snapshot.lists["fan_powers"]):
+            return snapshot
+        now_w = max(watts if watts > 0 else 0.0 for watts in powers_w)
+        self.most_fan_w = max(self.most_fan_w, min(now_w, 2 * self.most_fan_w or now_w))
+        full_w = self._tower.full_fan_w if self._tower.fan_power_kw else self.most_fan_w
+        standby_w = max(_STANDBY_SHARE * full_w, _STANDBY_W)
+        running_w = [0.0 if watts < standby_w else watts for watts in powers_w]
+        return replace(snapshot, lists=snapshot.lists | {"fan_powers": running_w})
 
     def check_fans(self, snapshot: Snapshot, wet_bulb_c: float, usual: float, estimate: Estimate) -> Snapshot:
         """`usual` is the effectiveness that has been learned with running fans, or 0."""

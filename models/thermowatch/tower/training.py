@@ -19,6 +19,7 @@ from thermowatch.tower.model import Tower
 from thermowatch.tower.network import MODES, NODE_COUNTS, Example, Mode, Networks, examples
 from thermowatch.tower.plume import Entrainment
 from thermowatch.tower.point import Case, OperatingPoint, if_clear, water_flow_kg_s, water_side
+from thermowatch.tower.sensors import Sensors
 from thermowatch.tower.settings import TowerSettings
 from thermowatch.tower.weather import Stations
 
@@ -80,6 +81,7 @@ def _cases(
         water = if_clear(water_side(snapshot, water_flow_kg_s(snapshot, wiring)))
         known = metered.find(time_s, max(within_s, _SAME_LOAD_S)) if labels else water and [water.watts]
         if known is not None and known[0] > 0:
+            snapshot = Sensors(settings, wiring).without_standby(snapshot)
             point = OperatingPoint.read(snapshot, Stations(snapshot, settings), settings, wiring)
             cases += [] if isinstance(point, str) else [Case(point, volume_m3, float(known[0]))]
     return cases
