@@ -569,6 +569,40 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: thickening. The status page has the evidence.'
       description: Check the diffusers and the flow rate, and flush the old thermocline out with a full cycle.
+  - uid: tw-LosingHeat
+    title: ThermowatchLosingHeat
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="losing_heat"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: losing heat. The status page has the evidence.'
+      description: Look for wet or missing insulation, and for a pipe that stays warm or cold with no pump running.
   - uid: tw-Inversion
     title: ThermowatchInversion
     condition: B

@@ -144,6 +144,12 @@ groups:
     annotations:
       summary: '{{ $labels.asset }}: thickening. The status page has the evidence.'
       description: Check the diffusers and the flow rate, and flush the old thermocline out with a full cycle.
+  - alert: ThermowatchLosingHeat
+    expr: (asset:thermowatch_alarm:held{alarm="losing_heat"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: losing heat. The status page has the evidence.'
+      description: Look for wet or missing insulation, and for a pipe that stays warm or cold with no pump running.
   - alert: ThermowatchInversion
     expr: (asset:thermowatch_alarm:held{alarm="inversion"}) == 1
     for: 0s

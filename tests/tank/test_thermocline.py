@@ -169,7 +169,9 @@ def test_intervals_narrow_on_a_steady_front_and_widen_on_one_that_keeps_changing
         list(engine.run(case.rows()))
         taught, fresh = Engine(engine.plant), Engine(engine.plant)
         taught.monitors["tank"].restore_learned(engine.monitors["tank"].learned())
-        later = [row._replace(time_s=row.time_s + DAY_S) for row in moving_front(1.5, probes=28).rows()[:8]]
+        next_day = moving_front(1.5, probes=28)
+        next_day.times_s += DAY_S
+        later = next_day.rows()[:8]
         last = [list(each.run(later))[-1].intervals for each in (taught, fresh)]
         return np.array([np.ptp(last[0][name]) / np.ptp(last[1][name]) for name in subsets.VALUES.values()])
 

@@ -15,6 +15,7 @@ class Value:
     help: str
     classes: tuple[str, ...] = ()
     profile: bool = False
+    ahead: bool = False  # a list for `Model.hours_ahead`; its interval is a list of lows and a list of highs
     text: bool = False  # words that go in results and on the page, and not in metrics
     headline: bool = False
 
@@ -44,13 +45,13 @@ class Estimate:
     """Each declared value is set with `give` or explained with `lack`."""
 
     values: dict[str, Any] = field(default_factory=dict)  # plain floats, strings and lists, never numpy's
-    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 90%
+    intervals: dict[str, tuple[Any, Any]] = field(default_factory=dict)  # 90%
     unknown: dict[str, str] = field(default_factory=dict)
     bad_signals: dict[tuple[str, int], str] = field(default_factory=dict)  # (signal, entry): fault seen by physics
     evidence: dict[str, tuple[float, dict[str, Any]]] = field(default_factory=dict)
     blind: str | None = None  # why nothing worth having can be said; it explains every value that is not given
 
-    def give(self, name: str, value: Any, interval: tuple[float, float] | None = None) -> None:
+    def give(self, name: str, value: Any, interval: tuple[Any, Any] | None = None) -> None:
         self.values[name] = value
         if interval is not None:
             self.intervals[name] = interval

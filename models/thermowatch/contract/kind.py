@@ -32,6 +32,7 @@ class Model(Stateful, ABC):
     """One asset's estimator. It reads no clock, does no I/O and draws no unseeded random number."""
 
     heights_m: Sequence[float] = ()  # where a profile value is reported
+    hours_ahead: Sequence[float] = ()  # for when a forecast is
 
     @abstractmethod
     def step(self, snapshot: Snapshot) -> Estimate:

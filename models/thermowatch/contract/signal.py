@@ -7,7 +7,7 @@ from typing import Literal
 # A model sees temperatures in °C, ratios from 0 to 1, angles in degrees and all else in SI units.
 # A flow is in m³/s, or in kg/s where `Wiring.by_mass` says so. A `number` has no unit; ON and true read 1.
 Quantity = Literal[
-    "temperature", "ratio", "flow", "pressure", "speed", "angle", "volume", "power", "coefficient", "number"
+    "temperature", "ratio", "flow", "pressure", "length", "speed", "angle", "volume", "power", "coefficient", "number"
 ]
 
 

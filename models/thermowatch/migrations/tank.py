@@ -23,7 +23,8 @@ def _from_1(record: Record) -> None:
     if model := record.get("model"):
         record["has_baseline"] = bool(model["passes"]["thicknesses_m"])
         model |= model.pop("estimator")
-        model["flow"] = {name: model.pop(name) for name in ("meter", "trend", "charge")}
+        model["flow"] = {"meter": model.pop("meter")}
+        del model["trend"], model["charge"]  # the last minutes' power, which the next profiles give again
         model["profile"]["score"], model["thickness"] = model.pop("score"), {}
         learners, network = model["learners"], model["learners"]["network"]
         factor, corrects = math.sqrt(learners.pop("variance")) / _LABEL_SIGMA, "" if network["own"] else _SHIPPED_DIGEST
@@ -35,7 +36,7 @@ def _from_1(record: Record) -> None:
 
 def _baseline_from_1(healthy_m: list[float], frozen_m: list[float]) -> Record:
     if frozen_m:
-        return {"is_fitted": True, "reference": {"thickness_m": frozen_m[0]}}
+        return {"is_fitted": True, "reference": {"value": frozen_m[0]}}
     waiting = [[np.array([pass_m]), 0.0, _PASS_S, 0.0] for pass_m in healthy_m]
     return {"waiting": waiting, "gathered_s": _PASS_S * len(waiting)}
 

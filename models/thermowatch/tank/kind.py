@@ -1,10 +1,12 @@
 """The declaration of the tank."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value, deferred
+from thermowatch.contract import Alarm, Chart, Example, Kind, Part, Signal, Value, deferred
 from thermowatch.tank.settings import SPACING, TankSettings
 
 THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
-PROFILE = "profile_celsius"
+PROFILE, FORECAST = "profile_celsius", "forecast_state_of_charge_ratio"
+LOSS, COEFFICIENT = "heat_loss_watts", "loss_coefficient_watts_per_kelvin"
+FLOWS = {"flow": 1, "charge_flow": 1, "discharge_flow": -1}  # and the sign with which each charges
 THICKNESS_CLASSES = (*(f"{metres}-{metres + 1} m" for metres in range(6)), "6+ m")
 
 _EXAMPLE = """
@@ -28,6 +30,23 @@ signals.cold_pipe_temperature = "cold_pipe"
 signals.flow = { field = "flow", unit = "m3/h" }  # positive when charging; else add scale = -1
 """
 
+_HOUSEHOLD = """
+period = "1m"
+stores = "heat"
+height_m = 1.3     # a hot-water cylinder of 255 L, heated by a coil
+diameter_m = 0.5
+cold_c = 12.0      # the mains water
+warm_c = 55.0      # the set point
+usable_limit_c = 40.0
+probes = [  # heights over the floor; two will do, if the draw is metered
+  { field = "T1", height_m = 0.15 }, { field = "T2", height_m = 0.4 }, { field = "T3", height_m = 0.65 },
+  { field = "T4", height_m = 0.9 }, { field = "T5", height_m = 1.15 },
+]
+signals.ambient_temperature = "room"  # optional, as are the next two
+signals.discharge_flow = { field = "draw", unit = "L/min" }
+signals.heat_input = { field = "heat", unit = "W" }  # the heat, and not a heat pump's electricity
+"""
+
 _SIGNALS = (
     Signal(
         "probes",
@@ -38,6 +57,13 @@ _SIGNALS = (
         may_rest=True,
     ),
     Signal("flow", "flow", "Flow through the tank, positive when charging."),
+    Signal("charge_flow", "flow", "In place of `flow`: what the chiller or boiler sends through, positive."),
+    Signal("discharge_flow", "flow", "In place of `flow`: what is drawn, positive. Either of the two may be missing."),
+    Signal(
+        "heat_input", "power", "Heat from a coil or an element; negative if it cools.", (-1e10, 1e10), may_rest=True
+    ),
+    Signal("ambient_temperature", "temperature", "The air around the tank.", (-60, 70), (-30, 45), may_rest=True),
+    Signal("level", "length", "Height of the surface over the floor, if it varies.", may_rest=True),
     Signal("warm_pipe_temperature", "temperature", "Water in the pipe to the top of the tank.", may_rest=True),
     Signal("cold_pipe_temperature", "temperature", "Water in the pipe to the bottom of the tank.", may_rest=True),
 )
@@ -66,16 +92,23 @@ _VALUES = (
     Value(
         "usable_energy_joules",
         "Usable energy",
-        "Cooling or heat, against the design return, in the water that is within `usable_limit_c`.",
+        "Cooling or heat, against the design return, in the water between the ports that is within `usable_limit_c`.",
         headline=True,
     ),
     Value(
         "power_watts",
         "Power",
-        "Positive when charging. From the flow meter, or without one from the change in the profile.",
+        "What the plant puts in, or takes out if negative: from the meters, or else from the probes. Loss is no part.",
         headline=True,
     ),
     Value("time_left_seconds", "Time left", "Until the usable water is gone, at the present rate of discharge."),
+    Value(
+        "time_to_full_seconds", "Time to full", "Until the water between the ports is charged, at the present power."
+    ),
+    Value(FORECAST, "Forecast", "The state of charge at each of `forecast_hours` from now.", ahead=True),
+    Value(LOSS, "Standing loss", "What the walls and fittings lose, positive while it spends the store."),
+    Value(COEFFICIENT, "Loss coefficient", "The standing loss for each kelvin between the water and the air."),
+    Value("loss_ratio", "Loss over baseline", "The latest loss coefficient, over that in the frozen baseline."),
     Value(
         "figure_of_merit_ratio",
         "Figure of merit",
@@ -90,8 +123,8 @@ _ALARMS = (
     Alarm(
         "running_out",
         "warning",
-        "At this rate the tank is spent in {left_h:.1f} h, {level:.1f} h before the peak ends at {peak_ends}.",
-        level="hours by which the time left falls short of `peak_ends`, while discharging in the peak",
+        "As it is going, the tank is spent in {left_h:.1f} h, {level:.1f} h before the peak ends at {peak_ends}.",
+        level="hours by which the time left falls short of `peak_ends`: at the present rate, or by a proven forecast",
         advice="Start a chiller or boiler, or shed load, so that the tank lasts.",
         raise_at=0.25,
         clear_at=0.0,
@@ -121,6 +154,17 @@ _ALARMS = (
         against_baseline=True,
     ),
     Alarm(
+        "losing_heat",
+        "warning",
+        "The tank loses {recent_w_k:.3g} W/K at rest, {level:.1f} times the baseline of {baseline_w_k:.3g} W/K.",
+        level="`loss_ratio`",
+        advice="Look for wet or missing insulation, and for a pipe that stays warm or cold with no pump running.",
+        raise_at=1.5,
+        clear_at=1.25,
+        delay_s=0.0,
+        against_baseline=True,
+    ),
+    Alarm(
         "inversion",
         "warning",
         "Water at {lower_m:g} m is {kelvin:.1f} K warmer than at {upper_m:g} m, so the layers are mixing.",
@@ -133,16 +177,21 @@ _ALARMS = (
     ),
 )
 
-_DESIGN = ("stores", "height_m", "diameter_m", "volumes", "cold_c", "warm_c")
+_SIZE = ("height_m", "diameter_m", "volumes")
+_DESIGN = ("stores", *_SIZE, "cold_c", "warm_c")
 _PARTS = (
     Part("baseline", ("passes",), ("cutoff", SPACING), judges=("thickness_ratio",)),
     Part("thickness learning", ("learners",), ("cutoff", SPACING), trained=True),
     Part(
         "tracked profile",
-        ("checks", "tracker", "profile", "thickness", "flow", "since_s"),
-        (*_DESIGN, "probes"),
-        ("probes", "flow"),
+        ("checks", "tracker", "profile", "thickness", "flow", "since_s", "ends", "surface"),
+        (*_DESIGN, "probes", "the ports"),
+        ("probes", *FLOWS),
     ),
+    Part(
+        "standing loss", ("losses",), (*_SIZE, "the ambient signal"), ("ambient_temperature",), judges=("loss_ratio",)
+    ),
+    Part("forecast", ("forecast",), ("stores", "forecast_hours")),
     Part(
         "running discharge",
         ("merit.start", "merit.last", "merit.inlet_sum", "merit.weights", "merit.running"),
@@ -159,6 +208,7 @@ KIND = Kind(
     values=_VALUES,
     model=deferred("thermowatch.tank.model:Tank"),
     example=_EXAMPLE,
+    more_examples=(Example("household_tank", "A hot-water cylinder with a coil", _HOUSEHOLD),),
     state_version=2,
     parts=_PARTS,
     alarms=_ALARMS,

@@ -9,36 +9,52 @@ from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.learning.state import State
 from thermowatch.online.score import Score
 from thermowatch.physics.thermocline import sigmoid
+from thermowatch.tank.ends import EndCheck
+from thermowatch.tank.forecast import Forecast
 from thermowatch.tank.front import Tracker
-from thermowatch.tank.inventory import take_inventory
-from thermowatch.tank.kind import CLASS, HEIGHT, PROFILE, THICKNESS
+from thermowatch.tank.inventory import Inventory, take_inventory
+from thermowatch.tank.kind import CLASS, FLOWS, FORECAST, HEIGHT, PROFILE, THICKNESS
 from thermowatch.tank.learners import Learners, features
+from thermowatch.tank.level import Surface
+from thermowatch.tank.losses import Losses
 from thermowatch.tank.merit import Merit
-from thermowatch.tank.operation import Flow
+from thermowatch.tank.operation import Balance, Operation
 from thermowatch.tank.passes import Passes
-from thermowatch.tank.probes import ProbeChecks
+from thermowatch.tank.probes import OFFSET, ProbeChecks
 from thermowatch.tank.profile import Profile
 from thermowatch.tank.report import Report
-from thermowatch.tank.settings import MIN_PROBES, TankSettings
+from thermowatch.tank.settings import TankSettings
 from thermowatch.tank.thermocline import Thermocline, Thickness, measure
 from thermowatch.tank.vessel import LAYERS, Vessel
 
 _LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
+_TRACKED_PROBES = 3  # the fewest that show a front's shape
 _LESSON_STRIDE = 0.13  # of the volume: a front that has not moved this far has nothing new to teach
+_TOO_FEW = f"a thermocline takes {_TRACKED_PROBES} working probes"
 
 
 class Tank(Model):
-    saved = ("checks", "tracker", "profile", "thickness", "flow", "since_s", "learners", "merit", "passes", "taught_at")
+    saved = (
+        *("surface", "checks", "ends", "tracker", "profile", "thickness", "flow", "since_s"),
+        *("losses", "forecast", "learners", "merit", "passes", "taught_at"),
+    )
 
     def __init__(self, settings: TankSettings, wiring: Wiring) -> None:
         self._vessel = vessel = Vessel(settings)
         self._cutoff, self._learns = settings.cutoff, wiring.learners
         self._method = settings.method if wiring.learners else "profile"
         self._places: list[float] = vessel.probe_places.tolist()
+        self._fewest = min(_TRACKED_PROBES, len(self._places))  # two that are left of a string may be anywhere
         self._longest_gap_s = max(_LONGEST_GAP * vessel.turnover_s, 2.5 * wiring.period_s)
-        self._report = Report(settings, vessel, "flow" in wiring)
+        self._report = Report(settings, vessel)
         self.heights_m = list(settings.profile_at_m) or [probe.height_m for probe in settings.probes]
-        self.checks, self.tracker, self.flow = ProbeChecks(vessel), Tracker(vessel), Flow(settings, wiring, vessel)
+        self.checks, self.tracker, self.flow = ProbeChecks(vessel), Tracker(vessel), Balance(settings, wiring, vessel)
+        self.surface, self.losses = Surface(vessel, wiring), Losses(vessel, wiring)
+        self.ends = (
+            EndCheck(vessel, settings.cold_port_m, on_top=False),
+            EndCheck(vessel, settings.warm_port_m, on_top=True),
+        )
+        self.hours_ahead, self.forecast = settings.forecast_hours, Forecast(settings, learns=wiring.learners)
         self.profile, self.learners = Profile(vessel, self.heights_m), Learners(self._method)
         self.thickness = Thickness(vessel, settings.cutoff, self.learners.network if wiring.learners else None)
         self.merit, self.passes = Merit(), Passes()
@@ -50,20 +66,23 @@ class Tank(Model):
         """The numbers are those of the method in docs/tank.md."""
         estimate, report, vessel, self.label = Estimate(), self._report, self._vessel, None
         # 1. Check the probes.
-        readings, is_new = self._read(snapshot)
-        for probe, fault in self.checks.named().items():
+        checked, is_new = self._read(snapshot)
+        faults = {end.probe: OFFSET for end in self.ends if end.is_wrong} | self.checks.named()
+        for probe, fault in faults.items():
             estimate.bad_signals["probes", vessel.entries[probe]] = fault
+        readings = [math.nan if probe in faults else x for probe, x in enumerate(checked)] if faults else checked
         working = [reading for reading in readings if reading == reading]
-        if len(working) < MIN_PROBES:
+        if len(working) < self._fewest:
             if self.since_s > self._longest_gap_s:
                 self._forget()
-            estimate.blind = f"fewer than {MIN_PROBES} probes work"
+            estimate.blind = f"fewer than {self._fewest} probes work"
             return estimate
         places = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
         probes = np.array((places, working))
         # 2. Track the front.
-        travel = self._track(snapshot, readings, probes) if is_new else None
-        found = measure(self.tracker, places, vessel, self._cutoff)
+        seconds, level = self.since_s, self.surface.place
+        metered = self._track(snapshot, readings, probes) if is_new else None
+        found = measure(self.tracker, places, vessel, self._cutoff) if len(places) >= _TRACKED_PROBES else _TOO_FEW
         whole = found if isinstance(found, Thermocline) else None
         # 3. Fill in the profile.
         warmths, reaches = self.profile.read(self.tracker.front, probes)
@@ -75,20 +94,29 @@ class Tank(Model):
         else:
             self._give_thermocline(estimate, found, readings, is_new)
         # 5. Sum up what the tank holds.
-        inventory = take_inventory(warmths, reaches, vessel)
-        # 6. Find the flow and the power.
-        ends = self.flow.ends(snapshot, warmths.item(0), warmths.item(LAYERS - 1))
-        self.flow.account(travel, inventory.charge, self.tracker if whole else None, working[-1] - working[0], ends)
-        operation = self.flow.operation(ends, self.tracker.gain)
-        report.inventory(estimate, inventory, operation, places, working)
-        report.operation(estimate, operation, self.flow.knows_supply(snapshot, places, ends, inventory.charge))
+        self.flow.follow((places, working), level, metered, seconds)
+        for port in self.flow.ports:
+            port.fill(warmths, reaches)
+        inventory = take_inventory(warmths, reaches, vessel, level)
+        # 6. Balance the energy, for the power and the loss.
+        change = self.flow.storage.change(readings, level, seconds) if is_new else None
+        self.losses.read(snapshot, 1 - inventory.charge if vessel.stores_cold else inventory.charge)
+        operation = self.flow.operation(snapshot, change, warmths, self.tracker, self.losses)
+        report.inventory(estimate, inventory, operation, (places, working), self.surface)
+        report.operation(estimate, operation, self.flow.knows_supply(snapshot, places, operation, inventory.charge))
         report.meter(estimate, self.flow.meter, self.tracker)
         if operation:
             self.merit.update(operation, inventory, vessel)
-        # 7. Judge its health.
+        # 7. Forecast.
+        left_s = self._look_ahead(estimate, snapshot.time_s, inventory, operation)
+        # 8. Judge its health.
         report.health(estimate, self.merit.latest, self.checks.inversion(readings), self.passes.thicknesses_m())
-        report.peak(estimate, snapshot.time_s, operation)
-        # 8. Learn.
+        report.losses(estimate, self.losses, snapshot.lacks("ambient_temperature"))
+        report.peak(estimate, snapshot.time_s, operation, left_s, is_metered=self.flow.meter.rate < 0)
+        # 9. Learn.
+        if change and operation:
+            self.losses.learn(snapshot.time_s, change, stands=operation.mode == "idle")
+            self._check_ends(snapshot, checked, operation.rate[0] * vessel.charging_rise * seconds)
         if is_new and whole:
             self._learn(snapshot.time_s, readings, whole)
         return estimate
@@ -106,16 +134,19 @@ class Tank(Model):
             self.thickness.forget()
 
     def baseline(self) -> Mapping[str, str | float]:
-        if isinstance(both_m := self.passes.thicknesses_m(), str):
-            return {"state": both_m}
-        return {"state": "frozen", "thickness_m": both_m[0], "recent_thickness_m": both_m[1]}
+        both_m, both_w_k = self.passes.thicknesses_m(), self.losses.coefficients_w_k()
+        loss = {} if isinstance(both_w_k, str) else {"loss_w_k": both_w_k[0], "recent_loss_w_k": both_w_k[1]}
+        if isinstance(both_m, str):
+            return {"state": both_m, **loss}
+        return {"state": "frozen", "thickness_m": both_m[0], "recent_thickness_m": both_m[1], **loss}
 
     @property
     def has_baseline(self) -> bool:
-        return self.passes.baseline.is_fitted
+        return self.passes.baseline.is_fitted or self.losses.baseline.is_fitted
 
     def reset_baseline(self) -> None:
         self.passes = Passes()
+        self.losses.reset_baseline()
 
     def _read(self, snapshot: Snapshot) -> tuple[list[float], bool]:
         """Warmths from the floor up, NaN where not trusted, and whether they are new or only held."""
@@ -127,29 +158,51 @@ class Tank(Model):
         if snapshot.elapsed_s > self._longest_gap_s:
             self._forget()
         self.since_s += snapshot.elapsed_s
-        self.flow.read(snapshot)
+        self.flow.meter.read(snapshot)
+        readings = self.surface.read(snapshot, readings)
         is_new = "probes" in snapshot.fresh or self.since_s == math.inf
         return self.checks.check(readings, self.since_s) if is_new else self.checks.sift(readings), is_new
 
     def _forget(self) -> None:
-        for part in (self.tracker, self.profile, self.thickness, self.flow):
+        for part in (self.tracker, self.profile, self.thickness, self.flow, self.losses):
             part.forget()
         self.since_s = math.inf
 
-    def _track(self, snapshot: Snapshot, readings: list[float], probes: np.ndarray) -> tuple[float, float, float]:
-        """Since the last profile: the turnovers, the metered volume, and the front's rise (NaN if not followed)."""
+    def _track(self, snapshot: Snapshot, readings: list[float], probes: np.ndarray) -> float:
+        """Gives how far the meters say that the water has risen since the last profile; NaN if they do not."""
         vessel, tracker, meter = self._vessel, self.tracker, self.flow.meter
         elapsed, self.since_s = self.since_s / vessel.turnover_s, 0.0
         passed, slack = meter.take()
-        metered = math.nan if meter.is_wrong else vessel.charging_rise * passed
-        for probe in self.checks.faults:
+        lifted = self.surface.place - self.flow.storage.level
+        metered = math.nan if meter.is_wrong else vessel.charging_rise * passed + (lifted if lifted == lifted else 0.0)
+        for probe in (*self.checks.faults, *(end.probe for end in self.ends if end.is_wrong)):
             tracker.distrust(probe)
-        carried = risen = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
-        if risen != risen:
+        if probes.shape[1] < _TRACKED_PROBES:
+            tracker.forget()
+            carried = math.nan
+        else:
+            carried = tracker.update(elapsed, readings, self._lags(snapshot), metered, slack)
+        if carried != carried:
             self.thickness.forget()
             carried = tracker.gain * metered if metered == metered else 0.0
         self.profile.update(elapsed, carried, tracker.front, probes, tracker.gain * metered)
-        return elapsed, passed, risen
+        is_drawn_only = passed != passed and meter.is_sound and not self.flow.trend.way
+        return 0.0 if is_drawn_only else tracker.gain * metered
+
+    def _look_ahead(self, estimate: Estimate, time_s: float, held: Inventory, now: Operation | None) -> float | None:
+        """Gives the forecast, and returns the time left by the tank's habits if they have proved themselves."""
+        if (charge := estimate.values.get("state_of_charge_ratio")) is None or now is None:
+            estimate.lack(estimate.unknown.get("state_of_charge_ratio", "the mode is not known yet"), FORECAST)
+            return None
+        level = self.surface.place
+        self._report.forecast(estimate, self.forecast.step(time_s, charge, now.power[0] / level))
+        is_wanted = self._report.watches(time_s) and self.forecast.is_proven
+        return self.forecast.time_left_s(held.usable_energy / level) if is_wanted else None
+
+    def _check_ends(self, snapshot: Snapshot, readings: list[float], risen: float) -> None:
+        if risen == risen:
+            for end, port in zip(self.ends, self.flow.ports, strict=True):
+                end.check(readings, self._vessel.warmth(snapshot.values[port.pipe]), risen)
 
     def _lags(self, snapshot: Snapshot) -> list[float]:
         """By how many turnovers each reading is older than the newest."""
@@ -186,7 +239,7 @@ def warm_up() -> None:
     probes = [{"field": f"T{at}", "height_m": at} for at in range(6)]
     table = {"height_m": 5, "diameter_m": 1, "cold_c": 5, "warm_c": 12, "probes": probes}
     tank = Tank(TankSettings.model_validate(table), Wiring(600.0, {"probes": 6}))
-    values = dict.fromkeys(("flow", "cold_pipe_temperature", "warm_pipe_temperature"), math.nan)
+    values = dict.fromkeys((*FLOWS, "cold_pipe_temperature", "warm_pipe_temperature", "ambient_temperature"), math.nan)
     for middle_m in (1.8, 2.2, 2.6, 3.0):
         probes_c = [sigmoid(height_m, 5.0, 12.0, middle_m, 1.0) for height_m in range(6)]
         tank.step(Snapshot(0.0, 600.0, values, {"probes": probes_c}, {"probes": [0.0] * 6}, {"probes"}))

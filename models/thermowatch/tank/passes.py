@@ -15,15 +15,15 @@ _MIDDLE = (0.25, 0.75)  # a thermocline is thin where it forms, so it is compare
 _STRIDE, _FEWEST_STRIDES = 0.02, 6
 
 
-class HealthyThickness(Reference):
-    saved = ("thickness_m",)
-    thickness_m = math.nan
+class HealthyMedian(Reference):
+    saved = ("value",)
+    value = math.nan
 
     def fit(self, points: np.ndarray, seconds: np.ndarray) -> None:
-        self.thickness_m = float(np.median(points))
+        self.value = float(np.median(points))
 
     def observe(self, point: np.ndarray) -> Sequence[Observation]:
-        return [Observation(math.log(point.item() / self.thickness_m))]
+        return [Observation(math.log(point.item() / self.value))]
 
 
 class Passes(Stateful):
@@ -32,7 +32,7 @@ class Passes(Stateful):
     saved = ("baseline", "recent_m", "pass_m", "place", "rising")
 
     def __init__(self) -> None:
-        self._healthy = HealthyThickness()
+        self._healthy = HealthyMedian()
         self.baseline = Baseline(self._healthy, _BASELINE_PASSES * _PASS_S)
         self.recent_m: list[float] = []
         self.pass_m: list[float] = []
@@ -41,7 +41,7 @@ class Passes(Stateful):
     def thicknesses_m(self) -> tuple[float, float] | str:
         """That of the baseline and that of the latest passes, or why there are none."""
         if self.baseline.is_fitted:
-            return self._healthy.thickness_m, median(self.recent_m)
+            return self._healthy.value, median(self.recent_m)
         return f"the baseline has {len(self.baseline.waiting)} of its {_BASELINE_PASSES} passes of the thermocline"
 
     def add(self, time_s: float, place: float, thickness_m: float) -> None:

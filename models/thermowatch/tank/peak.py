@@ -13,11 +13,11 @@ class Peak:
         self._starts = time.fromisoformat(starts) if starts else earlier
         self._found_at_s = self._starts_s = self._ends_s = 0.0  # the peak that was on, or next, when last asked
 
-    def remaining_s(self, time_s: float) -> float | None:
-        """None outside the peak."""
+    def remaining_s(self, time_s: float, lead_s: float = 0.0) -> float | None:
+        """Until the peak ends. None unless it is on, or starts within `lead_s`."""
         if not self._found_at_s <= time_s < self._ends_s:
             self._find(time_s)
-        return self._ends_s - time_s if time_s >= self._starts_s else None
+        return self._ends_s - time_s if time_s >= self._starts_s - lead_s else None
 
     def _find(self, time_s: float) -> None:
         today = datetime.fromtimestamp(time_s, self._zone).date()

@@ -24,12 +24,17 @@ _LONGEST_SAMPLE_S = 600.0  # so that one sample never decides
 Order = list[tuple[int, float]]  # probes from the floor up, with their readings
 
 
+def tolerance(vessel: Vessel) -> float:
+    """By how much two sound probes in the same water may differ."""
+    return max(_TOLERANCE_K / vessel.span_k, _TOLERANCE)
+
+
 class ProbeChecks(Stateful):
     saved = ("faults", "evidence", "anchors", "travel", "neighbours_then", "swaps", "episode", "standoff")
 
     def __init__(self, vessel: Vessel) -> None:
         count = len(vessel.entries)
-        self._tolerance = max(_TOLERANCE_K / vessel.span_k, _TOLERANCE)
+        self._tolerance = tolerance(vessel)
         self._still = max(_STILL_K / vessel.span_k, _STILL)
         self._densest = vessel.warmth(_DENSEST_C)
         self.faults: dict[int, str] = {}
@@ -56,6 +61,8 @@ class ProbeChecks(Stateful):
         for probe, reading in order:
             if self.faults.get(probe) in (None, OFFSET):
                 verdict = self._verdict(probe, reading, trusted)
+                if verdict == OFFSET and self._is_borne_out(probe, readings):
+                    verdict = SOUND
                 self._weigh(probe, verdict, min(elapsed_s, _LONGEST_SAMPLE_S))
                 if verdict and self.evidence.get(probe, [0.0])[0] >= _SUSPICION_S:
                     suspects.append(probe)
@@ -146,9 +153,23 @@ class ProbeChecks(Stateful):
             is_to_blame = sign * (reading - contradicted[1]) > tolerance
         else:
             is_to_blame = is_even and any(abs(third - other_side[0]) < tolerance for third in other_side[1:2])
-        if not is_to_blame:
+        # Water that is out of order without this probe is no witness: the inversion is real.
+        witnesses = contradicted[:3][::sign]
+        if not is_to_blame or self._is_out_of_order(witnesses):
+            return None
+        # A leak at an end can leave one probe of good water between itself and the front. Even water will tell.
+        is_good_water = (reading < 1 + tolerance) if sign > 0 else (reading > -tolerance)
+        is_block = max(contradicted) - min(contradicted) < 2 * tolerance
+        if is_good_water and is_block and not is_even and not any(swung):
             return None
         return STUCK if any(swung) and is_new else OFFSET
+
+    def _is_borne_out(self, probe: int, readings: list[float]) -> bool:
+        """Two neighbours that are off alike read real water."""
+        return any(
+            self.faults.get(other) == OFFSET and abs(readings[other] - readings[probe]) < self._tolerance / 2
+            for other in (probe - 1, probe + 1)
+        )
 
     def _verdict_at_an_end(self, reading: float, inward: list[float], on_top: bool, swung: bool) -> str | None:
         """The ends may hold dead water and lose heat, so only a reading that would sink or rise counts."""

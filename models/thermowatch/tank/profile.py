@@ -38,9 +38,10 @@ _FORECAST_SPACINGS, _MEMORY_SPACINGS = 0.4, 50.0  # of travel: a forecast is sco
 # the bounds leave either part a fifth or a third, and away from the front the water's motion is only assumed.
 _EVEN_SIGMA, _CLAIMS, _AWAY = 0.2, (0.8, 1.13), 2.0
 _GAP_DOUBT = 0.15  # of the step across a gap, in its middle: half of what a sharp step anywhere in it would leave
+_TWO_PROBES_FACTOR = 3.0  # they cannot tell where in their gap the step is, nor score a guess at it
 # Water beyond the end probes gives no label. It may be anything up to the design temperature, or a little past it:
 # the RMS of that even spread, reached at this distance.
-_UNSEEN_DOUBT, _UNSEEN_REACH, _LEAST_UNSEEN = 3**-0.5, 0.3, 0.1
+_UNSEEN_DOUBT, _UNSEEN_REACH, _LEAST_UNSEEN = 3**-0.5, 0.2, 0.1
 
 
 @cache
@@ -124,6 +125,8 @@ def _filter(
 @kernel
 def _pchip_slope(probes: np.ndarray, j: int) -> float:
     """Fritsch and Butland's: a weighted harmonic mean of the slopes on both sides, which keeps a cubic monotone."""
+    if probes.shape[1] == 2:
+        return 0.0
     at = min(max(j, 1), probes.shape[1] - 2)
     under, over = probes[0, at] - probes[0, at - 1], probes[0, at + 1] - probes[0, at]
     below, above = (probes[1, at] - probes[1, at - 1]) / under, (probes[1, at + 1] - probes[1, at]) / over
@@ -232,7 +235,8 @@ class Profile(Stateful):
         if claim != self._claim:
             near, away = (self.blend.weights({"tracked": each * claim, "pchip": 1.0})["pchip"] for each in (1, _AWAY))
             self._claim, self._pchip_shares = claim, (near, away)
-        errors = self.blend.calibrator.factor, self._probe_sigma / math.sqrt(probes.shape[1])
+        factor = self.blend.calibrator.factor if probes.shape[1] > 2 else _TWO_PROBES_FACTOR
+        errors = factor, self._probe_sigma / math.sqrt(probes.shape[1])
         rows = _read(self.cells[0], self.phase, _shape(front, probes), probes, self._wanted, self._pchip_shares, errors)
         if self.forecast is None:
             self.forecast, self.risen = rows[:_REACH, :LAYERS].astype(np.float32), 0.0

@@ -12,9 +12,9 @@ from pydantic import Field, field_validator, model_validator
 
 from thermowatch.contract import Settings, Signal, SignalRef, Strict, Wiring
 
-MIN_PROBES, MAX_PROBES = 3, 64
+MIN_PROBES, MAX_PROBES = 2, 64
 SPACING = "the probes' spacing"
-_MAX_ROWS = 200
+_MAX_ROWS, _MAX_FORECASTS = 200, 12
 _ROOM_C = 20.0
 _MIN_SPAN_K = 1.0
 _USABLE_SHARE = 0.3
@@ -43,7 +43,7 @@ class TankSettings(Settings):
     stores: Literal["cold", "heat"] | None = Field(
         None, description="What the tank is charged with. Default: cold if the design temperatures average under 20 °C."
     )
-    height_m: float = Field(ge=0.1, le=200, description="Depth of the water.")
+    height_m: float = Field(ge=0.1, le=200, description="Depth of the water; with a `level` signal, the most.")
     diameter_m: float | None = Field(None, ge=0.05, le=1000, description="Inner diameter, for an upright cylinder.")
     volumes: tuple[Level, ...] = Field(
         (),
@@ -55,6 +55,11 @@ class TankSettings(Settings):
     warm_c: WaterTemperature = Field(description="Design temperature of the warm water.")
     probes: tuple[Probe, ...] = Field(
         description=f"{MIN_PROBES} to {MAX_PROBES} signals, each with its `height_m` over the floor, in any order."
+    )
+    warm_port_m: float | None = Field(None, ge=0, description="Height of the upper connection. Default: the top.")
+    cold_port_m: float | None = Field(None, ge=0, description="Height of the lower connection. Default: the floor.")
+    forecast_hours: tuple[Annotated[float, Field(ge=0.25, le=48)], ...] = Field(
+        (1, 3, 6, 12), max_length=_MAX_FORECASTS, description="How far ahead the state of charge is forecast."
     )
     profile_at_m: tuple[float, ...] = Field(
         (), max_length=_MAX_ROWS, description="Heights of `profile_celsius`. Default: the probes', as they are listed."
@@ -123,6 +128,8 @@ class TankSettings(Settings):
             raise ValueError(f"`profile_at_m` must lie between 0 and `height_m`, {self.height_m:g} m")
         if len(set(self.profile_at_m)) < len(self.profile_at_m):
             raise ValueError("`profile_at_m` lists a height twice")
+        if not self.ports_m[0] < self.ports_m[1] <= self.height_m:
+            raise ValueError(f"`cold_port_m` must lie under `warm_port_m`, and both within {self.height_m:g} m")
         return self
 
     @model_validator(mode="after")
@@ -131,6 +138,8 @@ class TankSettings(Settings):
             raise ValueError(f"`warm_c` must be at least {_MIN_SPAN_K:g} K over `cold_c`")
         if not self.cold_c < self.limit_c < self.warm_c:
             raise ValueError("`usable_limit_c` must lie between `cold_c` and `warm_c`")
+        if any(later <= earlier for earlier, later in pairwise(self.forecast_hours)):
+            raise ValueError("`forecast_hours` must rise, as in [1, 3, 6, 12]")
         if self.peak_starts and self.peak_ends in (None, self.peak_starts):
             raise ValueError("`peak_starts` needs `peak_ends`, at another time")
         if self.peak_ends and not self.timezone:
@@ -152,6 +161,10 @@ class TankSettings(Settings):
         return self.cold_c + self.span_k * (_USABLE_SHARE if self.stores_cold else 1 - _USABLE_SHARE)
 
     @property
+    def ports_m(self) -> tuple[float, float]:
+        return self.cold_port_m or 0.0, self.height_m if self.warm_port_m is None else self.warm_port_m
+
+    @property
     def shape(self) -> tuple[list[float], list[float]]:
         """Heights from the floor to the surface, and the volume under each."""
         if self.diameter_m is not None:
@@ -164,6 +177,9 @@ class TankSettings(Settings):
             "stores": "cold" if self.stores_cold else "heat",
             "volumes": sorted([level.height_m, level.volume_m3] for level in self.volumes),
             "probes": sorted(probe.height_m for probe in self.probes),
+            "the ports": list(self.ports_m),
+            "forecast_hours": list(self.forecast_hours),
+            "the ambient signal": "ambient_temperature" in wiring,
         }
 
     def changes_from(self, then: Mapping[str, Any], wiring: Wiring) -> set[str]:
@@ -176,10 +192,18 @@ class TankSettings(Settings):
     def signal_refs(self) -> Mapping[str, Sequence[SignalRef]]:
         return {"probes": self.probes}
 
+    def check(self, wiring: Wiring) -> None:
+        if "flow" in wiring and ("charge_flow" in wiring or "discharge_flow" in wiring):
+            raise ValueError("give either `flow`, or `charge_flow` and `discharge_flow` in its place")
+
     def tune(self, signal: Signal, wiring: Wiring) -> Signal:
+        if signal.name in ("heat_input", "ambient_temperature"):
+            return signal
+        if signal.name == "level":
+            return dataclasses.replace(signal, limits=(0.0, 1.2 * self.height_m))
         if signal.quantity == "flow":
             most = _FASTEST_M_S * self.shape[1][-1] / self.height_m * (1000 if signal.name in wiring.by_mass else 1)
-            return dataclasses.replace(signal, limits=(-most, most))
+            return dataclasses.replace(signal, limits=(-most if signal.name == "flow" else -most / 1000, most))
         # A tank out of use, or a pipe with no flow, drifts to the temperature of its surroundings.
         usual = (min(self.cold_c - 5, 5.0), max(self.warm_c + 15, 30.0))
         limits = (min(self.cold_c - 15, -5.0), max(self.warm_c + 40, 60.0 if self.stores_cold else 110.0))

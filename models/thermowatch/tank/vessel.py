@@ -5,6 +5,7 @@ the shape. *Warmth* is 0 at the design's cold temperature and 1 at its warm one.
 that water takes to pass through the tank at a typical speed.
 """
 
+import math
 from bisect import bisect_right
 
 import numpy as np
@@ -41,6 +42,11 @@ class Vessel:
         self.probe_heights_m = [settings.probes[entry].height_m for entry in self.entries]
         self.probe_places = self.places(self.probe_heights_m)
         self.layer_heights_m = np.interp(LAYER_PLACES, self._places, self._heights_m)
+        bottom, top = self.places(settings.ports_m).tolist()
+        self.ports = bottom, top
+        self.port_layers = min(round(bottom * LAYERS), LAYERS - 1), max(round(top * LAYERS) - 1, 0)
+        floor_m2 = self.volume_m3 / self.height_m
+        self.area_m2 = 2 * floor_m2 + math.sqrt(4 * math.pi * floor_m2) * self.height_m  # of a like cylinder
 
     def warmth(self, temperature_c: float) -> float:
         return (temperature_c - self.cold_c) / self.span_k

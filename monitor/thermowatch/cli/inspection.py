@@ -23,6 +23,7 @@ _UNITS = {
     "ratio": ("", ("percent", "ratio")),
     "flow": ("m³/s", ()),  # too many fit
     "pressure": ("Pa", ("Pa", "hPa", "kPa", "bar", "psi", "inHg")),
+    "length": ("m", ()),
     "speed": ("m/s", ()),
     "angle": ("°", ()),
     "volume": ("m³", ()),

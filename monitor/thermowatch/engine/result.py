@@ -17,7 +17,7 @@ class Result:
     time_s: float
     status: Literal["ok", "degraded", "blind"]
     values: dict[str, Any]
-    intervals: dict[str, tuple[float, float]]
+    intervals: dict[str, tuple[Any, Any]]
     unknown: dict[str, str]
     bad_signals: dict[str, str]
     alarms: list[dict[str, str]]
@@ -43,6 +43,10 @@ NO_REASON = "the model gave no reason"
 NOT_FINITE = "the model gave no finite number"
 
 
+def _total(value: float | list[float]) -> float:
+    return sum(value) if isinstance(value, list) else value
+
+
 def account_for(kind: Kind, estimate: Estimate) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
     """Values, intervals and reasons, such that each declared value is either finite or null with a reason."""
     values, unknown = {}, {}
@@ -51,11 +55,11 @@ def account_for(kind: Kind, estimate: Estimate) -> tuple[dict[str, Any], dict[st
         value = values[name] = estimate.values.get(name)
         if value is None:
             unknown[name] = estimate.unknown.get(name) or estimate.blind or NO_REASON
-        elif not isinstance(value, str) and not math.isfinite(sum(value) if declared.profile else value):
+        elif not isinstance(value, str) and not math.isfinite(_total(value)):
             values[name], unknown[name] = None, NOT_FINITE
     intervals = {
         name: (low, high)
         for name, (low, high) in estimate.intervals.items()
-        if name not in unknown and math.isfinite(high - low)
+        if name not in unknown and math.isfinite(_total(high) - _total(low))
     }
     return values, intervals, unknown

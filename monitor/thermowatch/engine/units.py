@@ -13,6 +13,7 @@ _QUANTITIES: dict[Quantity, tuple[tuple[str, ...], str]] = {
     "ratio": (("dimensionless",), "percent or ratio"),
     "flow": (("m^3/s", "kg/s"), "L/s, m3/h, gpm, cfm or kg/s"),
     "pressure": (("Pa",), "Pa, hPa, psi or inHg, absolute"),
+    "length": (("m",), "m, cm, mm or ft"),
     "speed": (("m/s",), "m/s, km/h, mph or knot"),
     "angle": (("degree",), "degree or radian"),
     "volume": (("m^3",), "m3 or ft3"),

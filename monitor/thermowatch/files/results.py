@@ -47,7 +47,7 @@ def _csv_writer(stream: IO[str], columns: "ResultColumns") -> Callable[[Result],
 
 
 class ResultColumns:
-    """A column for each value, one for each height of a profile, and two for each interval."""
+    """A column for each value, or for each entry of a list, and two for each interval."""
 
     def __init__(self, monitors: Iterable[Monitor]) -> None:
         self._profiles: dict[tuple[str, str], list[str]] = {}
@@ -58,6 +58,9 @@ class ResultColumns:
                 key, is_number = (monitor.asset.name, value.name), not (value.classes or value.text)
                 if value.profile:
                     self._profiles[key] = [f"{value.name}_at_{h:g}m" for h in monitor.model.heights_m]
+                elif value.ahead:
+                    self._profiles[key] = [f"{value.name}_in_{hours:g}h" for hours in monitor.model.hours_ahead]
+                    intervals += [f"{name}_{end}" for name in self._profiles[key] for end in ("low", "high")]
                 elif is_number:
                     intervals += [f"{value.name}_low", f"{value.name}_high"]
                 values |= dict.fromkeys(self._profiles.get(key, [value.name]), is_number)
@@ -75,10 +78,12 @@ class ResultColumns:
             "alarms": "; ".join(alarm["name"] for alarm in result.alarms),
         }
         for name, value in result.values.items():
-            if heights := self._profiles.get((result.asset, name)):
-                row.update(zip(heights, value or (), strict=False))
+            if (columns := self._profiles.get((result.asset, name))) is not None:
+                row.update(zip(columns, value or (), strict=False))
             else:
                 row[name] = value
         for name, (low, high) in result.intervals.items():
-            row[f"{name}_low"], row[f"{name}_high"] = low, high
+            columns = self._profiles.get((result.asset, name))
+            for column, *ends in [(name, low, high)] if columns is None else zip(columns, low, high, strict=False):
+                row[f"{column}_low"], row[f"{column}_high"] = ends
         return row

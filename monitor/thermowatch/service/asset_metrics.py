@@ -83,6 +83,10 @@ class _AssetSeries:
         self._signals = _Flags("thermowatch_signal_ok", signals, digits="10")
         self._alarms = _Flags("thermowatch_alarm", alarms)
         self._heights = [_labels(asset=name, height=f"{height_m:g}") for height_m in monitor.model.heights_m]
+        self._ahead = [  # the labels of each horizon, and of its interval's ends
+            [_labels(asset=name, **bound, hours=f"{hours:g}") for bound in ({}, {"bound": "lower"}, {"bound": "upper"})]
+            for hours in monitor.model.hours_ahead
+        ]
         self._values = [(value, metric_name(asset.kind.name, value)) for value in asset.kind.values if not value.text]
         self._classes = {
             family: _Flags(family, {word: _labels(asset=name, class_=word) for word in value.classes})
@@ -100,6 +104,12 @@ class _AssetSeries:
                 continue
             if value.classes:
                 self._classes[family].add_to(families, given)
+            elif value.ahead:
+                rows = zip(self._ahead, given, *result.intervals[value.name], strict=False)
+                for (plain, lower, upper), number, low, high in rows:
+                    families[family].append(f"{plain}{number:.6g}")
+                    families[interval_name(result.kind, value)] += [f"{lower}{low:.6g}", f"{upper}{high:.6g}"]
+                continue
             elif value.profile:
                 # Two probes may hang at one height, and a series may appear only once.
                 by_height = dict(zip(self._heights, given, strict=False))

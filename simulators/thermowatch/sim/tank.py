@@ -1,6 +1,8 @@
 """A stratified tank as layers of equal volume: plug flow, mixing at the inlet, conduction, heat loss and buoyancy.
 
-It is charged from 22:00 UTC until it is full, and discharged from 09:00 until its supply begins to turn.
+It is charged from 22:00 UTC until it is full, and discharged from 09:00 until its supply begins to turn. The flow
+passes only between the ports. With `heat_input` wired, a coil near the floor charges a hot tank, and it is drawn in
+short bursts, as in a home. With `level` wired, it is drained and refilled at the floor by a fifth each day.
 """
 
 import math
@@ -28,6 +30,10 @@ _DISPERSION = 4e-4  # variance of the spreading for each volume passed, in share
 _INLET_ZONE = 0.035  # of the volume
 _LOSS_W_M2_K, _AMBIENT_C = 0.3, 22.0
 _NOISE_K, _OFFSET_K, _STEP_K = 0.03, 0.05, 0.1
+_FITTINGS_W_M_K, _AIR_SWING_K = 1.5, 2.0  # the first is for each metre of diameter
+_COIL_PLACE, _THERMOSTAT_PLACE, _COIL_H = 0.04, 0.15, 3.0  # over the floor; and to heat the whole tank
+_DRAWS_H, _DRAW_H, _DRAWN = (7.0, 12.0, 18.5, 20.5), 1 / 6, 0.16  # when, for how long, and of the volume
+_LEVEL_SWING, _LEVEL_NOISE = 0.2, 0.0005
 _METER_NOISE, _METER_SCALE_ERROR = 0.015, 0.02
 
 
@@ -37,8 +43,10 @@ class TankSimulator(Simulator):
     faults: ClassVar[Mapping[str, ProcessFault]] = {
         "high_load": ProcessFault("the discharge flow is higher by this share", 0.5),
         "weak_charge": ProcessFault("the charging water falls short of design by this share of the span", 0.4),
+        "no_charge": ProcessFault("the charging flow is lower by this share", 1.0),
         "mixing": ProcessFault("a damaged diffuser stirs this many times more of the tank", 2.0),
         "inversion": ProcessFault("a leak keeps the supply end spent by this share of the span", 0.4),
+        "wet_insulation": ProcessFault("the standing loss is higher by this share", 1.5),
         "meter_scale": ProcessFault("the flow meter reads high by this share; -1 is zero, -2 reversed", 0.15),
     }
 
@@ -55,9 +63,14 @@ class TankSimulator(Simulator):
         heat_j_m3_k = self._density_kg_m3 * liquids.heat_capacity_j_kg_k(mean_c)
         self._capacity_j = heat_j_m3_k * self._volume_m3 * settings.span_k
         diameter_m = math.sqrt(4 / math.pi * self._volume_m3 / settings.height_m)
-        self._loss_per_s = _LOSS_W_M2_K * 4 / diameter_m / heat_j_m3_k
-        ambient = (_AMBIENT_C - settings.cold_c) / settings.span_k
-        self._ambient = ambient if settings.stores_cold else 1 - ambient
+        self._loss_w_k = (_LOSS_W_M2_K * math.pi * settings.height_m + _FITTINGS_W_M_K) * diameter_m
+        self._has_air = "ambient_temperature" in wiring
+        self._has_coil = "heat_input" in wiring and not settings.stores_cold
+        self._has_level, self._air_c = "level" in wiring, _AMBIENT_C
+        self._ports = np.round(np.interp(settings.ports_m, heights_m, volumes_m3) / self._volume_m3 * _LAYERS).astype(
+            int
+        )
+        self._coil_per_s = 0.0  # of the capacity
         self._layers = np.clip(np.linspace(0, 1, _LAYERS) / 0.15, 0, 1)
         self._started = False
         self._job = "discharging"
@@ -74,29 +87,59 @@ class TankSimulator(Simulator):
             since_s = (time_s - step_s - _CHARGE_FROM_H * _HOUR_S) % _DAY_S + _DAY_S
             self._run(time_s - step_s, since_s, dict.fromkeys(faults, 0.0))
         self._run(time_s, step_s, faults)
-        spent = np.interp(np.arange(_LAYERS) - self._owed_layers, np.arange(_LAYERS), self._layers)
+        spent, live = self._layers.copy(), self._live
+        at = np.arange(len(spent[live]))
+        spent[live] = np.interp(at - self._owed_layers, at, spent[live])
         # Buoyancy would undo an inversion, so the leak is laid over the layers.
-        spent = spent + faults["inversion"] * np.clip(1 - spent, 0, 1) * np.clip(2 - np.arange(_LAYERS) / 50, 0, 1)
+        spent = spent + faults["inversion"] * np.clip(1 - spent, 0, 1) * np.clip(2 - np.arange(len(spent)) / 50, 0, 1)
         profile_c = self._celsius(spent if self._settings.stores_cold else spent[::-1])
-        ends = (self._inlet, spent[-1]) if self._rate_per_s > 0 else (spent[0], self._inlet)
-        return Frame(self._signals(profile_c, ends, faults), self._truth(spent, profile_c, ends))
+        ends = (self._inlet, spent[live][-1]) if self._rate_per_s > 0 else (spent[live][0], self._inlet)
+        return Frame(self._signals(profile_c, ends, faults), self._truth(spent, profile_c, ends, faults))
+
+    @property
+    def _live(self) -> slice:
+        """The layers between the ports."""
+        wet = len(self._layers)
+        top = max(min(self._ports[1], wet), 2)
+        bottom = min(self._ports[0], top - 2)
+        return slice(bottom, top) if self._settings.stores_cold else slice(wet - top, wet - bottom)
 
     def _run(self, until_s: float, duration_s: float, faults: Mapping[str, float]) -> None:
         parts = math.ceil(duration_s / _LONGEST_STEP_S)
         for left in reversed(range(parts)):
-            self._operate((until_s - left * duration_s / parts) % _DAY_S / _HOUR_S, faults)
+            hour = (until_s - left * duration_s / parts) % _DAY_S / _HOUR_S
+            self._air_c = _AMBIENT_C - _AIR_SWING_K * math.cos(math.pi * (hour - 3) / 12)
+            if self._has_level:
+                self._fill_to(round(_LAYERS * (1 - _LEVEL_SWING * math.sin(math.pi * hour / 24) ** 2)))
+            if self._has_coil:
+                self._serve_a_home(hour, faults)
+            else:
+                self._operate(hour, faults)
             self._move(duration_s / parts, faults)
+
+    def _fill_to(self, wet: int) -> None:
+        """Water leaves at the floor, and what comes back is like the water there."""
+        way = -1 if self._settings.stores_cold else 1
+        from_top = self._layers[::way]
+        self._layers = from_top.take(np.arange(wet), mode="clip")[::way].copy()
+
+    def _serve_a_home(self, hour: float, faults: Mapping[str, float]) -> None:
+        at_thermostat = self._layers[-round(_THERMOSTAT_PLACE * _LAYERS)]
+        is_heating = at_thermostat > faults["weak_charge"] + (0.0 if self._coil_per_s else 0.3)
+        self._coil_per_s, self._inlet = is_heating / _COIL_H / _HOUR_S, 1.0
+        is_drawn = any(1e-6 < hour - start_h < _DRAW_H + 1e-6 for start_h in _DRAWS_H)
+        self._rate_per_s = -is_drawn * _DRAWN * (1 + faults["high_load"]) / _DRAW_H / _HOUR_S
 
     def _operate(self, hour: float, faults: Mapping[str, float]) -> None:
         job = "discharging" if _DISCHARGE_FROM_H <= hour < _CHARGE_FROM_H else "charging"
         if job != self._job:
             self._job, self._done, self._load = job, False, self._rng.uniform(0.94, 1.02)
         if job == "charging":
-            self._done |= self._layers[-1] < 0.6 + 0.4 * faults["weak_charge"]
+            self._done |= self._layers[self._live][-1] < 0.6 + 0.4 * faults["weak_charge"]
             self._inlet = faults["weak_charge"]
-            rate_per_h = self._load / _CHARGE_H
+            rate_per_h = self._load * max(1 - faults["no_charge"], 0.0) / _CHARGE_H
         else:
-            self._done |= self._layers[0] > _STOP_AT + faults["weak_charge"] or hour >= _DISCHARGE_UNTIL_H
+            self._done |= self._layers[self._live][0] > _STOP_AT + faults["weak_charge"] or hour >= _DISCHARGE_UNTIL_H
             swell = math.sin(math.pi * (hour - _DISCHARGE_FROM_H) / _DISCHARGE_H)
             self._inlet = 0.99 + 0.02 * swell
             rate_per_h = -self._load * (0.92 + 0.12 * swell) * (1 + faults["high_load"]) / _DISCHARGE_H
@@ -107,7 +150,7 @@ class TankSimulator(Simulator):
         self._owed_layers += passed * _LAYERS
         whole = int(self._owed_layers)
         self._owed_layers -= whole
-        from_inlet = self._layers if whole > 0 else self._layers[::-1]
+        from_inlet = self._layers[self._live][:: 1 if whole > 0 else -1]
         zone = round(_INLET_ZONE * stirring * _LAYERS)
         for _ in range(abs(whole)):
             from_inlet[1:] = from_inlet[:-1].copy()
@@ -115,46 +158,71 @@ class TankSimulator(Simulator):
             from_inlet[:zone] += 0.3 * (from_inlet[:zone].mean() - from_inlet[:zone])
         conduction = 2 * _CONDUCTION_M2_S * step_s / self._settings.height_m**2
         self._owed_variance += (conduction + _DISPERSION * stirring**2 * abs(passed)) * _LAYERS**2
-        self._layers += self._loss_per_s * step_s * (self._ambient - self._layers)
+        self._layers += step_s * self._loss_w(self._layers, faults) / self._capacity_j
+        if self._coil_per_s:
+            self._layers[-round(_COIL_PLACE * _LAYERS) - 1] -= self._coil_per_s * step_s * _LAYERS
+            self._layers = isotonic_regression(self._layers).x
         if self._owed_variance > 0.5:  # a narrower kernel does not spread as much as it should
             spread = gaussian_filter1d(self._layers, math.sqrt(self._owed_variance))
             self._layers, self._owed_variance = isotonic_regression(spread).x, 0.0
+
+    def _loss_w(self, spent: Any, faults: Mapping[str, float]) -> Any:
+        """Of a full tank of such water."""
+        colder_k = self._air_c - self._celsius(spent)
+        return self._loss_w_k * (1 + faults["wet_insulation"]) * (colder_k if self._settings.stores_cold else -colder_k)
 
     def _celsius(self, spent: Any) -> Any:
         return self._settings.cold_c + self._settings.span_k * (spent if self._settings.stores_cold else 1 - spent)
 
     def _signals(self, profile_c: np.ndarray, ends: tuple[float, float], faults: Mapping[str, float]) -> dict[str, Any]:
         rng = self._rng
-        probes_c = np.interp(self._probes_m, self._heights_m, profile_c) + self._offsets_k
+        probes_c = np.interp(self._probes_m, self._heights_m[: len(profile_c)], profile_c)
+        level_m = float(np.interp(len(profile_c) / _LAYERS * self._volume_m3, *self._settings.shape[::-1]))
+        probes_c = np.where(self._probes_m > level_m, (profile_c[-1] + self._air_c) / 2, probes_c) + self._offsets_k
         scale = self._meter_scale * (1 + faults["meter_scale"]) * (1 + _METER_NOISE * rng.standard_normal())
         flow_m3_s = self._rate_per_s * self._volume_m3 * scale
         cold_c, warm_c = (self._celsius(float(end)) for end in ends[:: 1 if self._settings.stores_cold else -1])
-        return {
+        signals: dict[str, Any] = {
             "probes": [sense(probe_c, rng, _NOISE_K, _STEP_K) for probe_c in probes_c.tolist()],
             "flow": Flow(flow_m3_s * self._density_kg_m3, flow_m3_s),
             "cold_pipe_temperature": sense(cold_c, rng, _NOISE_K, _STEP_K),
             "warm_pipe_temperature": sense(warm_c, rng, _NOISE_K, _STEP_K),
+            "heat_input": self._coil_per_s * self._capacity_j,
         }
+        for name, one_way in (("charge_flow", max(flow_m3_s, 0.0)), ("discharge_flow", max(-flow_m3_s, 0.0))):
+            signals[name] = Flow(one_way * self._density_kg_m3, one_way)
+        if self._has_air:
+            signals["ambient_temperature"] = sense(self._air_c, rng, _NOISE_K, _STEP_K)
+        if self._has_level:
+            signals["level"] = level_m + rng.normal(0, _LEVEL_NOISE * self._settings.height_m)
+        return signals
 
-    def _truth(self, spent: np.ndarray, profile_c: np.ndarray, ends: tuple[float, float]) -> dict[str, Any]:
+    def _truth(
+        self, spent: np.ndarray, profile_c: np.ndarray, ends: tuple[float, float], faults: Mapping[str, float]
+    ) -> dict[str, Any]:
         settings, rate_per_s = self._settings, self._rate_per_s
         limit = (settings.limit_c - settings.cold_c) / settings.span_k
-        usable = spent[spent <= (limit if settings.stores_cold else 1 - limit)]
+        live, heights_m = spent[self._live], self._heights_m[: len(spent)]
+        power = rate_per_s * float(ends[1] - ends[0]) + self._coil_per_s
+        way = power if self._coil_per_s else rate_per_s
+        usable = live[live <= (limit if settings.stores_cold else 1 - limit)]
         thickness_m, height_m = self._thermocline(profile_c)
         return {
             "thermocline_thickness_meters": thickness_m,
             "thermocline_height_meters": height_m,
-            "profile_celsius": np.interp(settings.profile_at_m or self._probes_m, self._heights_m, profile_c).tolist(),
+            "profile_celsius": np.interp(settings.profile_at_m or self._probes_m, heights_m, profile_c).tolist(),
             "state_of_charge_ratio": min(max(1 - float(spent.mean()), 0.0), 1.0),
             "usable_energy_joules": float((1 - usable).sum()) / _LAYERS * self._capacity_j,
-            "power_watts": rate_per_s * float(ends[1] - ends[0]) * self._capacity_j,
+            "power_watts": power * self._capacity_j,
+            "heat_loss_watts": float(self._loss_w(spent, faults).sum()) / _LAYERS,
+            "loss_coefficient_watts_per_kelvin": self._loss_w_k * (1 + faults["wet_insulation"]) * len(spent) / _LAYERS,
             "time_left_seconds": len(usable) / _LAYERS / -rate_per_s if rate_per_s < 0 else None,
-            "mode": self._job if rate_per_s else "idle",
+            "mode": "charging" if way > 0 else "discharging" if way else "idle",
         }
 
     def _thermocline(self, profile_c: np.ndarray) -> tuple[float | None, float | None]:
         """Between the water one and a half thicknesses under its middle and as far over; None unless it is whole."""
-        rising_c, heights_m = np.maximum.accumulate(profile_c), self._heights_m
+        rising_c, heights_m = np.maximum.accumulate(profile_c), self._heights_m[: len(profile_c)]
         under_c, over_c = rising_c[0], rising_c[-1]
         for _ in range(2):
             low_m, middle_m, high_m = np.interp(

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from tests.evaluation.tank import accuracy, cases, faults, learners, subsets
+from tests.evaluation.tank import accuracy, balance, cases, faults, learners, subsets
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, flagged_share, hidden_errors_k, judge
 from tests.evaluation.tank.cases import CAMPUS_OTHERS, CAMPUS_SIX, LAB_RUNS, LAB_SIX, SHAPES, column
 from tests.support.replay import DAY_S, replay_simulated
@@ -16,10 +16,11 @@ _FRONT_COLUMNS = ("Median error, %", "Holds the truth, %", "Width, % of truth", 
 
 def report():
     tables = [_paper(), _fronts(), _simulator(), learners.simulated_table(), _faults(), _healthy()]
+    tables.append(balance.built_table())
     if not os.environ.get("THERMOWATCH_DATA"):
         return [*tables, Table("Measured data", ("Left out",), [("THERMOWATCH_DATA does not name its folder",)])]
     tables += [_hidden_probes(), *subsets.tables(), _campus_thickness(), _campus_power()]
-    return [*tables, learners.campus_table(), _pit()]
+    return [*tables, balance.heater_table(), balance.forecast_table(), learners.campus_table(), _pit()]
 
 
 def _shown(result, name, scale=1.0):

@@ -15,6 +15,7 @@ SIGNAL_FAULTS = (
     ("stuck,field=T14", 8, {"T14": "stuck"}),
     ("offset,field=T07,size=1", 8, {"T07": "offset"}),
     ("offset,field=T10,size=-2", 12, {"T10": "offset"}),
+    ("offset,field=T01,size=-2", 3, {"T01": "offset"}),
     ("swapped,field=T06", 8, {"T06": "swapped", "T08": "swapped"}),
     ("meter_scale,size=-2", 9, {"flow": "disagrees with the probes"}),
     ("meter_scale,size=-1", 10, {"flow": "disagrees with the probes"}),

@@ -63,7 +63,7 @@ export class Card {
       element(`span.pill.${condition}`, condition),
     ]);
     if (!result) return;
-    const values = Object.values(this.kind.values).filter((value) => !value.profile);
+    const values = Object.values(this.kind.values).filter((value) => !value.profile && !value.ahead);
     fill(
       this.tiles,
       values.filter((value) => value.headline).map((value) => tile(value, result)),
