@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.evaluation.exchanger.clustering import BRAUN_CHECKS, PRESSURE_PA, braun_heat_w
@@ -39,8 +39,6 @@ def test_a_coil_keeps_to_the_second_law(air_c, relative, water_c, water_w_k, air
 @coils
 def test_braun_agrees_with_the_simulators_slices(air_c, relative, water_c, water_w_k, air_side_w_k, sides):
     humidity = moist_air.humidity_ratio(air_c, PRESSURE_PA, relative_humidity=relative)
-    # Braun takes the saturation curve's slope at the water, which overstates a surface that is far warmer.
-    assume(moist_air.dew_point_c(humidity, PRESSURE_PA) <= 22 and sides >= 2)
     outlet = rate(Inlet(air_c, humidity, 1.0, water_c, water_w_k), air_side_w_k, sides * air_side_w_k, 30)
     assert solve(air_c, humidity, water_c, water_w_k, air_side_w_k, sides)[0] == pytest.approx(outlet.heat_w, rel=0.1)
 

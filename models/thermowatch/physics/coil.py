@@ -13,6 +13,7 @@ from thermowatch.physics.ntu import counterflow_effectiveness
 
 _NUMBERS = frozenset({float, np.float64})
 _BISECTIONS = 14
+_MOST_STEEPENING = 1.12  # of the saturation curve from the water to the surface, that Braun's slope may leave out
 _LEAST_RISE_K = 0.5  # over which the slope of the saturation curve is taken
 
 
@@ -41,14 +42,16 @@ def braun(
     Dry: Q = ε C_min (t_air - t_water), with 1 / UA = 1 / UA_air + 1 / UA_water.
     Wet: Q = ε m_min (h_air - h_s(t_water)), with 1 / UA* = c_p / UA_air + c_s / UA_water. There c_s is the slope of
     h_s over the water's temperatures, and the water counts as a flow of air of C_water / c_s.
+    That overstates a surface that is far warmer than the water, where the curve is steeper. So in UA*, c_s is kept
+    within 12% of the slope from the water to the surface, which Threlkeld's wet coil has in its place.
     The air meets a dry section and then a wet one, which part where the surface is at the dew point.
 
     `air_kg_s` is of dry air, and `water_w_k` is the water's flow times its heat capacity. The dew point follows from
     the humidity ratio; give one under the water's temperature for a coil that is known to be dry.
 
     Braun, Klein and Mitchell, "Effectiveness models for cooling towers and cooling coils", ASHRAE Transactions 95(2),
-    1989. It is within 10% of a coil worked out slice by slice for dew points up to 22 °C and UA_water ≥ 2 UA_air, and
-    up to half too high in saturated air at 40 °C. The check values in Modelica Buildings are 45.25, 57.92 and 87.59 kW:
+    1989. It is within 10% of a coil worked out slice by slice, up to saturated air at 40 °C and for UA_water ≥ UA_air.
+    The check values in Modelica Buildings are 45.25, 57.92 and 87.59 kW:
 
     >>> coil = braun(
     ...     air_c=26.67, humidity_ratio=[0.0035383, 0.010594, 0.01765], air_kg_s=2.646,
@@ -107,11 +110,18 @@ def _solve(given: tuple[float, ...]) -> tuple[float, float, float]:
     floor_j_kg = saturation_enthalpy_j_kg(water_c, pressure_pa)
     drive_j_kg = enthalpy_j_kg(air_c, humidity) - floor_j_kg
     low, high, wet, wet_w, boundary_c = 0.0, 1.0, 0.5, 0.0, water_c + dry_w / water_w_k
+    last = 1.0
     for _ in range(_BISECTIONS):
         wet = (low + high) / 2
         rise_k = max(boundary_c - water_c, _LEAST_RISE_K)
         slope_j_kg_k = (saturation_enthalpy_j_kg(water_c + rise_k, pressure_pa) - floor_j_kg) / rise_k
-        wet_kg_s = 1 / (air_j_kg_k / air_side_w_k + slope_j_kg_k / water_side_w_k)
+        # The heat of the last round puts the wet surface so far over the water.
+        middle_c, film_k = water_c + rise_k / 2, max(wet_w / (last * water_side_w_k), _LEAST_RISE_K)
+        film_j_kg = saturation_enthalpy_j_kg(min(middle_c + film_k, air_c + _LEAST_RISE_K), pressure_pa)
+        film_j_kg -= saturation_enthalpy_j_kg(middle_c, pressure_pa)
+        film_k = max(min(film_k, air_c + _LEAST_RISE_K - middle_c), _LEAST_RISE_K)
+        film_j_kg_k, last = max(slope_j_kg_k, film_j_kg / film_k / _MOST_STEEPENING), wet
+        wet_kg_s = 1 / (air_j_kg_k / air_side_w_k + film_j_kg_k / water_side_w_k)
         by_enthalpy = _passed(wet * wet_kg_s, air_kg_s, water_w_k / slope_j_kg_k)
         by_temperature = _passed((1 - wet) * dry_w_k, air_w_k, water_w_k)
         wet_w = by_enthalpy * (drive_j_kg - by_temperature * (air_c - water_c) / air_kg_s)

@@ -77,6 +77,15 @@ def properties(whole_c: int, fluid: Fluid = "water", glycol_fraction: float = 0.
     return Liquid(density_kg_m3(*state), capacity, film)
 
 
+def freezing_point_c(fluid: Fluid = "water", glycol_fraction: float = 0.0) -> float:
+    """Where the first ice forms.
+
+    >>> round(freezing_point_c("propylene_glycol", 0.3))
+    -13
+    """
+    return float(_liquid(fluid, glycol_fraction).freeze_point(glycol_fraction))
+
+
 def _property(name: str, temperature_c: float, fluid: Fluid, glycol_fraction: float) -> float:
     liquid = _liquid(fluid, glycol_fraction)
     return float(getattr(liquid, name)(min(max(temperature_c, liquid.t_min), liquid.t_max)))
