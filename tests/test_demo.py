@@ -16,8 +16,8 @@ from tests.deploy.files import dashboards, grafana_rules, load, prometheus_rules
 from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
 from tests.support.servers import Process, Served, free_port, get, program, thermowatch
-from thermowatch.cli.demo import SPEED
-from thermowatch.engine.kinds import KIND_NAMES
+from thermowatch.cli.demo import ASSETS, SPEED
+from thermowatch.engine.examples import examples
 
 HURRIED = (
     sys.executable,
@@ -78,7 +78,7 @@ def test_it_gives_its_three_numbers_and_ends_cleanly_on_ctrl_c(tmp_path):
 def test_it_ends_by_itself_after_its_duration():
     done = thermowatch("demo", "--listen", "127.0.0.1:0", "--duration", "1s")
     assert (done.returncode, done.stderr) == (0, "")
-    assert all(kind in done.stdout for kind in KIND_NAMES)
+    assert all(name in done.stdout for name in ASSETS)
 
 
 def test_its_story_shows_in_the_terminal_on_the_page_and_in_prometheus(tmp_path):
@@ -97,18 +97,18 @@ def test_its_story_shows_in_the_terminal_on_the_page_and_in_prometheus(tmp_path)
 
 def check_terminal(demo):
     alarms = re.findall(r"^\d{4}-07-(\d\d)T(\d\d)\S+ (\w+, \w+):", demo.log(), re.MULTILINE)
-    assert [name for _, _, name in alarms] == ["tank, bad_signal", "exchanger, fouling"]
+    assert [name for _, _, name in alarms] == ["air_handler, valve_passing", "tank, bad_signal", "exchanger, fouling"]
     assert all((24 * (int(day) - 1) + int(hour) + 1) * 3600 / SPEED < STORY_S for day, hour, _ in alarms)
     assert re.search(r"Thermocline thickness: \d\.?\d* m", demo.log()) and "T07 stale" in demo.log()
 
 
 def check_page(demo):
     with opened(f"{demo.url}/") as (page, complaints):
-        expect(page.locator("h2")).to_have_text(list(KIND_NAMES))
+        expect(page.locator("h2")).to_have_text(list(ASSETS))
         expect(page.locator(".alarm b")).to_contain_text(["exchanger: fouling", "tank: bad signal"])
         expect(page.locator(".signals").first).to_have_text("T07: stale")
         for word in ("charging", "discharging", "dry", "wet"):
-            expect(page.locator(".strip").get_by_text(word, exact=True)).to_be_visible()
+            expect(page.locator(".strip").get_by_text(word, exact=True).first).to_be_visible()
         expect(page.locator(".estimate", has_text="Water side")).to_contain_text("MW")
         expect(page.locator("#clock")).not_to_have_text(page.locator("#clock").inner_text())
         assert complaints == []
@@ -124,7 +124,8 @@ def check_dashboards(prometheus):
     for name, dashboard in dashboards().items():
         for variable in dashboard["templating"]["list"]:
             selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
-            assert prometheus.ask(f"label/{label}/values", **{"match[]": selector}) == [name]  # named after its kind
+            assets = prometheus.ask(f"label/{label}/values", **{"match[]": selector})
+            assert assets == sorted(asset for asset in ASSETS if examples()[asset][0] == name)
         exprs = (target["expr"] for panel in dashboard["panels"] for target in panel["targets"])
         queries += [interpolated(expr, name) for expr in exprs]
 

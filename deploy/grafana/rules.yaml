@@ -739,7 +739,7 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: low delta t. The status page has the evidence.'
-      description: Look for an open bypass, a valve stuck open, or a supply-air set point that the coil cannot reach.
+      description: Look for an open bypass, a valve stuck open, a clogged coil, or a set point that it cannot reach.
   - uid: tw-SidesDisagree
     title: ThermowatchSidesDisagree
     condition: B
@@ -775,6 +775,108 @@ groups:
       summary: '{{ $labels.asset }}: sides disagree. The status page has the evidence.'
       description: Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction. Check
         both flow meters, the four thermometers and the glycol fractions.
+  - uid: tw-ValvePassing
+    title: ThermowatchValvePassing
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="valve_passing"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: valve passing. The status page has the evidence.'
+      description: Check the valve's seat, its actuator and linkage, a bypass, and any manual override.
+  - uid: tw-ValveNotDelivering
+    title: ThermowatchValveNotDelivering
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="valve_not_delivering"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: valve not delivering. The status page has the evidence.'
+      description: Check that the valve moves, that the isolating valves are open, and that the pump and the plant run.
+  - uid: tw-Freezing
+    title: ThermowatchFreezing
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: asset:thermowatch_alarm:held{alarm="freezing"}
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      relativeTimeRange:
+        from: 0
+        to: 0
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0.5
+    noDataState: KeepLast
+    execErrState: KeepLast
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: freezing. The status page has the evidence.'
+      description: Open the valve, run the pump, and shut the outdoor-air damper. Mute this for a coil that is drained.
   - uid: tw-HighApproach
     title: ThermowatchHighApproach
     condition: B

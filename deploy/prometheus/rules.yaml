@@ -174,7 +174,7 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: low delta t. The status page has the evidence.'
-      description: Look for an open bypass, a valve stuck open, or a supply-air set point that the coil cannot reach.
+      description: Look for an open bypass, a valve stuck open, a clogged coil, or a set point that it cannot reach.
   - alert: ThermowatchSidesDisagree
     expr: (asset:thermowatch_alarm:held{alarm="sides_disagree"}) == 1
     for: 0s
@@ -182,6 +182,24 @@ groups:
       summary: '{{ $labels.asset }}: sides disagree. The status page has the evidence.'
       description: Check both flow meters, the four thermometers, the humidity sensors and the glycol fraction. Check
         both flow meters, the four thermometers and the glycol fractions.
+  - alert: ThermowatchValvePassing
+    expr: (asset:thermowatch_alarm:held{alarm="valve_passing"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: valve passing. The status page has the evidence.'
+      description: Check the valve's seat, its actuator and linkage, a bypass, and any manual override.
+  - alert: ThermowatchValveNotDelivering
+    expr: (asset:thermowatch_alarm:held{alarm="valve_not_delivering"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: valve not delivering. The status page has the evidence.'
+      description: Check that the valve moves, that the isolating valves are open, and that the pump and the plant run.
+  - alert: ThermowatchFreezing
+    expr: (asset:thermowatch_alarm:held{alarm="freezing"}) == 1
+    for: 0s
+    annotations:
+      summary: '{{ $labels.asset }}: freezing. The status page has the evidence.'
+      description: Open the valve, run the pump, and shut the outdoor-air damper. Mute this for a coil that is drained.
   - alert: ThermowatchHighApproach
     expr: (asset:thermowatch_alarm:held{alarm="high_approach"}) == 1
     for: 0s

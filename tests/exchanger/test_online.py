@@ -186,14 +186,15 @@ def spells(text, *hours_and_fields):
     return replay(text, [row("exchanger", START_S + 900 * i, each) for i, each in enumerate(fields)])[-1]
 
 
-@pytest.mark.parametrize(("water_out", "judged"), [(11.5, True), (10.3, False)])
-def test_the_baseline_takes_in_nothing_new_once_fouling_was_proven(water_out, judged):
+@pytest.mark.parametrize(("water_out", "taken"), [(11.5, True), (10.3, False)])
+def test_the_baseline_takes_in_nothing_new_once_fouling_was_proven(water_out, taken):
     text = plant_text("15m", without=(*GEOMETRY, "signals.air_out"))
     part_load = WET | {"air_flow": 4000, "water_flow": 1.0, "water_out": 14.5}
     result = spells(
         text, (16, WET), (8, WET | {"water_out": water_out}), (12, WET), (2, part_load), (8, WET), (1, part_load)
     )
-    assert (result.values["capacity_ratio"] is not None) == judged
+    low, high = result.intervals["capacity_ratio"]
+    assert (high - low < 0.06) == taken
 
 
 @pytest.mark.parametrize("learners", ["true", "false"])

@@ -19,7 +19,7 @@ _DRYING_OFFSET = (0.0, 5e-4)
 _USUAL_WATER_OVER_AIR_RATE = 2.5
 
 # How far a steady point may stray from a right model.
-_HEAT_SHARE, _WATER_RISE_K = 0.04, 0.1
+HEAT_SHARE, _WATER_RISE_K = 0.04, 0.1
 _AIR_OUT_SHARE, _AIR_OUT_K = 0.05, 0.5
 _DRYING = 5e-4
 _OUTLIER_SIGMAS = 2.0
@@ -93,7 +93,7 @@ def fit(points: OperatingPoint, weights: np.ndarray, start: Conductances | None 
     priors /= np.array(spreads)[:, 1:]
     measured = np.column_stack([points.heat_w, points.air_out_c, points.drying])
     known = np.isfinite(measured)
-    heat_sigma_w = np.hypot(_HEAT_SHARE * points.heat_w, _WATER_RISE_K * points.water_w_k)
+    heat_sigma_w = np.hypot(HEAT_SHARE * points.heat_w, _WATER_RISE_K * points.water_w_k)
     air_out_sigma_k = np.hypot(_AIR_OUT_SHARE * points.drive_k, _AIR_OUT_K)
     sigmas = np.column_stack([heat_sigma_w, air_out_sigma_k, np.full(len(weights), _DRYING)])
     current = np.array(start or usual)

@@ -1,6 +1,6 @@
 """The declaration of the exchanger kind."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Runs, Signal, Value, deferred
+from thermowatch.contract import Alarm, Chart, Example, Kind, Part, Runs, Signal, Value, deferred
 from thermowatch.exchanger.settings import ExchangerSettings
 
 GROUPS = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
@@ -9,7 +9,10 @@ OBSERVATIONS = (*FORMS, "dry")
 RUN_COLUMNS = ("reynolds", "fin_spacing_mm", "air_in_dry_bulb_c", "air_in_wet_bulb_c", "water_in_c", "heat_rate_w")
 LABEL_COLUMN = "surface"
 
+LOW_DELTA_T_K, LEAST_DELIVERED_K, NOT_PASSING = 2.0, 1.5, 0.6
+
 _HOUR_S = 3600.0
+_COMMAND = (-0.05, 1.2)
 _AIR_C, _USUAL_AIR_C = (-60.0, 150.0), (-30.0, 50.0)
 _WATER_C, _USUAL_WATER_C = (-50.0, 200.0), (-10.0, 95.0)
 _HUMIDITY, _USUAL_HUMIDITY = (0.0, 1.1), (0.03, 1.05)
@@ -19,11 +22,11 @@ SIGNALS = (
     Signal("air_in_humidity", "ratio", "Its relative humidity.", _HUMIDITY, _USUAL_HUMIDITY),
     Signal("air_in_wet_bulb", "temperature", "Or its wet bulb.", (-60.0, 80.0), (-30.0, 35.0)),
     Signal("air_in_dew_point", "temperature", "Or its dew point.", (-80.0, 80.0), (-40.0, 32.0)),
-    Signal("air_flow", "flow", "By volume at the inlet, or by mass of dry air.", (-5.0, 2000.0), required=True),
-    Signal("water_in_temperature", "temperature", "Liquid entering.", _WATER_C, _USUAL_WATER_C, required=True),
-    Signal("water_flow", "flow", "Liquid through the coil.", (-5.0, 2000.0), required=True),
+    Signal("air_flow", "flow", "By volume at the inlet, or by mass of dry air.", (-5.0, 2000.0)),
+    Signal("water_in_temperature", "temperature", "Liquid entering.", _WATER_C, _USUAL_WATER_C),
+    Signal("water_flow", "flow", "Liquid through the coil.", (-5.0, 2000.0)),
     Signal("water_out_temperature", "temperature", "Liquid leaving.", _WATER_C, _USUAL_WATER_C),
-    Signal("air_out_temperature", "temperature", "Air leaving, before any fan or reheater.", _AIR_C, (-30.0, 70.0)),
+    Signal("air_out_temperature", "temperature", "Air leaving. It may be after the fan.", _AIR_C, (-30.0, 70.0)),
     Signal("air_out_humidity", "ratio", "Its relative humidity.", _HUMIDITY, (0.0, 1.05)),
     Signal(
         "air_out_humidity_temperature",
@@ -32,6 +35,17 @@ SIGNALS = (
         _AIR_C,
         (-30.0, 70.0),
     ),
+    Signal("valve", "ratio", "This coil's valve command; 0 is shut.", _COMMAND, (0.0, 1.0), may_rest=True),
+    Signal(
+        "other_valve",
+        "ratio",
+        "That of a coil of the opposite duty, between the same two air thermometers.",
+        _COMMAND,
+        (0.0, 1.0),
+        may_rest=True,
+    ),
+    Signal("fan_speed", "ratio", "The supply fan's speed or command.", _COMMAND, (0.0, 1.0), may_rest=True),
+    Signal("fan_on", "number", "1 while the supply fan runs.", (0.0, 1.0), may_rest=True, smooth=False),
     Signal(
         "pressure",
         "pressure",
@@ -53,16 +67,16 @@ VALUES = (
     Value(
         "regime",
         "Regime",
-        "Off without air or water flow; wet when the air's humidity ratio falls by over 0.5 g/kg.",
-        classes=("off", "dry", "wet"),
+        "Off without air or water flow; wet when the air's humidity ratio falls by over 0.5 g/kg; running when a coil "
+        "with no meters cools, and no humidity tells which.",
+        classes=("off", "dry", "wet", "running"),
         headline=True,
     ),
     Value("condensation", "Condensation", "Its form, where site labels or two wet groups support one.", classes=FORMS),
     Value("group", "Group", "The likeliest operating group of the Gaussian mixture.", classes=GROUPS),
     Value("group_probability_ratio", "Group probability", "That group's posterior probability."),
-    Value(
-        "heat_rate_watts", "Heat rate", "Measured on the water side; positive when the air is cooled.", headline=True
-    ),
+    Value("heat_rate_watts", "Heat rate", "From the best side known; positive when the air is cooled.", headline=True),
+    Value("heat_rate_source", "Measured side", "The side that the heat rate comes from.", classes=("water", "air")),
     Value(
         "expected_heat_rate_watts",
         "Expected heat rate",
@@ -108,10 +122,11 @@ ALARMS = (
     Alarm(
         "low_delta_t",
         "warning",
-        "The water changes by only {level:.1f} K at high flow, and should by over {limit:g} K.",
-        level="the water's change of temperature in K, at over half its highest flow and with inlets 8 K apart",
-        advice="Look for an open bypass, a valve stuck open, or a supply-air set point that the coil cannot reach.",
-        raise_at=2.0,
+        "The water changes by only {rise:.1f} K at high flow{against}.",
+        level="the water's change of temperature in K, at over half its highest flow and with inlets 8 K apart; "
+        "with a rating, it is scaled so that 2 is 60% of the rated change",
+        advice="Look for an open bypass, a valve stuck open, a clogged coil, or a set point that it cannot reach.",
+        raise_at=LOW_DELTA_T_K,
         clear_at=2.5,
         delay_s=_HOUR_S,
         clear_delay_s=_HOUR_S / 2,
@@ -127,13 +142,53 @@ ALARMS = (
         delay_s=2 * _HOUR_S,
         clear_delay_s=2 * _HOUR_S,
     ),
+    Alarm(
+        "valve_passing",
+        "warning",
+        "The valve is told to be shut, but the coil changes the {what} by {kelvin:.1f} K{waste}.",
+        level="the change of temperature with the valve shut, over the most that sound thermometers and a fan explain",
+        advice="Check the valve's seat, its actuator and linkage, a bypass, and any manual override.",
+        raise_at=1.0,
+        clear_at=NOT_PASSING,
+        delay_s=_HOUR_S,
+        clear_delay_s=_HOUR_S,
+    ),
+    Alarm(
+        "valve_not_delivering",
+        "warning",
+        "The valve is told to be wide open, but the coil changes the air by only {level:.1f} K.",
+        level="the air's change of temperature in K, less the fan's heat, with the valve over 90% open",
+        advice="Check that the valve moves, that the isolating valves are open, and that the pump and the plant run.",
+        raise_at=LEAST_DELIVERED_K,
+        clear_at=2.5,
+        delay_s=1.5 * _HOUR_S,
+        clear_delay_s=_HOUR_S / 4,
+    ),
+    Alarm(
+        "freezing",
+        "critical",
+        "The {what} leaves the coil at {celsius:.1f} °C, and the liquid in it freezes at {point:.0f} °C.",
+        level="the outlet's margin in K over the liquid's freezing point, while the air comes in under that point",
+        advice="Open the valve, run the pump, and shut the outdoor-air damper. Mute this for a coil that is drained.",
+        raise_at=4.0,
+        clear_at=6.0,
+        delay_s=300.0,
+        clear_delay_s=900.0,
+    ),
 )
 
-_LIQUID, _MEASURED = ("fluid", "glycol_fraction"), tuple(signal.name for signal in SIGNALS if not signal.label)
+_STATED = ("fluid", "glycol_fraction", "design_air_flow_m3_s", "design_water_flow_m3_h", "fan_heat_kelvin")
+_MEASURED = tuple(signal.name for signal in SIGNALS if not signal.label)
 _LEARNED = ("gate", "points", "expectation", "score", "onset", "wetness", "groups", "balance")
 PARTS = (
-    Part("baseline", ("health",), _LIQUID, _MEASURED, judges=("capacity_ratio", "conductance_ratio")),
-    Part("learned model", (*_LEARNED, "condensation.split"), _LIQUID, _MEASURED, trained=True),
+    Part(
+        "baseline",
+        ("health", "unmetered", "pinned_k", "fan_heat", "valves", "sensors"),
+        (*_STATED, "duty", "rating"),
+        _MEASURED,
+        judges=("capacity_ratio", "conductance_ratio"),
+    ),
+    Part("learned model", (*_LEARNED, "condensation.split"), _STATED, _MEASURED, trained=True),
     Part("store of surface labels", ("condensation.kept", "condensation.labelled"), (), ("air_flow", "water_flow")),
 )
 
@@ -155,6 +210,19 @@ signals.observed_surface = "surface"  # "dry", "dropwise" or "film", whenever so
 signals.pressure = { field = "pressure", unit = "hPa" }
 """
 
+NO_METERS = """
+period = "1m"
+duty = "cooling"  # for a heating coil between the same thermometers, add a second asset with the two valves exchanged
+design_air_flow_m3_s = 4.5  # optional: it gives the heat rate
+signals.air_in_temperature = "mixed_air"
+signals.air_out_temperature = "supply_air"
+signals.valve = "cooling_valve"  # in percent; add unit = "ratio" for 0 to 1
+signals.fan_speed = "fan_speed"
+signals.fan_on = "fan_status"
+signals.other_valve = "heating_valve"  # optional
+signals.air_in_humidity = "mixed_air_rh"  # optional: wet or dry, and the latent heat
+"""
+
 KIND = Kind(
     name="exchanger",
     help="a cooling or heating coil between air and water or glycol",
@@ -163,6 +231,7 @@ KIND = Kind(
     values=VALUES,
     model=deferred("thermowatch.exchanger.model:Exchanger"),
     example=EXAMPLE,
+    more_examples=(Example("air_handler", "a coil with no meters, by the points that a building trends", NO_METERS),),
     state_version=2,
     parts=PARTS,
     alarms=ALARMS,

@@ -7,14 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
-from thermowatch.exchanger import conductances, groups, regime
+from thermowatch.exchanger import conductances, groups, limits, regime, running, sensors
 from thermowatch.exchanger.condensation import Condensation
-from thermowatch.exchanger.health import CleanCoil
+from thermowatch.exchanger.fan_heat import Air, FanHeat
+from thermowatch.exchanger.health import HEALTH, CleanCoil, give_health
+from thermowatch.exchanger.heat import HEAT, SOURCE, HeatRate
+from thermowatch.exchanger.kind import LOW_DELTA_T_K
 from thermowatch.exchanger.law import CoilLaw
-from thermowatch.exchanger.point import INLETS, LEAST_RISE_K, OperatingPoint, Reader
+from thermowatch.exchanger.point import LEAST_DRIVE_K, LEAST_RISE_K, OperatingPoint, Reader
+from thermowatch.exchanger.rating import rated_coil, rated_point
 from thermowatch.exchanger.regime import Surface
-from thermowatch.exchanger.running import least_flows
-from thermowatch.exchanger.settings import ExchangerSettings
+from thermowatch.exchanger.running import Flows
+from thermowatch.exchanger.settings import FAN_SIGNALS, ExchangerSettings
+from thermowatch.exchanger.unmetered import Unmetered
+from thermowatch.exchanger.valves import Command, Valves
 from thermowatch.learning.mixture import Mixture
 from thermowatch.learning.state import State
 from thermowatch.online.balance import Balance, mismatch, usually_agree
@@ -24,23 +30,33 @@ from thermowatch.online.expectation import Expectation
 from thermowatch.online.prediction import Prediction
 from thermowatch.online.score import Score
 from thermowatch.online.steady import POINT_S, SHORTEST_POINT_S, SteadyGate, SteadyPoints
+from thermowatch.physics.liquids import freezing_point_c
 
 _GROUP = ("group", "group_probability_ratio")
-_HEALTH = ("capacity_ratio", "conductance_ratio")
-_OF_A_RUNNING_COIL = (*_GROUP, *_HEALTH, "condensation", "balance_ratio")
+_OF_A_RUNNING_COIL = (*_GROUP, *HEALTH, "condensation", "balance_ratio")
 _CONDENSATE = "condensate_kg_per_second"
 _EXPECTED = "expected_heat_rate_watts"
 _NOT_LEARNED = "this coil has not been learned yet"
 _CONTRADICTED = "at such inlets the humidity sensors have mostly contradicted the model"
+_NOT_METERED = "it takes both flows and the water's inlet temperature"
+_SHARED = "the other coil may be changing the air too"
 
 # Changes of the inlets that move the heat rate by about 3%. The third is a share of the difference between them.
 _AIR_FLOW_BAND, _WATER_FLOW_BAND, _TEMPERATURE_BAND, _LEAST_BAND_K = 0.06, 0.08, 0.03, 0.3
 _CLOSED_MISMATCH, _QUICK_S = 0.03, 60.0
-_LEAST_DRIVE_K = 2.0  # between the inlets, to tell anything of the coil
 _POSSIBLE_EFFECTIVENESS = (0.01, 1.6)  # wide, for a meter may be off and still be worth learning
 _GEOMETRY_SIGMA = 0.2  # of the heat rate, for the circuits and the fins' shape are not known
-_PROVEN_FLOW_SHARE, _PROVEN_DRIVE_K = 0.5, 8.0
-_AMPLE_RISE_K = 4.0  # which shows at any flow that ΔT is not low
+_STATED_FLOW_SIGMA = 0.1  # how far a flow that has no meter wanders
+_SAME_FAN_HEAT_K = 0.3
+
+
+class _Reading(NamedTuple):
+    """The signals, with the fan's heat taken out of the point."""
+
+    snapshot: Snapshot
+    point: OperatingPoint
+    air: Air
+    flows: Flows
 
 
 class _Sample(NamedTuple):
@@ -54,14 +70,20 @@ class _Sample(NamedTuple):
 
 class Exchanger(Model):
     saved = (
+        *("fan_heat", "pinned_k", "valves", "sensors", "unmetered"),
         *("gate", "points", "unlearned_s", "expectation", "score"),
         *("onset", "wetness", "groups", "condensation", "balance", "health"),
     )
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
-        self._settings, self._wiring = settings, wiring
-        self._reader, self._drawn, self._law = Reader(settings, wiring), conductances.from_geometry(settings), CoilLaw()
-        self.gate, self.points = SteadyGate(settings.settling_time, len(INLETS)), SteadyPoints()
+        self._settings, self._wiring, self._is_metered = settings, wiring, settings.is_metered(wiring)
+        self._reader, self._law = Reader(settings, wiring), CoilLaw()
+        self._heat, self._freezing_c = HeatRate(self._reader, wiring), freezing_point_c(settings.fluid, settings.glycol)
+        self._rated = rated_point(settings) if settings.rating else None
+        self._drawn = rated_coil(self._rated) if self._rated else conductances.from_geometry(settings)
+        self.valves, self.unmetered = Valves(settings, wiring), Unmetered(settings, wiring, self._rated)
+        self.sensors = sensors.Sensors(settings.settling_time, self._reader.meters)
+        self.gate, self.points = SteadyGate(settings.settling_time, inputs=4), SteadyPoints()
         self.unlearned_s = 0.0  # steady time since the last fresh outlet reading
         self.expectation, self.score = Expectation(self._law, wiring.learners), Score()
         self.onset, self.wetness, self.balance = regime.Onset(), regime.Wetness(), Balance()
@@ -69,28 +91,32 @@ class Exchanger(Model):
         self.reset_baseline()
 
     def step(self, snapshot: Snapshot) -> Estimate:
-        estimate, point = Estimate(), self._reader.read(snapshot)
-        is_running = self._give_heat_rate(snapshot, point, estimate)
-        if not is_running or snapshot.elapsed_s > max(1.5 * self._wiring.period_s, self._settings.settling_time):
+        estimate = Estimate()
+        is_gap = snapshot.elapsed_s > max(1.5 * self._wiring.period_s, self._settings.settling_time)
+        reading, command = self._read_checked(snapshot, 0.0 if is_gap else snapshot.elapsed_s, estimate)
+        snapshot, point, air, flows = reading
+
+        is_running = bool(flows.air and command.runs)
+        is_modelled = is_running and self._is_metered and flows.water is not False
+        is_modelled = is_modelled and not self._reader.why_no_inlets(snapshot)
+        if is_gap or not is_modelled:
             self.gate.stop()
             self._end_steady_running(snapshot.time_s)
-        if is_running:
-            step_s = snapshot.elapsed_s if self.gate.running_s else self._wiring.period_s
-            settled = self._has_settled(point, step_s)
-            surface = self._surface(point, settled, self._law.drying_offset)
-            point = self._with_air_side(point, surface, settled)
-            now = _Sample(snapshot, point, surface, steady=settled or _is_closed(point, step_s))
-            seconds = self._seconds_to_learn(now, step_s)
+        if is_gap or not is_running:
+            self.unmetered.stop(snapshot.time_s)
+        step_s = self._wiring.period_s if is_gap else snapshot.elapsed_s
 
-            parts, expected = self._give_expectation(now, estimate)
-            self._give_surface(now, expected, estimate)
-            self._give_balance(now, seconds, estimate)
-            self._give_health(now, estimate)
-
-            if not now.steady:
-                self._end_steady_running(snapshot.time_s)
-            elif seconds:
-                self._learn_sample(now, parts, expected, seconds)
+        if not command.is_alone:
+            own = sensors.without(snapshot, {"air_out_temperature": _SHARED})
+            reading = _Reading(own, point._replace(air_out_c=math.nan), air, flows)
+        if is_modelled:
+            self._step_modelled(reading, step_s, estimate)
+        elif is_running:
+            self._step_by_the_air(reading, step_s, estimate)
+        else:
+            self._step_not_running(reading, command, estimate)
+        self.valves.judge(snapshot, point, air, flows, estimate)
+        limits.observe_freezing(snapshot, bool(flows.water), self._freezing_c, estimate)
         for label in snapshot.labels:
             self.condensation.learn(label)
         return estimate
@@ -109,38 +135,124 @@ class Exchanger(Model):
             self.condensation.labelled = trained["labelled"]
 
     def baseline(self) -> Mapping[str, str | float]:
-        facts = self.health.describe()
-        if ratios := self.health.ratios(measures=1):
+        facts = self._baseline.describe() | {"fan heat in K": self.fan_heat.typical_k}
+        if ratios := self._baseline.ratios(measures=1):
             facts |= {"capacity ratio lately": ratios[0][0], "conductance ratio lately": ratios[1][0]}
         return facts
 
     @property
     def has_baseline(self) -> bool:
-        return self.health.is_ready
+        return self._baseline.is_ready
 
     def reset_baseline(self) -> None:
-        self.points = SteadyPoints()
-        self.health = Baseline(CleanCoil(), self._settings.baseline_time, self._settings.commissioning_time)
+        """The thermometers are taken as they now are, too."""
+        self.fan_heat = FanHeat(self._settings, self._wiring)
+        self._start_baseline()
 
-    def _give_heat_rate(self, snapshot: Snapshot, point: OperatingPoint, estimate: Estimate) -> bool:
-        """Says whether the coil runs with all its inlets known. If not, it accounts for every other value too."""
-        least_air_kg_s, least_water_w_k = least_flows(point, self._law.highest_flows)
-        if self._settings.water_off_kg_s:
-            least_water_w_k = self._settings.water_off_kg_s * self._reader.liquid(point.water_c).heat_capacity_j_kg_k
-        fan_off = point.air_kg_s < (self._settings.air_off_kg_s or least_air_kg_s)
-        if shut := point.water_w_k < least_water_w_k:
-            estimate.give("heat_rate_watts", 0.0)
-        elif why := snapshot.lacks("water_out_temperature", "water_in_temperature", "water_flow"):
-            estimate.lack(why, "heat_rate_watts")
+    @property
+    def _baseline(self) -> Baseline:
+        return self.health if self._is_metered else self.unmetered.health
+
+    def _start_baseline(self) -> None:
+        settings, coil = self._settings, CleanCoil(_STATED_FLOW_SIGMA * (len(self._reader.meters) < 2))
+        self.points, self.pinned_k = SteadyPoints(), self.fan_heat.typical_k  # the fan's heat that the baseline has
+        self.health = Baseline(coil, settings.baseline_time, settings.commissioning_time, extrapolates=True)
+        if self._rated:
+            self.health.rate(np.array(self._rated))
+        self.unmetered.reset_baseline()
+
+    @property
+    def _unpinned_k(self) -> float:
+        """The fan's heat that has been learned since the baseline was fitted, which must not pass for a change."""
+        return 0.0 if self._rated else self.fan_heat.typical_k - self.pinned_k
+
+    def _read(self, snapshot: Snapshot) -> _Reading:
+        point = self._reader.read(snapshot)
+        air = self.fan_heat.see(snapshot, point)
+        point = point._replace(air_out_c=point.air_out_c - air.fan_heat_k)
+        flows = running.flows(snapshot, point, self._law.highest_flows, self._settings, self._wiring)
+        return _Reading(snapshot, point, air, flows)
+
+    def _read_checked(self, snapshot: Snapshot, step_s: float, estimate: Estimate) -> tuple[_Reading, Command]:
+        """A sensor that physics contradicts is named, and is then as good as missing."""
+        reading = first = self._read(snapshot)
+        faults = self.sensors.faults(*first, self._law.fitted, step_s)
+        faults |= sensors.drifted(self.fan_heat.drift_k)
+        estimate.bad_signals = {(name, 0): fault for name, fault in faults.items()}
+        if self.sensors.doubts_water:
+            faults = dict.fromkeys(sensors.WATER_PAIR, "in doubt") | faults
+        if faults:
+            reading = self._read(sensors.without(snapshot, {name: f"{name} is {why}" for name, why in faults.items()}))
+            if "air_flow" in faults:
+                reading = reading._replace(flows=reading.flows._replace(air=first.flows.air is not None))
+        command = self.valves.see(*reading, step_s)
+        if command.is_idle and not self.sensors.no_water.stands:
+            self.fan_heat.learn_idle(first.air, min(step_s, POINT_S), is_proven=first.flows.water is False)
+        if not self._baseline.is_fitted and abs(self.fan_heat.typical_k - self.pinned_k) > _SAME_FAN_HEAT_K:
+            self._start_baseline()
+        return reading, command
+
+    def _step_not_running(self, reading: _Reading, command: Command, estimate: Estimate) -> None:
+        """Off, or not known to run."""
+        snapshot, point, air, flows = reading
+        if command.runs is False or (flows.air is False and not flows.water):
+            self._heat.give_none(point, air, flows.air is False or flows.water is False, estimate)
         else:
-            estimate.give("heat_rate_watts", point.water_heat_w)
-        if fan_off or shut:
+            self._heat.give(snapshot, point._replace(air_out_c=math.nan), air, regime.UNTOLD, estimate)
+        if flows.air is False or command.runs is False:
             estimate.values |= {"regime": "off", _EXPECTED: 0.0, _CONDENSATE: 0.0}
-            estimate.lack("the fan is off" if fan_off else "no water flows", *_OF_A_RUNNING_COIL)
-            return False
-        if why := snapshot.lacks(*INLETS):
-            estimate.lack(why, "regime", _EXPECTED, _CONDENSATE, *_OF_A_RUNNING_COIL)
-        return not why
+            estimate.lack("the fan is off" if flows.air is False else "no water flows", *_OF_A_RUNNING_COIL)
+            return
+        signals = (*FAN_SIGNALS, "water_flow", "valve", "air_in_temperature", "air_out_temperature")
+        why = snapshot.lacks(*(name for name in signals if name in self._wiring)) or "nothing shows whether water flows"
+        estimate.lack(why, "regime", _EXPECTED, _CONDENSATE, *_OF_A_RUNNING_COIL)
+        if HEAT in estimate.unknown:
+            estimate.lack(why, HEAT, SOURCE)
+
+    def _step_by_the_air(self, reading: _Reading, step_s: float, estimate: Estimate) -> None:
+        """A running coil that has no meters, or has lost an inlet."""
+        snapshot, point, air, _ = reading
+        surface = regime.by_the_air(point, self._settings.direction)
+        self._heat.give(snapshot, point, air, surface, estimate)
+        why = _NOT_METERED
+        if self._is_metered:
+            why = self._reader.why_no_inlets(snapshot) or "the water meter shows no flow"
+        estimate.lack(why, "regime", _EXPECTED, _CONDENSATE, *_OF_A_RUNNING_COIL)
+        if surface.regime or not self._is_metered:
+            estimate.give("regime", surface.regime or "running")
+        if surface.regime == "dry" or (surface.regime and point.air_kg_s > 0):
+            estimate.give(_CONDENSATE, surface.condensed and surface.condensed * point.air_kg_s)
+        if not self._is_metered:
+            pinned = self._reader.with_warmer_outlet(point, self._unpinned_k)
+            self.unmetered.step(snapshot, pinned, air, step_s, estimate)
+            limits.observe_delta_t(snapshot, point, self._rated, [], estimate)
+
+    def _step_modelled(self, reading: _Reading, step_s: float, estimate: Estimate) -> None:
+        """A running coil with all four inlets known."""
+        snapshot, point, air, _ = reading
+        # A coil that was off a sample ago may have started this very moment, however long the period.
+        has_started = not self.gate.running_s and snapshot.elapsed_s <= 1.5 * self._wiring.period_s
+        step_s = step_s if self.gate.running_s else self._wiring.period_s
+        settled = self._has_settled(point, step_s) and not has_started
+        surface = self._surface(point, settled, self._law.drying_offset)
+        point = self._with_air_side(point, surface, settled)
+        now = _Sample(snapshot, point, surface, steady=settled or _is_closed(point, step_s))
+        seconds = self._seconds_to_learn(now, step_s)
+
+        self._heat.give(snapshot, point, air, surface, estimate)
+        parts, expected = self._give_expectation(now, estimate)
+        self._give_surface(now, expected, estimate)
+        self._give_balance(now, seconds, estimate)
+        self._give_health(now, estimate)
+
+        if not now.steady:
+            self._end_steady_running(snapshot.time_s)
+            return
+        limits.observe_delta_t(snapshot, point, self._rated, self._law.highest_flows, estimate)
+        if seconds:
+            self._learn_sample(now, parts, expected, seconds)
+            if point.can_be_balanced and not point.water_c < point.dew_point_c:
+                self.fan_heat.learn_balance(air, point, seconds)
 
     def _has_settled(self, point: OperatingPoint, step_s: float) -> bool:
         inlets = (math.log(point.air_kg_s), math.log(point.water_w_k), point.air_c, point.water_c)
@@ -204,7 +316,7 @@ class Exchanger(Model):
             return
         estimate.give(_CONDENSATE, surface.condensed * point.air_kg_s)
         heat_w = point.heat_w if steady and not math.isnan(point.heat_w) else expected.value if expected else None
-        if abs(point.drive_k) < _LEAST_DRIVE_K:
+        if abs(point.drive_k) < LEAST_DRIVE_K:
             estimate.lack("the air and the water come in at nearly one temperature", "condensation", *_GROUP)
         elif heat_w is None or not _can_be_judged(point, surface):
             estimate.lack(why, "condensation", *_GROUP)
@@ -231,7 +343,9 @@ class Exchanger(Model):
         snapshot, point, _, steady = now
         if seconds and point.can_be_balanced:
             self.balance.add(point.air_heat_w, point.water_heat_w, seconds)
-        if not point.has_both_sides:
+        if len(self._reader.meters) < 2:
+            estimate.lack("it takes a meter on both flows", "balance_ratio")
+        elif not point.has_both_sides:
             why = snapshot.lacks("water_out_temperature") or self._reader.why_no_air_side(snapshot)
             estimate.lack(why, "balance_ratio")
         elif (ratio := self.balance.ratio) is None:
@@ -240,10 +354,6 @@ class Exchanger(Model):
             estimate.give("balance_ratio", ratio)
             if steady and point.can_be_balanced:
                 estimate.observe("sides_disagree", self.balance.mismatch, ratio=ratio)
-        rise_k, highest = abs(point.water_heat_w / point.water_w_k), self._law.highest_flows
-        is_high = not highest or point.water_w_k >= _PROVEN_FLOW_SHARE * highest[1]
-        if steady and (rise_k >= _AMPLE_RISE_K or (is_high and abs(point.drive_k) >= _PROVEN_DRIVE_K)):
-            estimate.observe("low_delta_t", rise_k)
 
     def _give_health(self, now: _Sample, estimate: Estimate) -> None:
         snapshot, point, surface, steady = now
@@ -254,15 +364,21 @@ class Exchanger(Model):
             why = self._reader.why_no_air_side(snapshot)
         if not why and point.has_both_sides and self.balance.disagrees:
             why = "the air side and the water side disagree"
-        if why := why or self.health.why_not(np.array(point)):
-            estimate.lack(why, *_HEALTH)
-            return
-        capacity, conductance = self.health.ratios(sides)
-        estimate.give("capacity_ratio", *capacity)
-        estimate.give("conductance_ratio", *conductance)
-        if steady:
-            estimate.observe("fouling", conductance[1][1], conductance=conductance[0], capacity=capacity[0])
-            estimate.observe("off_baseline", self.health.unexplained(sides))
+        if not why and self._may_be_bypassed(point):
+            why = "the water changes so little, at a flow new to the baseline, that it may be passing the coil by"
+        if why := why or self.health.why_not():
+            estimate.lack(why, *HEALTH)
+        else:
+            give_health(self.health, sides, steady, estimate)
+
+    def _may_be_bypassed(self, point: OperatingPoint) -> bool:
+        """That looks like any loss of conductance, and `low_delta_t` is the alarm for it."""
+        is_low = (
+            abs(point.water_heat_w) < LOW_DELTA_T_K * point.water_w_k and abs(point.drive_k) >= limits.PROVEN_DRIVE_K
+        )
+        if not (is_low and self.health.is_ready):
+            return False
+        return not self.health.measures[0].cells.has_seen(self.health.reference.place(np.array(point)))
 
     def _learn_sample(self, now: _Sample, parts: Parts, expected: Prediction | None, seconds: float) -> None:
         """Score a steady sample, and add it to the steady point."""
@@ -289,8 +405,10 @@ class Exchanger(Model):
                 self.learn_point(time_s, point, self._surface(point, True, self._law.drying_offset), seconds)
 
     def learn_point(self, time_s: float, point: OperatingPoint, surface: Surface, seconds: float) -> None:
-        if _can_be_judged(point, surface) and not (point.has_both_sides and self.balance.disagrees):
-            self.health.take(time_s, np.array(point), seconds)
+        is_denied = point.has_both_sides and self.balance.disagrees
+        if _can_be_judged(point, surface) and not (is_denied or self._may_be_bypassed(point)):
+            unpinned_k = self._unpinned_k
+            self.health.take(time_s, np.array(self._reader.with_warmer_outlet(point, unpinned_k)), seconds)
         has_drifted = point.has_both_sides and self.health.unexplained(measures=2) > MAX_UNEXPLAINED
         if has_drifted and usually_agree(*self._usual_sides()):
             return
@@ -322,4 +440,4 @@ def _can_be_judged(point: OperatingPoint, surface: Surface) -> bool:
 def _is_telling(point: OperatingPoint) -> bool:
     """Whether the measured heat rate says something of the coil, and is one that a coil could have."""
     least, most = _POSSIBLE_EFFECTIVENESS
-    return abs(point.drive_k) >= _LEAST_DRIVE_K and least < point.heat_w / point.most_heat_w < most
+    return abs(point.drive_k) >= LEAST_DRIVE_K and least < point.heat_w / point.most_heat_w < most

@@ -10,7 +10,7 @@ from thermowatch.exchanger.conductances import Conductances
 from thermowatch.exchanger.point import LEAST_RISE_K, OperatingPoint
 from thermowatch.learning.state import Stateful
 from thermowatch.online.balance import MAX_MISMATCH
-from thermowatch.physics.moist_air import LATENT_J_KG
+from thermowatch.physics.moist_air import LATENT_J_KG, saturation_ratio
 
 WET_DRYING = 5e-4  # a smaller fall in humidity ratio is within what two sensors differ by
 _BELIEVED_OFFSETS = (6e-4, 1.5e-3)  # a smaller one may be the model's error, and a larger one is some other fault
@@ -21,6 +21,7 @@ _CONTRADICTED = 3.0  # times as often wrong as right
 _FEW_S, _ONSET_MEMORY_S = 3600.0, 7 * 86_400.0
 _HIGHEST_DEW_POINT_C = 30.0  # of any air that a coil takes in
 _COIL_SIZES = (0.3, 1.0, 3.0)  # times a typical one
+_BYPASS = 0.15  # the share of the air that passes a usual cooling coil untouched
 _DRY_SHARE, _WET_SHARE = 0.9, 0.8  # of the water's heat, that the air's change of temperature accounts for
 
 
@@ -33,7 +34,7 @@ class Surface(NamedTuple):
         return 0.0 if self.regime == "dry" else self.drying
 
 
-_DRY, _UNTOLD = Surface("dry", 0.0), Surface(None, math.nan)
+_DRY, UNTOLD = Surface("dry", 0.0), Surface(None, math.nan)
 
 
 def believed_offset(drying_offset: float, points: OperatingPoint) -> float:
@@ -105,7 +106,7 @@ def with_humidity(point: OperatingPoint, coil: Conductances | None, onset: Onset
         return Surface(onset.tell(modelled), modelled)
     coil = conductances.typical(point.air_kg_s, point.water_w_k)
     wet = [coil.solve(point, scale, scale).drying > WET_DRYING for scale in _COIL_SIZES]
-    return Surface("wet", math.nan) if all(wet) else _UNTOLD if any(wet) else _DRY
+    return Surface("wet", math.nan) if all(wet) else UNTOLD if any(wet) else _DRY
 
 
 def without_humidity(point: OperatingPoint, settled: bool) -> Surface:
@@ -118,4 +119,19 @@ def without_humidity(point: OperatingPoint, settled: bool) -> Surface:
         return _DRY
     if settled and water_w > LEAST_RISE_K * point.water_w_k and 0 < sensible_w < _WET_SHARE * water_w:
         return Surface("wet", drying)
-    return _UNTOLD
+    return UNTOLD
+
+
+def by_the_air(point: OperatingPoint, direction: int) -> Surface:
+    """With no flows to model the coil by. The air that touches the fins leaves saturated at their temperature."""
+    if direction < 0 or point.drive_k < 0 or (not direction and point.cooling_k < -LEAST_RISE_K):
+        return _DRY
+    if not point.knows_humidity:
+        return UNTOLD
+    if point.water_c >= point.dew_point_c:
+        return _DRY
+    drying = point.drying
+    if math.isnan(drying):
+        fins_c = point.air_c - point.cooling_k / (1 - _BYPASS)
+        drying = (1 - _BYPASS) * (point.humidity - saturation_ratio(fins_c, point.pressure_pa))
+    return UNTOLD if math.isnan(drying) else Surface("wet", drying) if drying > WET_DRYING else _DRY

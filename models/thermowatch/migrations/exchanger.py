@@ -11,7 +11,7 @@ _NOISE = 0.025  # of the heat rate, that the corrected model claims where the co
 def _from_1(record: Record) -> None:
     fluid = record["settings"].get("fluid", "water")
     glycol_fraction = 0.0 if fluid == "water" else record["settings"].get("glycol_fraction", 0.3)
-    record["settings"] = {"fluid": fluid, "glycol_fraction": glycol_fraction}
+    record["settings"] = {"fluid": fluid, "glycol_fraction": glycol_fraction, "fan_heat_kelvin": None, "rating": None}
     state = record.get("model") or record["trained"]
     state["expectation"] = _expectation(state.pop("learner"), state.pop("spread"))
     if "health" in state:
@@ -19,6 +19,7 @@ def _from_1(record: Record) -> None:
         state["health"] = _baseline(state["health"])
         state["balance"] |= {"check": state["balance"].pop("air_j"), "main": state["balance"].pop("water_j")}
         state["gate"], state["points"] = {"running_s": state.pop("settling")["running_s"]}, {}
+        state |= {"unmetered": {}, "pinned_k": 0.0, "fan_heat": {}, "valves": {}, "sensors": {}}
         del state["blocks"]
 
 

@@ -19,7 +19,7 @@ from thermowatch.cli.feed import Duration
 from thermowatch.cli.output import cell, console
 from thermowatch.cli.run import Listen, checked_address
 from thermowatch.contract import Value
-from thermowatch.engine.examples import example_plant
+from thermowatch.engine.examples import example_plant, examples
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.plant import Plant, parse_plant
 from thermowatch.engine.result import Result
@@ -34,7 +34,8 @@ from thermowatch.sim.faults import parse_fault
 from thermowatch.sim.plant import Moment, simulate
 
 SPEED = 1500.0
-STORY = ("tank:dead,field=T07,start=14h,lasts=3d", "exchanger:fouling,start=24h,size=0.3")
+STORY = ("tank:dead,field=T07,start=14h,lasts=3d", "exchanger:fouling,start=24h,size=0.3", "air_handler:valve_leak")
+ASSETS = tuple(name for name in examples() if name in (*KIND_NAMES, "air_handler"))
 _MAX_LEAD_S = 3 * 3600.0  # of the simulator over the service; more than the player can have in hand
 _VALUES_WIDTH = 62
 _ALARM_STYLE = "bold yellow"
@@ -53,7 +54,7 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
         return interrupted() or bool(ended)
 
     with embedded_broker() as url, tempfile.TemporaryDirectory(prefix="thermowatch-demo-") as folder:
-        plant = parse_plant(example_plant(KIND_NAMES, "feed", url), Path(folder))
+        plant = parse_plant(example_plant(ASSETS, "feed", url), Path(folder))
         plant = dataclasses.replace(plant, mqtt=plant.mqtt.model_copy(update={"version": "3.1.1"}))
         service = Service(plant)
         with serving(service, address) as bound, ThreadPoolExecutor() as pool:
@@ -62,7 +63,8 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
                 f"  Status page  http://{bound}/\n"
                 f"  Metrics      http://{bound}/metrics\n"
                 f"  MQTT         {url}, topics thermowatch/+/result\n"
-                "Within two minutes the tank goes through a cycle, one of its probes fails, and the coil fouls.\n",
+                "Within two minutes the tank goes through a cycle, one of its probes fails, and the coil fouls.\n"
+                "The air handler has no meters, and a valve that leaks.\n",
                 flush=True,
             )
             jobs = [pool.submit(service.run, stopped)]

@@ -1,7 +1,7 @@
 """The coils' figures in docs/validation.md."""
 
-from tests.evaluation.exchanger import clustering, measured, simulated
+from tests.evaluation.exchanger import building, clustering, measured, simulated
 
 
 def report():
-    return [*clustering.report(), *simulated.report(), *measured.report()]
+    return [*clustering.report(), *simulated.report(), *measured.report(), *building.report()]
