@@ -117,7 +117,7 @@ class AirHandler(Simulator):
         warmth, damp, load = self._weather.tolist()
         if self._heats:
             air_c, water_c = 8 - 4 * season + 3 * day + 2 * warmth, 62 - 4 * day
-            air_c = max(air_c, _LOW_LIMIT_C) if self._has_valve else air_c
+            air_c = max(air_c, _LOW_LIMIT_C)
             dew_c = air_c - 5
         else:
             air_c, water_c = 23.5 + 2.5 * season + 2.5 * day + warmth, 6.7 + 0.4 * day
