@@ -6,8 +6,10 @@ BIN := .venv/bin
 demo: .venv/ready
 	$(BIN)/thermowatch demo $(ARGS)
 
+# Tests start the program many times, so its bytecode is written first. They also wait a lot, so three share two cores.
 test: .venv/ready
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/python -m compileall -q models monitor simulators
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check
