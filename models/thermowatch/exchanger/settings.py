@@ -5,11 +5,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from thermowatch.contract import Duration, Settings, Strict, Wiring
-from thermowatch.physics.liquids import Fluid
+from thermowatch.physics.liquids import USUAL_GLYCOL_FRACTION, Fluid
 
 INLET_HUMIDITIES = ("air_in_humidity", "air_in_wet_bulb", "air_in_dew_point")
 FAN_SIGNALS = ("air_flow", "fan_speed", "fan_on")
-_USUAL_GLYCOL_FRACTION = 0.3
 _LEAST_RATED_DRIVE_K = 3.0
 
 
@@ -76,7 +75,7 @@ class ExchangerSettings(Settings):
 
     @property
     def glycol(self) -> float:
-        return _USUAL_GLYCOL_FRACTION if self.glycol_fraction is None else self.glycol_fraction
+        return USUAL_GLYCOL_FRACTION if self.glycol_fraction is None else self.glycol_fraction
 
     @property
     def direction(self) -> int:

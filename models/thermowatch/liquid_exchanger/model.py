@@ -10,7 +10,16 @@ from thermowatch.liquid_exchanger import kind
 from thermowatch.liquid_exchanger.kind import APPROACH, BALANCE, CONDUCTANCE, EFFECTIVENESS, EXPECTED, HEALTH, HEAT
 from thermowatch.liquid_exchanger.law import CleanExchanger, Films, Point
 from thermowatch.liquid_exchanger.settings import LiquidExchangerSettings
-from thermowatch.liquid_exchanger.streams import COLD_OUT, ENDLESS_W_K, HOT_OUT, RATES, SIGMA_K, Sensors, Streams
+from thermowatch.liquid_exchanger.streams import (
+    COLD_OUT,
+    ENDLESS_W_K,
+    HOT_OUT,
+    NO_CHANGE_K,
+    RATES,
+    SIGMA_K,
+    Sensors,
+    Streams,
+)
 from thermowatch.liquid_exchanger.suspect import Suspect, disagree
 from thermowatch.online.balance import MAX_MISMATCH, Balance
 from thermowatch.online.baseline import Baseline
@@ -25,7 +34,6 @@ _ALL = ("regime", HEAT, EXPECTED, BALANCE, *_OF_TEMPERATURES, *HEALTH)
 _FLOW_BAND, _DRIVE_BAND = 0.06, 0.03  # changes of the inlets that move the heat rate by a few percent
 _CREEP_SHARE = 0.01  # of the other side's flow or of the highest, under which a meter shows only its zero error
 _STORED_SHARE = 0.15  # of the highest heat rate: what the metal may give or take while it stands
-_NO_CHANGE_K = 3 * math.sqrt(2) * SIGMA_K
 _MAX_SIGMA = 0.5  # of log conductance: past this the interval spans a factor of five
 _COMMISSIONING_S = 14 * 86_400.0
 
@@ -101,7 +109,7 @@ class LiquidExchanger(Model):
         # Where a flow is not measured, its side's change of temperature shows that it moves.
         sides = zip((read.hot_w_k, read.cold_w_k), read.changes_k, strict=True)
         flows = [math.log(max(rate if rate == rate else abs(change), SIGMA_K)) for rate, change in sides]
-        band_k = max(_DRIVE_BAND * abs(read.drive_k), SIGMA_K) if read.drive_k == read.drive_k else _NO_CHANGE_K
+        band_k = max(_DRIVE_BAND * abs(read.drive_k), SIGMA_K) if read.drive_k == read.drive_k else NO_CHANGE_K
         inlets = (*flows, read.hot_in_c, read.cold_in_c)
         return step_s * self.gate.see(inlets, (_FLOW_BAND, _FLOW_BAND, band_k, band_k), step_s)
 
@@ -113,14 +121,14 @@ class LiquidExchanger(Model):
         )
         stopped = [at for at in sides if abs(given[at]) <= _CREEP_SHARE * highest_w_k]
         shown_k = [abs(given[at - 2] - given[at - 1]) for at in sides if at not in stopped]
-        if stopped and not any(change > _NO_CHANGE_K for change in shown_k):
+        if stopped and not any(change > NO_CHANGE_K for change in shown_k):
             return True
         if not math.isfinite(sum(closed := self._sensors.close(given.without(next(iter(stopped), None))))):
             return False
         if closed.is_possible:
             return max(shown_k) < math.sqrt(2) * SIGMA_K
         is_slight = abs(closed.heat_w) < _STORED_SHARE * np.abs(learned.heat_w).max(initial=0.0)
-        return bool(stopped or is_slight or max(shown_k) < _NO_CHANGE_K)
+        return bool(stopped or is_slight or max(shown_k) < NO_CHANGE_K)
 
     def _check_sides(self, snapshot: Snapshot, read: Streams, steady_s: float, estimate: Estimate) -> None:
         (hot_w, cold_w), suspect = read.heats_w, self.suspect

@@ -11,6 +11,7 @@ from thermowatch.physics.ntu import ARRANGEMENTS
 
 ENDLESS_W_K = 1e15  # the capacity rate of a side that changes phase; finite, so that it can be averaged
 SIGMA_K, _FLOW_SIGMA = 0.2, 0.02  # of a class A thermometer near 100 °C, and of a flow meter
+NO_CHANGE_K = 3 * math.sqrt(2) * SIGMA_K  # two thermometers may differ by so much in one water
 _CONSTANT_SIGMAS = 5.0  # a stated value is so many times as doubtful as a measured one
 HOT_IN, HOT_OUT, HOT_RATE, COLD_IN, COLD_OUT, COLD_RATE = range(6)
 TEMPERATURES, RATES = (HOT_IN, HOT_OUT, COLD_IN, COLD_OUT), (HOT_RATE, COLD_RATE)
@@ -48,9 +49,9 @@ class Streams(NamedTuple):
     @property
     def is_possible(self) -> bool:
         """Whether both outlets lie between the inlets, within the thermometers' error, and heat moves."""
-        slack_k, drive_k, sign = 3 * math.sqrt(2) * SIGMA_K, abs(self.drive_k), math.copysign(1, self.drive_k)
-        are_between = all(-slack_k < sign * change <= drive_k + slack_k for change in self.changes_k)
-        return are_between and drive_k > slack_k and self.effectiveness > 0 and not self.heat_w * sign <= 0
+        drive_k, sign = abs(self.drive_k), math.copysign(1, self.drive_k)
+        are_between = all(-NO_CHANGE_K < sign * change <= drive_k + NO_CHANGE_K for change in self.changes_k)
+        return are_between and drive_k > NO_CHANGE_K and self.effectiveness > 0 and not self.heat_w * sign <= 0
 
     def without(self, place: int | None) -> "Streams":
         return self if place is None else self._replace(**{self._fields[place]: math.nan})
@@ -108,7 +109,7 @@ class Sensors:
         least, most = sorted(change / closed.drive_k for change in closed.changes_k)
         ratio = max(least / most, 0.0)
         reach = ARRANGEMENTS[self._settings.arrangement][0](50.0, ratio) if margin_k else math.inf
-        if most > reach + 3 * math.sqrt(2) * SIGMA_K / abs(closed.drive_k):
+        if most > reach + NO_CHANGE_K / abs(closed.drive_k):
             return math.nan
         units = self._ntu(min(most, reach - margin_k / abs(closed.drive_k)), ratio)
         return math.log(units * closed.heat_w / closed.drive_k / most)
