@@ -15,7 +15,7 @@ from deploy.generate import DEPLOY
 from tests.deploy.files import dashboards, grafana_rules, load, prometheus_rules
 from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
-from tests.support.servers import Process, Served, free_port, get, program, thermowatch
+from tests.support.servers import COMMAND, Process, Served, free_port, get, program, thermowatch
 from thermowatch.cli.demo import ASSETS, SPEED
 from thermowatch.engine.examples import examples
 
@@ -67,7 +67,7 @@ def test_it_gives_its_three_numbers_and_ends_cleanly_on_ctrl_c(tmp_path):
         "thermowatch_exchanger_regime",
         "thermowatch_tower_power_watts",
     }
-    with Served(["demo"], tmp_path / "demo.log", env=os.environ | {"TMPDIR": str(tmp_path)}) as demo:
+    with Served(["demo"], tmp_path / "demo.log", command=COMMAND, env=os.environ | {"TMPDIR": str(tmp_path)}) as demo:
         demo.ready().wait_until(lambda: wanted <= {sample.name for sample in demo.samples()})
         demo.process.send_signal(signal.SIGINT)
         assert demo.process.wait(60) == 0

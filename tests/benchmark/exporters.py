@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.benchmark._tanks import PROBES, cpu_s, live_feed, tanks
-from tests.support.servers import Mosquitto, Process, free_port, get, program, service
+from tests.support.servers import COMMAND, Mosquitto, Process, free_port, get, program, service
 from thermowatch.contract import Table
 
 TANKS = 100
@@ -43,7 +43,8 @@ def microseconds_per_message(period_s):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         broker = stack.enter_context(Mosquitto(folder))
         (folder / "plant.toml").write_text(tanks(TANKS, f"{period_s}s", broker.url))
-        ours, ports = stack.enter_context(service(folder / "plant.toml")).ready(), (free_port(), free_port())
+        ours = stack.enter_context(service(folder / "plant.toml", command=COMMAND)).ready()
+        ports = free_port(), free_port()
         peers = [mqtt_exporter(folder, broker, ports[0]), mqtt2prometheus(folder, broker, ports[1])]
         for peer, port in zip(peers, ports, strict=True):
             stack.enter_context(peer).wait_until(lambda port=port: get(f"http://127.0.0.1:{port}/metrics")[0] == 200)

@@ -11,7 +11,7 @@ import psutil
 
 from tests.benchmark._tanks import cpu_s, live_feed, tanks
 from tests.support.mqtt import Peer
-from tests.support.servers import Mosquitto, get, service
+from tests.support.servers import COMMAND, Mosquitto, get, service
 from thermowatch.contract import Table
 
 PERIOD_S, LATENESS_S, SCRAPE_EVERY_S, DURATION_S = 10, 3, 15, 140
@@ -29,7 +29,7 @@ def measure(count):
     with tempfile.TemporaryDirectory() as name, Mosquitto(Path(name)) as broker, ProcessPoolExecutor(2) as pool:
         plant = Path(name) / "plant.toml"
         plant.write_text(tanks(count, f"{PERIOD_S}s", broker.url))
-        with service(plant) as running:
+        with service(plant, command=COMMAND) as running:
             before_s, scrapes_s, sizes_bytes = cpu_s(running.ready()), [], []
             feeding = pool.submit(live_feed, count, 1, DURATION_S, broker.url)
             with Peer(broker.port, "thermowatch/+/result") as peer:

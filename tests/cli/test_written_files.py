@@ -14,7 +14,7 @@ import pytest
 
 from tests.cli.calling import call, squeezed
 from tests.support.replay import START_S
-from tests.support.servers import COMMAND, Process
+from tests.support.servers import Thermowatch
 from tests.support.toy import toy_plant
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
@@ -170,8 +170,8 @@ def test_a_full_disk_keeps_what_was_recorded(capsys, monkeypatch):
 @pytest.mark.parametrize(("name", "number"), [("a.csv", signal.SIGTERM), ("a.jsonl", signal.SIGHUP)])
 def test_a_signal_leaves_nothing(name, number):
     Path("out").mkdir()
-    command = [*COMMAND, "simulate", "tank.toml", "--duration", "3000d", "--out", f"out/{name}"]
-    with Process(command, Path("log"), preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as running:
+    arguments = ["simulate", "tank.toml", "--duration", "3000d", "--out", f"out/{name}"]
+    with Thermowatch(arguments, Path("log")) as running:
         running.wait_until(lambda: any(path.stat().st_size for path in Path("out").iterdir()))
         running.process.send_signal(number)
         assert running.process.wait(60) == -number

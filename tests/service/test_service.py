@@ -4,13 +4,13 @@ import json
 
 from tests.support.bed import GAUGE, RESULTS, TOPIC, bed_plant, sample
 from tests.support.mqtt import Peer
-from tests.support.servers import COMMAND, Mosquitto, Process, get, service, thermowatch, wait_for
+from tests.support.servers import COMMAND, Mosquitto, Thermowatch, get, service, thermowatch, wait_for
 
 QUICK = 'period = "1s"\nlateness = "0.5s"'
 
 
 def test_a_feed_is_watched_from_before_its_first_message_until_after_its_last(tmp_path, broker, peer):
-    with service(bed_plant(tmp_path, broker.url, "wall", QUICK)) as running:
+    with service(bed_plant(tmp_path, broker.url, "wall", QUICK), command=COMMAND) as running:
         running.ready()
         assert get(f"{running.url}/healthz") == (200, "ok\n")
         assert {get(f"{running.url}/metrics", method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
@@ -96,7 +96,7 @@ def test_an_old_subscription_ends_with_the_plant_file_that_asked_for_it(tmp_path
 
 def test_a_recording_of_a_simulated_feed_replays_and_plays_to_the_same_results(tmp_path, broker, peer):
     path, recording, out = bed_plant(tmp_path, broker.url), tmp_path / "feed.jsonl", tmp_path / "out.jsonl"
-    with Process([*COMMAND, "record", path, recording], tmp_path / "record.log") as recorder:
+    with Thermowatch(["record", path, recording], tmp_path / "record.log") as recorder:
         recorder.wait_until(lambda: f" 1 {TOPIC}" in broker.log(), "its subscription")
         assert thermowatch("simulate", path, "--duration", "2h", "--speed", "inf").stdout.startswith("Sent 120 ")
         recorder.wait_until(lambda: recording.read_bytes().count(b"\n") > 120)

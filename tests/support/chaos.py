@@ -47,7 +47,7 @@ def run_through_kills(folder, kills, broker_restarts, seed=0):
                     running.kill()
                     running.start()
                     if rng.random() < 0.2:  # and again, as it recovers
-                        time.sleep(rng.uniform(0.5, 3.0))
+                        time.sleep(rng.uniform(0.0, 1.0))
                         running.kill()
                         running.start()
                 playing.result()

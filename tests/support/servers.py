@@ -9,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -17,7 +18,9 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-COMMAND = (sys.executable, "-m", "thermowatch.cli.main")
+from tests.support.forked import Forked
+
+COMMAND = (sys.executable, "-m", "thermowatch.cli.main")  # a cold start, as a user's is
 # The system may hand a port out twice before it is used, so each worker counts through its own, under the system's.
 _ports = itertools.count(20_000 + 1000 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -62,9 +65,20 @@ def get(url, method="GET"):
         return 0, ""
 
 
-def thermowatch(*arguments, **options):
-    """Run a command to its end."""
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=180, **options)
+def thermowatch(*arguments, command=None, check=False, **options):
+    """Run a command to its end: forked, with `cwd` and `env` as options, unless `command` says how to start it."""
+    if command:
+        call = [*command, *map(str, arguments)]
+        return subprocess.run(call, capture_output=True, text=True, timeout=180, check=check, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = Path(folder, "out"), Path(folder, "errors")
+        process = Forked(arguments, *paths, **options)
+        try:
+            done = subprocess.CompletedProcess(process.args, process.wait(180), *(path.read_text() for path in paths))
+        finally:
+            process.kill()
+    assert not (check and done.returncode), done.stderr
+    return done
 
 
 class Process:
@@ -141,13 +155,27 @@ class Nats(Process):
         return self
 
 
-class Served(Process):
+class Thermowatch(Process):
+    """A thermowatch command. It is forked, with `cwd` and `env` as options, unless `command` says how to start it."""
+
+    def __init__(self, arguments, log_path, command=None, **options):
+        self.is_forked = not command
+        super().__init__([*(command or ()), *arguments], log_path, **options)
+
+    def start(self):
+        if not self.is_forked:
+            return super().start()
+        self.process = Forked(self.command, self.log_path, self.log_path, **self.options)
+        return self
+
+
+class Served(Thermowatch):
     """A thermowatch command that serves HTTP."""
 
-    def __init__(self, arguments, log_path, command=COMMAND, **options):
+    def __init__(self, arguments, log_path, **options):
         port = free_port()
         self.address, self.url = f"127.0.0.1:{port}", f"http://127.0.0.1:{port}"
-        super().__init__([*command, *arguments, "--listen", self.address], log_path, **options)
+        super().__init__([*arguments, "--listen", self.address], log_path, **options)
 
     def ready(self):
         self.wait_until(lambda: get(f"{self.url}/readyz")[0] == 200, "/readyz")
