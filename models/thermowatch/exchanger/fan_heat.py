@@ -10,7 +10,7 @@ from thermowatch.learning.state import Stateful
 
 MAX_DRIFT_K = 1.0  # twice what a building's thermometers are sold to hold
 _MOST_FAN_HEAT_K = 2.0  # 1,700 Pa from a fan that is 70% efficient
-_UNKNOWN_SIGMA_K, _KNOWN_SIGMA_K = 0.6, 0.3
+_UNKNOWN_SIGMA_K, KNOWN_SIGMA_K = 0.6, 0.3
 # Layered air and the casing mislead two sound thermometers by so much at full speed, and by more in slower air. Air
 # that is far from a room's temperature adds a share of that difference. LBNL's units show up to 4 K at a tenth speed.
 _STRAY_K, _STRAY_SHARE, _ROOM_C = 1.6, 0.1, 21.0
@@ -47,7 +47,7 @@ class FanHeat(Stateful):
     A coil that is never idle shows it in its first heat balances, as a gap that does not grow with the load.
     """
 
-    saved = ("idle", "drift_k", "sums", "balanced_s", "by_balance_k", "highest_pace")
+    saved = ("idle", "drift_k", "sums", "balanced_s", "by_balance_k", "highest_pace", "pinned_k")
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
         self._stated_k, self._balance_s, self._wiring = settings.fan_heat_kelvin, settings.baseline_time, wiring
@@ -56,6 +56,7 @@ class FanHeat(Stateful):
         self.idle: dict[int, list[float]] = {}  # for each band of pace, the mean rise and its seconds
         self.drift_k = self.balanced_s = self.by_balance_k = self.highest_pace = 0.0
         self.sums = [0.0] * 4  # over hours of balance: cooling, its square, the gap, and cooling × gap
+        self.pinned_k, self._is_rated = self.typical_k, settings.rating is not None  # what the baseline began with
 
     @property
     def typical_k(self) -> float:
@@ -64,6 +65,11 @@ class FanHeat(Stateful):
             return self._stated_k
         learned = [rise_k for rise_k, seconds in self.idle.values() if seconds >= _LEARNED_S]
         return sum(learned) / len(learned) if learned else self.by_balance_k or self._usual_k
+
+    @property
+    def unpinned_k(self) -> float:
+        """What has been learned since the baseline began, which must not pass for a change of the coil."""
+        return 0.0 if self._is_rated else self.typical_k - self.pinned_k
 
     def see(self, snapshot: Snapshot, point: OperatingPoint) -> Air:
         """`point` is as it was read."""
@@ -78,7 +84,7 @@ class FanHeat(Stateful):
         is_known = seconds >= _LEARNED_S or self._stated_k is not None
         if self._stated_k is not None or not is_known:
             heat_k = self.typical_k
-        air = Air(pace, heat_k + self.drift_k, _KNOWN_SIGMA_K, -point.cooling_k, stray_k, (heat_k, heat_k))
+        air = Air(pace, heat_k + self.drift_k, KNOWN_SIGMA_K, -point.cooling_k, stray_k, (heat_k, heat_k))
         return air if is_known else air.unlearned()._replace(sigma_k=_UNKNOWN_SIGMA_K)
 
     def learn_idle(self, air: Air, seconds: float, is_proven: bool) -> None:

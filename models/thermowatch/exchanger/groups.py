@@ -5,6 +5,7 @@ from bisect import bisect
 
 import numpy as np
 
+from thermowatch.contract import Estimate
 from thermowatch.exchanger.kind import GROUPS
 from thermowatch.exchanger.point import OperatingPoint
 from thermowatch.learning.mixture import Mixture
@@ -12,6 +13,7 @@ from thermowatch.learning.shipped import load_shipped
 from thermowatch.learning.state import State, Stateful
 from thermowatch.physics import moist_air
 
+VALUES = ("group", "group_probability_ratio")
 FEATURES = ("direction", "dew point position", "latent share", "effectiveness")
 SCALES = np.array([0.6, 0.24, 0.09, 0.3])  # a sixth of each is the finest detail that a group can have
 _LATENT_SHARES = (0.05, 0.5)  # which part the three kinds of cooling
@@ -58,6 +60,15 @@ class Groups(Stateful):
         by_name = (self._named @ posteriors).tolist()
         best = max(by_name)
         return GROUPS[by_name.index(best)], min(best, 1.0)
+
+    def give(self, place: np.ndarray, learners: bool, estimate: Estimate) -> None:
+        if not learners:
+            estimate.give("group", name_of(place))
+            estimate.lack("learners are off, so the group comes from fixed thresholds", "group_probability_ratio")
+        elif group := self.assign(place):
+            estimate.values |= zip(VALUES, group, strict=True)
+        else:
+            estimate.lack("this point fits no group", *VALUES)
 
     def learn(self, place: np.ndarray, seconds: float) -> None:
         if (posteriors := self._posteriors(place)) is None:

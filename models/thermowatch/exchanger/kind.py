@@ -179,17 +179,24 @@ ALARMS = (
 
 _STATED = ("fluid", "glycol_fraction", "design_air_flow_m3_s", "design_water_flow_m3_h", "fan_heat_kelvin")
 _MEASURED = tuple(signal.name for signal in SIGNALS if not signal.label)
-_LEARNED = ("gate", "points", "expectation", "score", "onset", "wetness", "groups", "balance")
+LEARNED = ("gate", "points", "expectation", "score", "onset", "wetness", "groups", "balance")
+_LABELS = ("metered.condensation.kept", "metered.condensation.labelled")
 PARTS = (
     Part(
         "baseline",
-        ("health", "unmetered", "pinned_k", "fan_heat", "valves", "sensors"),
+        ("metered.health", "unmetered", "instruments"),
         (*_STATED, "duty", "rating"),
         _MEASURED,
         judges=("capacity_ratio", "conductance_ratio"),
     ),
-    Part("learned model", (*_LEARNED, "condensation.split"), _STATED, _MEASURED, trained=True),
-    Part("store of surface labels", ("condensation.kept", "condensation.labelled"), (), ("air_flow", "water_flow")),
+    Part(
+        "learned model",
+        tuple(f"metered.{name}" for name in (*LEARNED, "condensation.split")),
+        _STATED,
+        _MEASURED,
+        trained=True,
+    ),
+    Part("store of surface labels", _LABELS, (), ("air_flow", "water_flow")),
 )
 
 EXAMPLE = """

@@ -1,19 +1,19 @@
-"""Sensors that the coil's physics contradicts: a meter at zero or frozen, swapped thermometers, a drifting outlet."""
+"""Sensors that the coil's physics contradicts: a meter at zero or frozen, and swapped thermometers."""
 
-import dataclasses
 import math
 
 from thermowatch.contract import Snapshot
 from thermowatch.exchanger.conductances import Conductances
-from thermowatch.exchanger.fan_heat import MAX_DRIFT_K, Air
+from thermowatch.exchanger.fan_heat import Air
 from thermowatch.exchanger.point import LEAST_DRIVE_K, LEAST_RISE_K, SHUT, OperatingPoint
 from thermowatch.exchanger.running import Flows
 from thermowatch.learning.state import Stateful
+from thermowatch.online.sensors import Suspect
 from thermowatch.physics.moist_air import DRY_AIR_J_KG_K
 
 WATER_PAIR = ("water_in_temperature", "water_out_temperature")
 _AIR_PAIR = ("air_in_temperature", "air_out_temperature")
-_SETTLING_TIMES, _FADED = 3.0, 0.7  # what the metal gives back falls to a twentieth in that time, and a fault stays
+_SETTLING_TIMES = 3.0  # what the metal gives back falls to a twentieth in that time
 _PAIR_ERROR_K = 1.5  # more than two thermometers on one stream differ by
 _BEYOND_METER = 3.0  # times the most heat that the reading could carry
 _LEAST_EFFECTIVENESS = 0.15  # more than a draught or a thermometer's offset shows
@@ -21,25 +21,6 @@ _CHANCE, _LIVELIEST = 1e-6, 0.9  # of so long a run of one reading; the most tha
 _NOISY_SHARE = 0.15  # of samples that turn back: a coarse meter on a smooth flow seldom does, and white noise at 2 in 3
 _HABIT_SAMPLES = 100
 _MOVED = 0.03  # of the heat rate: more than a steady sample strays from a fitted coil
-
-
-class _Lasting(Stateful):
-    """A contradiction that does not fade. It stands until the sensor is seen to work."""
-
-    saved = ("first", "seconds", "stands")
-
-    def __init__(self, settling_s: float) -> None:
-        self._wait_s = _SETTLING_TIMES * settling_s
-        self.first, self.seconds, self.stands = 0.0, 0.0, False
-
-    def see(self, size: float, works: bool, step_s: float) -> bool:
-        """`size` is 0 while nothing contradicts."""
-        if size and self.first and size > _FADED * self.first:
-            self.seconds += step_s
-        else:
-            self.first, self.seconds = size, 0.0
-        self.stands = (self.stands or self.seconds >= self._wait_s) and not works
-        return self.stands
 
 
 class _Meter(Stateful):
@@ -91,7 +72,8 @@ class Sensors(Stateful):
 
     def __init__(self, settling_s: float, meters: set[str]) -> None:
         self._meters = meters
-        self.no_water, self.no_air, self.water_pair, self.air_pair = (_Lasting(settling_s) for _ in range(4))
+        suspects = (Suspect(_SETTLING_TIMES * settling_s) for _ in range(4))
+        self.no_water, self.no_air, self.water_pair, self.air_pair = suspects
         self.meters = _Meter(), _Meter()
         self.doubts_water = False  # a swap is seen, and has not yet lasted
 
@@ -119,7 +101,7 @@ class Sensors(Stateful):
         )
         is_much = not toward_k * point.air_w_k < _BEYOND_METER * point.water_w_k * drive_k
         size = toward_k if seems_shut and is_changed and is_much else 0.0
-        if self.no_water.see(size, bool(flows.water), step_s) and seems_shut and toward_k > LEAST_RISE_K:
+        if _stands(self.no_water, size, bool(flows.water), step_s) and seems_shut and toward_k > LEAST_RISE_K:
             found["water_flow"] = "at zero"
 
         share = point.water_heat_w / (point.water_w_k * point.drive_k) if flows.water and drive_k > LEAST_DRIVE_K else 0
@@ -127,7 +109,7 @@ class Sensors(Stateful):
         is_told_off = snapshot.values["fan_on"] < 0.5 or snapshot.values["fan_speed"] <= SHUT
         seems_off = "air_flow" in self._meters and flows.air is False and not is_told_off
         is_taken = seems_off and share > _LEAST_EFFECTIVENESS and abs(point.water_heat_w) > most_w
-        if self.no_air.see(abs(point.water_heat_w) if is_taken else 0.0, bool(flows.air), step_s) and is_taken:
+        if _stands(self.no_air, abs(point.water_heat_w) if is_taken else 0.0, bool(flows.air), step_s) and is_taken:
             found["air_flow"] = "at zero"
         return found
 
@@ -140,24 +122,19 @@ class Sensors(Stateful):
         wrong_k, swapped_k = _outside(out_c, point.water_c, point.air_c), _outside(point.water_c, out_c, point.air_c)
         self.doubts_water = runs and wrong_k > _PAIR_ERROR_K > swapped_k
         works = runs and wrong_k < _PAIR_ERROR_K < swapped_k
-        if self.water_pair.see(wrong_k if self.doubts_water else 0.0, works, step_s):
+        if _stands(self.water_pair, wrong_k if self.doubts_water else 0.0, works, step_s):
             return dict.fromkeys(WATER_PAIR, "swapped")
         # Only the water's heat tells a swap from another coil's work.
         is_wrong = works and flows.water and snapshot.lacks("other_valve") and air.beyond(-point.drive_k) >= 1
         works = runs and air.beyond(point.drive_k) >= 1
-        is_swapped = self.air_pair.see(abs(point.cooling_k) if is_wrong else 0.0, works, step_s)
+        is_swapped = _stands(self.air_pair, abs(point.cooling_k) if is_wrong else 0.0, works, step_s)
         return dict.fromkeys(_AIR_PAIR, "swapped") if is_swapped else {}
 
 
-def drifted(drift_k: float) -> dict[str, str]:
-    """Two thermometers cannot tell which of them it is. The outlet's is named, for health rests on it."""
-    return {"air_out_temperature": "drifted"} if abs(drift_k) > MAX_DRIFT_K else {}
-
-
-def without(snapshot: Snapshot, reasons: dict[str, str]) -> Snapshot:
-    """The snapshot as if these signals were missing."""
-    values, fresh = snapshot.values | dict.fromkeys(reasons, math.nan), snapshot.fresh - reasons.keys()
-    return dataclasses.replace(snapshot, values=values, fresh=fresh, why=reasons | snapshot.why)
+def _stands(suspect: Suspect, size: float, works: bool, step_s: float) -> bool:
+    if works:
+        suspect.acquit()
+    return not works and suspect.accuse(size, step_s)
 
 
 def _outside(value: float, one: float, other: float) -> float:

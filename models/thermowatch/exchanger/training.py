@@ -11,7 +11,6 @@ from thermowatch.exchanger.kind import OBSERVATIONS
 from thermowatch.exchanger.law import CoilLaw
 from thermowatch.exchanger.model import Exchanger
 from thermowatch.exchanger.point import OperatingPoint
-from thermowatch.exchanger.regime import Surface
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning import mixture
 from thermowatch.online import compare
@@ -23,29 +22,19 @@ _MOST_FITTED = 2000
 _SHIPPED_SHARE = 0.05  # the shipped groups stay, for seasons that the history lacks
 
 
-class _Recorder(Exchanger):
-    """The online model, keeping every steady point that it learns."""
-
-    def __init__(self, settings: ExchangerSettings, wiring: Wiring) -> None:
-        super().__init__(settings, wiring)
-        self.records: list[tuple[float, OperatingPoint, Surface, float]] = []
-
-    def learn_point(self, time_s: float, point: OperatingPoint, surface: Surface, seconds: float) -> None:
-        self.records.append((time_s, point, surface, seconds))
-        super().learn_point(time_s, point, surface, seconds)
-
-
 def train(settings: ExchangerSettings, wiring: Wiring, snapshots: Sequence[Snapshot]) -> Training:
-    model = _Recorder(settings, wiring)
+    coil = Exchanger(settings, wiring)
+    model = coil.metered
+    model.records = []
     for snapshot in snapshots:
-        model.step(snapshot)
-    if len(model.records) < paper.LEAST_POINTS:
+        coil.step(snapshot)
+    if len(records := model.records) < paper.LEAST_POINTS:
         raise TrainingError(
             f"it takes {paper.LEAST_POINTS} steady spells (of up to ten minutes each) with both flows running and an "
-            f"outlet temperature measured, and the data has {len(model.records)}"
+            f"outlet temperature measured, and the data has {len(records)}"
         )
     model.expectation.refit()
-    times_s, steady, surfaces, seconds = zip(*model.records, strict=True)
+    times_s, steady, surfaces, seconds = zip(*records, strict=True)
     points, labels = np.array(steady), _labels(np.array(times_s), snapshots, max(wiring.period_s, POINT_S))
     regimes = np.array([surface.regime or "unknown" for surface in surfaces])
     places = np.array([groups.features(p, p.heat_w, s.condensed) for p, s in zip(steady, surfaces, strict=True)])

@@ -13,7 +13,7 @@ from thermowatch.exchanger.point import LEAST_DRIVE_K, LEAST_RISE_K, OperatingPo
 from thermowatch.exchanger.settings import ExchangerSettings
 from thermowatch.learning.state import State, Stateful
 from thermowatch.online.baseline import Baseline, Observation, Reference
-from thermowatch.online.steady import POINT_S, SteadyGate, SteadyPoints
+from thermowatch.online.steady import Ended, SteadyGate, SteadyPoints
 from thermowatch.physics.ntu import counterflow_effectiveness
 
 # What coils are like, as (mean, standard deviation). The water's temperature is by the coil's direction.
@@ -109,7 +109,7 @@ class RoughCoil(Reference):
 class Unmetered(Stateful):
     """The water's flow is known by its meter, or else by its change of temperature, or else by the valve."""
 
-    saved = ("sources", "gate", "points", "unlearned_s", "health")
+    saved = ("sources", "gate", "points", "health")
 
     def __init__(self, settings: ExchangerSettings, wiring: Wiring, rated: OperatingPoint | None) -> None:
         self._settings, self._wiring, self._rated = settings, wiring, rated
@@ -118,7 +118,7 @@ class Unmetered(Stateful):
         self._opening = next((name for name in openings if name in wiring), "valve")
         names = (self._opening, "water_in_temperature", "air_flow", "fan_speed")
         self.sources = [name for name in names if name in wiring]
-        self.gate, self.unlearned_s = SteadyGate(settings.settling_time, len(_BANDS)), 0.0
+        self.gate = SteadyGate(settings.settling_time, wiring.period_s, len(_BANDS))
         self.reset_baseline()
 
     def reset_baseline(self) -> None:
@@ -142,24 +142,19 @@ class Unmetered(Stateful):
         self.gate.stop()
         self._take(time_s, self.points.end())
 
-    def step(self, snapshot: Snapshot, point: OperatingPoint, air: Air, step_s: float, estimate: Estimate) -> None:
+    def step(self, snapshot: Snapshot, point: OperatingPoint, air: Air, estimate: Estimate) -> None:
         """Judge a running coil, and then learn."""
         at, steady = self._read(snapshot, point, air), False
         if why := self._why_not(snapshot, at):
             self.stop(snapshot.time_s)
         else:
-            steady = self.gate.see((math.log(at.pace), math.log(at.opening), at.drive_k), _BANDS, step_s)
-            steady = steady and self.gate.running_s > step_s  # it may have started this very moment
+            steady = self.gate.see((math.log(at.pace), math.log(at.opening), at.drive_k), _BANDS)
         if why := why or self.health.why_not():
             estimate.lack(why, *HEALTH)
         else:
             give_health(self.health, 1, steady, estimate)
-        self.unlearned_s = min(self.unlearned_s + step_s, max(step_s, POINT_S)) * steady
-        if not steady:
-            self._take(snapshot.time_s, self.points.end())
-        elif "air_out_temperature" in snapshot.fresh:
-            self._take(snapshot.time_s, self.points.add(np.array(at), self.unlearned_s, self.gate))
-            self.unlearned_s = 0.0
+        is_fresh = "air_out_temperature" in snapshot.fresh
+        self._take(snapshot.time_s, self.points.see(at, self.gate.step_s * steady, is_fresh, self.gate))
 
     def _read(self, snapshot: Snapshot, point: OperatingPoint, air: Air) -> _Point:
         drive_k, direction = point.drive_k, self._settings.direction
@@ -183,7 +178,7 @@ class Unmetered(Stateful):
         is_telling = abs(at.drive_k) > LEAST_DRIVE_K and at.cooling_k * math.copysign(1, at.drive_k) >= LEAST_DRIVE_K
         return None if is_telling and at.pace > 0 and at.opening > 0 and not is_cracked else "the load is too light"
 
-    def _take(self, time_s: float, ended: list[tuple[np.ndarray, float]]) -> None:
+    def _take(self, time_s: float, ended: Ended) -> None:
         for row, seconds in ended:
             if row[2] * row[3] > 0:  # a mean over a change from heating to cooling says nothing
                 self.health.take(time_s, row, seconds)

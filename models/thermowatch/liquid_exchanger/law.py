@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from thermowatch.liquid_exchanger.streams import SIGMA_K, TEMPERATURES, Sensors, Streams
+from thermowatch.liquid_exchanger.streams import SIGMA_K, TEMPERATURES, Closure, Sensors
 from thermowatch.online.balance import mismatch
 from thermowatch.online.baseline import Observation, Reference
 from thermowatch.online.expectation import Law, Terms
@@ -41,16 +41,14 @@ class Point(NamedTuple):
         return cls(*(rows.T if rows.ndim > 1 else rows.tolist()))
 
     @classmethod
-    def measure(cls, sensors: Sensors, given: Streams, *, with_sigma: bool = False) -> "Point":
-        def least(streams: Streams) -> float:
-            return sensors.log_conductance(streams, SIGMA_K)
-
-        closed = sensors.close(given)
-        sigma = math.hypot(*sensors.shifts(given, least, TEMPERATURES)) if with_sigma else 0.0
-        if (apart := mismatch(*given.heats_w)) > 0:
+    def measure(cls, sensors: Sensors, at: Closure, *, with_sigma: bool = False) -> "Point":
+        closed, sigma = at.closed, sensors.conductance_sigma(at, SIGMA_K, TEMPERATURES) if with_sigma else 0.0
+        if (apart := mismatch(*at.sides_w)) > 0:
             sigma = math.hypot(sigma, apart / 2)
         inlets = (*sensors.films(closed), closed.drive_k, (closed.hot_in_c + closed.cold_in_c) / 2)
-        return cls._make((closed.hot_w_k, closed.cold_w_k, *inlets, closed.heat_w, least(closed), sigma))
+        return cls._make(
+            (closed.hot_w_k, closed.cold_w_k, *inlets, at.heat_w, sensors.log_conductance(at, SIGMA_K), sigma)
+        )
 
     @property
     def precision(self) -> Any:
@@ -60,16 +58,16 @@ class Point(NamedTuple):
 
 class Films(Law):
     width = len(Point._fields)
-    saved = ("fitted", "usual", "spreads")
+    saved = ("fitted", "usual", "spreads", "highest_w_k", "highest_w")
 
     def __init__(self, arrangement: str, changes_phase: list[bool]) -> None:
         self._effectiveness, self._changes_phase = ARRANGEMENTS[arrangement][0], changes_phase
         self._load_power = sum(power for power, has in zip(_LOAD_POWERS, changes_phase, strict=True) if has)
-        self.fitted: list[
-            float
-        ] = []  # log UA at the usual point, the log odds of the hot film's share, the load's power
+        # Log UA at the usual point, the log odds of the hot film's share, and the load's power.
+        self.fitted: list[float] = []
         self.usual: list[float] = []  # the mean logarithm of each side's film, or of the load where it changes phase
         self.spreads: list[float] = []
+        self.highest_w_k = self.highest_w = 0.0  # of the smaller capacity rate, and of the heat rate
 
     def log_conductance(self, at: Point, fitted: Any = None) -> Any:
         level, odds, load_power = self.fitted if fitted is None else fitted
@@ -94,6 +92,8 @@ class Films(Law):
         logs, trust = np.array(self.log_films(at)), np.sqrt(weights) * at.precision / _POINT_SIGMA
         usual = np.average(logs, axis=1, weights=weights)
         self.usual = usual.tolist()
+        self.highest_w_k = float(np.minimum(at.hot_w_k, at.cold_w_k).max())
+        self.highest_w = float(np.abs(at.heat_w).max())
         self.spreads = np.sqrt(np.average((logs.T - usual) ** 2, axis=0, weights=weights)).tolist()
 
         def misses(fitted: np.ndarray) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import math
 
-from thermowatch.learning.state import Stateful
 from thermowatch.liquid_exchanger.law import Films, Point
-from thermowatch.liquid_exchanger.streams import RATES, Sensors, Streams
+from thermowatch.liquid_exchanger.streams import RATES, Closure, Sensors, Streams
 from thermowatch.online.balance import MAX_MISMATCH, mismatch
+from thermowatch.online.sensors import Suspect
 
 _CHANGE_SIGMA = 0.05  # of log conductance, from what it was when the sides last agreed
 _LOSS_SIGMA, _LOSS_S = 0.15, 7 * 86_400.0  # after so long it may have fouled unseen; it seldom gains
@@ -15,56 +15,40 @@ _PROOF_S = 3600.0
 _MOST_STRANGE = 2.0  # standard deviations: a plant may be run at new flows
 
 
-def disagree(sensors: Sensors, given: Streams, share: float) -> bool:
-    """By more than this share, and more than the sensors' errors explain."""
-    hot_w, cold_w = given.heats_w
-    sigma_w = math.hypot(*(sensors.side_sigma_w(given, at) for at in RATES))
-    return mismatch(hot_w, cold_w) > share and abs(hot_w - cold_w) > 3 * sigma_w
-
-
-class Suspect(Stateful):
+class Arbiter(Suspect):
     """Each sensor is left out in turn. The wrong one is that without which the exchanger is most like itself."""
 
-    saved = ("place", "is_alone", "proof_s", "agreed_s", "shift")
+    saved = (*Suspect.saved, "is_alone", "agreed_s", "shift")
 
     def __init__(self) -> None:
-        self.place: int | None = None
-        self.is_alone = False  # or else it is only known to be on that side
-        self.proof_s, self.agreed_s = 0.0, -math.inf
-        self.shift = 0.0  # of log conductance from the law's, when the sides last agreed
+        super().__init__(_PROOF_S)
+        self.is_alone = False  # or else the fault is only known to be on that side
+        self.agreed_s, self.shift = -math.inf, 0.0  # when the sides last agreed, and log UA from the law's then
 
-    @property
-    def is_proven(self) -> bool:
-        return self.place is not None and self.is_alone and self.proof_s >= _PROOF_S
-
-    def see(self, sensors: Sensors, law: Films, given: Streams, time_s: float, seconds: float) -> None:
+    def see(self, sensors: Sensors, law: Films, read: Closure, time_s: float, seconds: float) -> None:
         """A steady sample with all six."""
         share = MAX_MISMATCH / (1 if self.place is None else 2)
-        if mismatch(*given.heats_w) <= share:
-            if law.fitted and math.isfinite(shift := _shift(law, Point.measure(sensors, given))):
+        if mismatch(*read.sides_w) <= share:
+            if law.fitted and math.isfinite(shift := _shift(law, Point.measure(sensors, read))):
                 self.agreed_s, self.shift = time_s, shift + (self.shift - shift) * math.exp(-seconds / _PROOF_S)
-            self.proof_s = min(self.proof_s, 2 * _PROOF_S) - seconds
-            if self.proof_s < _PROOF_S:
-                self.place, self.proof_s = None, 0.0
-        if not disagree(sensors, given, share):
+            self.acquit(seconds)
+        if not read.disagrees(share):
             return
         loss_sigma = math.hypot(_CHANGE_SIGMA, _LOSS_SIGMA * min(abs(time_s - self.agreed_s) / _LOSS_S, 1.0))
-        costs = [self._cost(sensors, law, given, place, loss_sigma) for place in range(6)]
+        costs = [self._cost(sensors, law, read.given, place, loss_sigma) for place in range(6)]
         best = costs.index(min(costs))
         rivals = [place for place, cost in enumerate(costs) if not cost > costs[best] + _MARGIN]
-        if self.is_proven:  # then only as long a run of evidence can overturn it
-            self.proof_s = min(self.proof_s + (seconds if self.place in rivals else -seconds), 2 * _PROOF_S)
-            return
-        if any(place // 3 != best // 3 for place in rivals):
-            self.place, self.proof_s = None, 0.0
-            return
-        self.proof_s = (self.proof_s if best == self.place else 0.0) + seconds
-        self.place, self.is_alone = best, len(rivals) == 1
+        if self.is_proven and self.place not in rivals:
+            self.acquit(seconds)
+        else:
+            self.is_alone = self.is_proven or len(rivals) == 1
+            is_one_side = self.is_proven or all(place // 3 == best // 3 for place in rivals)
+            self.accuse(is_one_side, seconds, best, is_sure=self.is_alone)
 
     def _cost(self, sensors: Sensors, law: Films, given: Streams, place: int, loss_sigma: float) -> float:
         """As a χ², how unlikely it is that this sensor is the wrong one."""
-        closed = sensors.close(rest := given.without(place))
-        if not (closed.hot_w_k > 0 and closed.cold_w_k > 0 and closed.is_possible):
+        closed = (rest := sensors.close(given.without(place))).closed
+        if not (closed.hot_w_k > 0 and closed.cold_w_k > 0 and rest.is_possible):
             return math.inf
         if math.isnan((at := Point.measure(sensors, rest)).log_conductance):
             return math.inf

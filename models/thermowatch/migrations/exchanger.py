@@ -19,8 +19,8 @@ def _from_1(record: Record) -> None:
         state["health"] = _baseline(state["health"])
         state["balance"] |= {"check": state["balance"].pop("air_j"), "main": state["balance"].pop("water_j")}
         state["gate"], state["points"] = {"running_s": state.pop("settling")["running_s"]}, {}
-        state |= {"unmetered": {}, "pinned_k": 0.0, "fan_heat": {}, "valves": {}, "sensors": {}}
-        del state["blocks"]
+        del state["blocks"], state["unlearned_s"]
+        record["model"] = {"metered": state, "unmetered": {}, "instruments": {}}
 
 
 def _expectation(learner: Record, spread: Record) -> Record:

@@ -14,7 +14,10 @@ _FORGOTTEN = 5.0  # so many settling times on, the last sample says nothing of t
 _NOISE_SIGMAS, _NOISE_SAMPLES = 3.0, 30
 _BEND_PER_SIGMA = 1.95  # the mean size of a second difference of white noise
 _JUMP_SAMPLES = 10
+_GAP_PERIODS = 1.5  # a step was missed
 _POINT_TOLERANCES = 2.5  # a point ends when an input has moved this far from its start
+
+Ended = list[tuple[np.ndarray, float]]  # points, each with its seconds
 
 
 class _Input(Stateful):
@@ -51,36 +54,48 @@ class SteadyGate(Stateful):
     data in which they mostly do is a table of separate steady points.
     """
 
-    saved = ("inputs", "running_s", "jumping")
+    saved = ("inputs", "running_s", "unseen_s", "jumping", "is_steady")
 
-    def __init__(self, settling_s: float, inputs: int, sluggish: Sequence[int] = ()) -> None:
-        self._settling_s, self._sluggish = settling_s, sluggish
+    def __init__(self, settling_s: float, period_s: float, inputs: int, sluggish: Sequence[int] = ()) -> None:
+        self._settling_s, self._period_s, self._sluggish = settling_s, period_s, sluggish
         self.inputs = tuple(_Input() for _ in range(inputs))
-        self.running_s = self.jumping = 0.0  # the second is the share of recent samples that jumped
+        self.jumping = 0.0  # the share of recent samples that jumped
+        self.step_s, self.is_gap = period_s, False  # the time that the last sample stands for
+        self.stop()
 
     @property
     def is_table(self) -> bool:
         return self.jumping > 0.5
 
     def stop(self) -> None:
-        """After a gap, or while the plant is off."""
-        self.running_s = 0.0
+        """While the plant is off."""
+        self.running_s, self.unseen_s, self.is_steady = 0.0, 0.0, False
         for each in self.inputs:
             each.stop()
 
-    def see(self, values: Sequence[float], bands: Sequence[float], step_s: float) -> bool:
-        steps, is_first = step_s / self._settling_s, not self.running_s
+    def wait(self, elapsed_s: float) -> None:
+        """At every step, before `see`. Anything may have happened in a gap, so the plant must then settle again."""
+        self.unseen_s += elapsed_s
+        self.is_gap = elapsed_s > max(_GAP_PERIODS * self._period_s, self._settling_s)
+        if self.is_gap:
+            self.stop()
+
+    def see(self, values: Sequence[float], bands: Sequence[float]) -> bool:
+        is_first = not self.running_s
+        self.step_s, self.unseen_s = self._period_s if is_first else self.unseen_s, 0.0
+        steps = self.step_s / self._settling_s
         for each, value, band in zip(self.inputs, values, bands, strict=True):
             each.see(value, band, steps)
-        self.running_s += step_s
+        self.running_s += self.step_s
         if self._sluggish and not is_first:
             jumped = any(abs(self.inputs[at].change) > bands[at] for at in self._sluggish)
             samples = min(max(each.samples for each in self.inputs) + 1, _JUMP_SAMPLES)
             self.jumping += (jumped - self.jumping) / samples
-        if steps >= _FORGOTTEN or self.is_table:
-            return True
-        is_moving = any(abs(each.quick - each.lagging) > each.tolerance for each in self.inputs)
-        return self.running_s > 2 * self._settling_s and not is_moving
+        # A plant that was off a step ago may have started this very moment, however long the period.
+        has_run = self.running_s > 2 * self._settling_s and (self.is_gap or not is_first)
+        is_moving = steps < _FORGOTTEN and any(abs(each.quick - each.lagging) > each.tolerance for each in self.inputs)
+        self.is_steady = self.is_table or (has_run and not is_moving)
+        return self.is_steady
 
     def has_left(self, start: Sequence[float]) -> bool:
         """Whether the inputs are now clearly elsewhere."""
@@ -91,16 +106,27 @@ class SteadyGate(Stateful):
 class SteadyPoints(Stateful):
     """Means of steady samples, each over one operating point and at most `POINT_S`. They are what is learned from."""
 
-    saved = ("sums", "seconds", "start")
+    saved = ("sums", "seconds", "start", "unlearned_s")
 
     def __init__(self) -> None:
         self.sums, self.seconds = np.zeros(0), 0.0
         self.start: list[float] = []
+        self.unlearned_s = 0.0  # steady time since the last fresh reading
 
-    def add(
-        self, sample: np.ndarray, seconds: float, gate: SteadyGate, longest_s: float = POINT_S
-    ) -> list[tuple[np.ndarray, float]]:
-        """The points that this sample ends, each with its seconds. A row of a table is a whole point."""
+    def weigh(self, steady_s: float, is_fresh: bool) -> float:
+        """The steady time that a fresh reading stands for; 0 for a held one. `steady_s` is 0 in a transient."""
+        seconds = min(self.unlearned_s + steady_s, max(steady_s, POINT_S)) if steady_s else 0.0
+        self.unlearned_s = 0.0 if is_fresh else seconds
+        return seconds if is_fresh else 0.0
+
+    def see(self, sample: Sequence[float], steady_s: float, is_fresh: bool, gate: SteadyGate) -> Ended:
+        """Weigh a sample and add it. A transient ends the point."""
+        if seconds := self.weigh(steady_s, is_fresh):
+            return self.add(np.array(sample), seconds, gate)
+        return [] if steady_s else self.end()
+
+    def add(self, sample: np.ndarray, seconds: float, gate: SteadyGate, longest_s: float = POINT_S) -> Ended:
+        """The points that this sample ends. A row of a table is a whole point."""
         if gate.is_table:
             return [*self.end(), (sample, max(seconds, POINT_S))]
         ended = self.end() if self.start and gate.has_left(self.start) else []
@@ -108,6 +134,6 @@ class SteadyPoints(Stateful):
         self.seconds, self.start = self.seconds + seconds, self.start or [each.quick for each in gate.inputs]
         return ended + self.end() if self.seconds >= longest_s else ended
 
-    def end(self) -> list[tuple[np.ndarray, float]]:
-        seconds, self.seconds, self.start = self.seconds, 0.0, []
+    def end(self) -> Ended:
+        seconds, self.seconds, self.unlearned_s, self.start = self.seconds, 0.0, 0.0, []
         return [(self.sums / seconds, seconds)] if seconds >= SHORTEST_POINT_S else []

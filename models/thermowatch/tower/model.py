@@ -34,7 +34,7 @@ from thermowatch.tower.sides import Sides
 from thermowatch.tower.weather import DISAGREES, Stations
 
 _PLANT_SIGNALS = (*WATER_SIGNALS, *FAN_SIGNALS, "air_flow", "exhaust_temperature")
-_PRESENT = ("sensors", "gate", "seen_s", "is_steady", "compared_s", "outlying")
+_PRESENT = ("sensors", "gate", "compared_s", "outlying")
 _OUTLIER_IS_FAULT_S = 4 * 3600.0  # a storm over one station passes sooner
 _SETTLING_S = POINT_S / 5  # of the fill and the basin
 # Each moves the cold water or the power by about its own error. The first three cannot jump in a running tower.
@@ -58,8 +58,8 @@ class Tower(Model):
         self._restart()
 
     def _restart(self) -> None:
-        self.gate, self.is_steady = SteadyGate(_SETTLING_S, len(_BANDS) + 4, sluggish=range(len(_BANDS))), False
-        self.seen_s = self.compared_s = -math.inf
+        self.gate = SteadyGate(_SETTLING_S, self._wiring.period_s, len(_BANDS) + 4, sluggish=range(len(_BANDS)))
+        self.compared_s = -math.inf
         self.outlying: dict[str, float] = {}  # since when each station has been left out
         for part in (self.performance, self.camera, self.fusion, self.sensors, self.make_up):
             part.restart()
@@ -113,19 +113,15 @@ class Tower(Model):
     def _check_steadiness(
         self, snapshot: Snapshot, point: OperatingPoint | str, water_kg_s: float, wet_bulb_c: float
     ) -> None:
-        if snapshot.elapsed_s > 1.5 * self._wiring.period_s:  # anything may have happened in a gap
-            self.gate.stop()
-            self.seen_s, self.is_steady = -math.inf, False
+        self.gate.wait(snapshot.elapsed_s)
         if snapshot.fresh.isdisjoint(_PLANT_SIGNALS):
             return
         fans = math.nan if isinstance(point, str) else point.draft.relative_flow(self._tower)
         flows = [math.log(max(flow, 1e-9)) for flow in (water_kg_s, fans, snapshot.values["air_flow"])]
         if is_bypassed(snapshot):  # the basin must settle again once it shuts
             self.gate.stop()
-        step_s = snapshot.time_s - self.seen_s if snapshot.time_s > self.seen_s > -math.inf else self._wiring.period_s
         values = [*(snapshot.values[name] for name in _BANDS), wet_bulb_c, *flows]
-        self.is_steady = self.gate.see(values, (*_BANDS.values(), _WET_BULB_BAND_K, *[_FLOW_BAND] * 3), step_s)
-        self.seen_s = snapshot.time_s
+        self.gate.see(values, (*_BANDS.values(), _WET_BULB_BAND_K, *[_FLOW_BAND] * 3))
 
     def _give_performance(
         self, snapshot: Snapshot, point: OperatingPoint | str, water_kg_s: float, wet_bulb_c: float, estimate: Estimate
@@ -136,7 +132,7 @@ class Tower(Model):
             estimate.lack(str(inlet), EXPECTED, CAPABILITY, MERKEL)
             return None
         expected, cold_c = self.performance.expect(inlet, estimate), snapshot.values["water_out_temperature"]
-        self.performance.learn(snapshot, inlet, self.gate, self.is_steady)
+        self.performance.learn(snapshot, inlet, self.gate)
         if why := snapshot.lacks("water_out_temperature"):
             estimate.lack(why, CAPABILITY, MERKEL)
         else:
@@ -174,7 +170,7 @@ class Tower(Model):
         measured = if_clear(water) if source == power.WATER else None
 
         # The two sides check each other.
-        is_new = self.is_steady and "water_out_temperature" in snapshot.fresh and not too_cold
+        is_new = self.gate.is_steady and "water_out_temperature" in snapshot.fresh and not too_cold
         if is_new := is_new and is_news(time_s, self.compared_s, self.gate.is_table):
             self.compared_s = time_s
             if measured and clear_air:
@@ -182,7 +178,7 @@ class Tower(Model):
         parted = self.sides.report(estimate) if measured and clear_air else 0.0
 
         # Blend, and only then learn.
-        sides = power.uncorrected(point, air, seen, self.networks, self.is_steady)
+        sides = power.uncorrected(point, air, seen, self.networks, self.gate.is_steady)
         sources = self.fusion.sources(if_clear(water), sides)
         fused, network = self.fusion.combine(sources)
         power.give_best(fused, {source: water, "air side": air, "plume": from_plume}, parted, estimate)

@@ -108,7 +108,7 @@ class Performance(Stateful):
         estimate.give(EXPECTED, *expected.ranged)
         return expected
 
-    def learn(self, snapshot: Snapshot, inlet: Inlet, gate: SteadyGate, is_steady: bool) -> None:
+    def learn(self, snapshot: Snapshot, inlet: Inlet, gate: SteadyGate) -> None:
         """After `expect`. Means are learned, but one sample is scored for each: the interval is for single samples."""
         time_s, cold_c, period_s = snapshot.time_s, snapshot.values["water_out_temperature"], self._wiring.period_s
         if "water_out_temperature" not in snapshot.fresh:
@@ -116,7 +116,7 @@ class Performance(Stateful):
             return
         seconds, self.sampled_s, self.unchecked_s = min(time_s - self.sampled_s, max(period_s, POINT_S)), time_s, 0.0
         is_plausible = max(inlet.wet_bulb_c - Z90 * ONE_STATION_SIGMA_K, 1.0) < cold_c < inlet.hot_c - WORKING_RANGE_K
-        if is_plausible and is_steady:
+        if is_plausible and gate.is_steady:
             if (points := self.points.add(np.array([*inlet, cold_c]), seconds, gate)) and self._parts:
                 expected_c, sigma_k = self.cold_water.blend.combine(self._parts)
                 self.score.add(cold_c - expected_c, sigma_k)

@@ -1,10 +1,10 @@
 """Sensors that read next to nothing, where the air or the water shows that this cannot be."""
 
-import math
 from dataclasses import replace
 
 from thermowatch.contract import Estimate, Snapshot, Wiring
 from thermowatch.learning.state import Stateful
+from thermowatch.online.sensors import Suspect, without
 from thermowatch.tower.draft import read_draft
 from thermowatch.tower.point import WORKING_RANGE_K
 from thermowatch.tower.settings import FAN_SIGNALS, TowerSettings
@@ -28,7 +28,7 @@ _REWARMED_K = 0.3  # more than a thermometer's noise
 class Sensors(Stateful):
     """Each check gives the snapshot without what it has found false."""
 
-    saved = ("humidities", "crawling_s", "stop", "mean_kg_s", "most_fan_w")
+    saved = ("humidities", "fans", "meter", "stop", "mean_kg_s", "most_fan_w")
 
     def __init__(self, tower: TowerSettings, wiring: Wiring) -> None:
         self._tower, self._wiring = tower, wiring
@@ -37,14 +37,15 @@ class Sensors(Stateful):
 
     def restart(self) -> None:
         self.humidities: dict[int, float] = {}  # the last of each station that was believed
-        self.crawling_s = self.mean_kg_s = self.most_fan_w = 0.0
-        self.stop: list[float] = []  # seconds of no flow, the range then, the coolest hot water, and 1 once it is named
+        self.fans, self.meter = Suspect(_SETTLED_S), Suspect(_STAGNANT_S)
+        self.mean_kg_s = self.most_fan_w = 0.0
+        self.stop: list[float] = []  # the range when the meter fell to zero, and the coolest hot water since
 
     def check_humidity(self, snapshot: Snapshot, estimate: Estimate) -> Snapshot:
         for at, humidity in enumerate(snapshot.lists["humidity"]):
             fell = humidity < _HYGROMETER_ERROR < self.humidities.get(at, 0.0) / _MOST_DRYING
             if fell or humidity < DRIEST:
-                snapshot = _without(snapshot, "humidity", at, FELL_TO_NOTHING if fell else TOO_DRY, estimate)
+                snapshot = _named(snapshot, "humidity", at, FELL_TO_NOTHING if fell else TOO_DRY, estimate)
             else:
                 self.humidities[at] = humidity
         return snapshot
@@ -65,14 +66,13 @@ class Sensors(Stateful):
         name = "fan_speeds" if "fan_speeds" in self._wiring else "fan_speed"
         speeds = snapshot.lists.get(name) or [snapshot.values[name]]
         fastest = max((speed for speed in speeds if speed == speed), default=0.0)
-        needed_s = _BASIN_S if usual else _SETTLED_S
         if not 0 < fastest <= _FULL_SPEED_AS_PERCENT or snapshot.values["water_flow"] <= 0:
-            self.crawling_s = 0.0
-        elif self.crawling_s <= needed_s:
-            is_cooled = _effectiveness(snapshot, wet_bulb_c) > max(_STILL_AIR_EFFECTIVENESS, _AS_USUAL * usual)
-            self.crawling_s = (self.crawling_s + self._wiring.period_s) * is_cooled
-        for at in range(len(speeds)) if self.crawling_s > needed_s else ():
-            snapshot = _without(snapshot, name, at, TOO_SLOW, estimate)
+            self.fans.acquit()
+            return snapshot
+        is_cooled = _effectiveness(snapshot, wet_bulb_c) > max(_STILL_AIR_EFFECTIVENESS, _AS_USUAL * usual)
+        if self.fans.accuse(is_cooled, self._wiring.period_s, is_sure=not usual or self.fans.seconds >= _BASIN_S):
+            for at in range(len(speeds)):
+                snapshot = _named(snapshot, name, at, TOO_SLOW, estimate)
         return snapshot
 
     def check_meter(
@@ -80,19 +80,19 @@ class Sensors(Stateful):
     ) -> Snapshot:
         """Still water only drifts towards its surroundings. Flowing water holds its range, or warms with the load."""
         if water_kg_s != 0 or not self._seems_to_run(snapshot, wet_bulb_c, usual):
+            self.meter.acquit()
             self.stop = []
             return snapshot
         hot_c = snapshot.values["water_in_temperature"]
         range_k = hot_c - snapshot.values["water_out_temperature"]
-        seconds, first_k, coolest_c, is_named = self.stop or (0.0, range_k, hot_c, 0.0)
+        first_k, coolest_c = self.stop or (range_k, hot_c)
+        self.stop = [first_k, min(coolest_c, hot_c)]
         is_heated = hot_c > coolest_c + _REWARMED_K
         is_held = self._watches_fans and range_k > _RANGE_HELD * first_k
-        is_named = is_named or float(seconds >= _STAGNANT_S and (is_heated or is_held))
-        self.stop = [seconds + self._wiring.period_s, first_k, min(coolest_c, hot_c), is_named]
-        if is_named:
-            return _without(snapshot, "water_flow", 0, STILL_COOLED, estimate)
+        if self.meter.accuse(1.0, self._wiring.period_s, is_sure=is_heated or is_held):
+            return _named(snapshot, "water_flow", 0, STILL_COOLED, estimate)
         if self._watches_fans and range_k > _AS_USUAL * first_k:  # it is too soon to say which
-            return _without(snapshot, "water_flow", 0, STILL_COOLED, None)
+            return without(snapshot, "water_flow", f"water_flow {STILL_COOLED}")
         return snapshot
 
     def steadied(self, water_kg_s: float, sigma: float) -> float:
@@ -117,11 +117,6 @@ def _effectiveness(snapshot: Snapshot, wet_bulb_c: float) -> float:
     return (hot_c - cold_c) / (hot_c - wet_bulb_c) if is_cooled else 0.0
 
 
-def _without(snapshot: Snapshot, signal: str, entry: int, why: str, named_in: Estimate | None) -> Snapshot:
-    if named_in:
-        named_in.bad_signals[signal, entry] = why
-    if signal in snapshot.lists:
-        values = [math.nan if at == entry else value for at, value in enumerate(snapshot.lists[signal])]
-        return replace(snapshot, lists=snapshot.lists | {signal: values})
-    reason = f"{signal} is bad ({why})" if named_in else f"{signal} {why}"
-    return replace(snapshot, values=snapshot.values | {signal: math.nan}, why=snapshot.why | {signal: reason})
+def _named(snapshot: Snapshot, signal: str, entry: int, why: str, estimate: Estimate) -> Snapshot:
+    estimate.bad_signals[signal, entry] = why
+    return without(snapshot, signal, f"{signal} is bad ({why})", entry)

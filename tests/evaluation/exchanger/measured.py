@@ -114,7 +114,7 @@ def aachen_split(coil, plant_text=AACHEN_PLANT):
 
 
 def part_errors(model, unseen):
-    parts = [model.expectation.parts(point) for point in unseen.points]
+    parts = [model.metered.expectation.parts(point) for point in unseen.points]
     return [unseen.error_percent(np.array([each[name].value for each in parts])) for name in PARTS]
 
 
