@@ -16,7 +16,7 @@ from tests.evaluation.tank.balance import (
     held,
     modes,
 )
-from tests.evaluation.tank.cases import Case, column, example, moving_front
+from tests.evaluation.tank.cases import CAMPUS_SIX, Case, campus, column, example, moving_front
 from tests.evaluation.tank.faults import raised, with_fault
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulated, row, simulated_rows
 from thermowatch.engine.examples import example_plant
@@ -176,6 +176,13 @@ def test_two_tanks_in_parallel_are_one_store():
         for sides in [(("east", 40 + minute / 6), ("west", 50 + minute / 30))]
     ]
     assert replay(text, rows)[-1].values[POWER] == pytest.approx(988 * 4181 * (10 + 2) / HOUR_S, rel=0.03)
+
+
+def test_the_probes_alone_follow_the_campus_tanks_metered_power():
+    metered_w = column(campus().replay(), POWER)
+    for probes, least_r2 in ((None, 0.86), (CAMPUS_SIX, 0.77)):
+        inferred_w = column(campus().replay(probes, flow=False), POWER)
+        assert 1 - np.nanmean((inferred_w - metered_w) ** 2) / metered_w.var() > least_r2
 
 
 @pytest.mark.parametrize("name", HEATERS)

@@ -25,7 +25,7 @@ def test_a_daily_habit_is_learned():
 
 def test_the_campus_tank_is_forecast_better_than_by_the_plain_rules():
     of_persistence, of_yesterday, holds = forecast_scores(campus().replay(), 2, 6)
-    assert of_persistence < 0.66 and of_yesterday < 0.9 and holds > 0.8
+    assert of_persistence < 0.62 and of_yesterday < 0.9 and holds > 0.8
 
 
 def test_weekends_are_learned_by_the_local_clock_across_its_change():
@@ -37,8 +37,8 @@ def test_weekends_are_learned_by_the_local_clock_across_its_change():
     settings = parse_plant(example().replace('"UTC"', '"America/Chicago"')).assets["tank"].settings
     forecast, errors = Forecast(settings, learns=True), []
     for time_s in 1_791_262_800 + np.arange(0, 34 * DAY_S, 1800):  # the clocks change on the 27th day
-        ahead = forecast.step(time_s, charge(time_s), (charge(time_s) - charge(time_s - 60)) / 60)
-        errors.append(abs(ahead[2].value - charge(time_s + 6 * HOUR_S)))
+        ahead, _ = forecast.step(time_s, charge(time_s), (charge(time_s) - charge(time_s - 60)) / 60)
+        errors.append(abs(ahead[2] - charge(time_s + 6 * HOUR_S)))
     assert np.mean(errors[-7 * 48 :]) < 0.03
 
 

@@ -99,7 +99,7 @@ class Tank(Model):
             port.fill(warmths, reaches)
         inventory = take_inventory(warmths, reaches, vessel, level)
         # 6. Balance the energy, for the power and the loss.
-        change = self.flow.storage.change(readings, level, seconds) if is_new else None
+        change = self.flow.storage.change((places, working), inventory.charge, level, seconds) if is_new else None
         self.losses.read(snapshot, 1 - inventory.charge if vessel.stores_cold else inventory.charge)
         operation = self.flow.operation(snapshot, change, warmths, self.tracker, self.losses)
         report.inventory(estimate, inventory, operation, (places, working), self.surface)
@@ -195,7 +195,7 @@ class Tank(Model):
             estimate.lack(estimate.unknown.get("state_of_charge_ratio", "the mode is not known yet"), FORECAST)
             return None
         level = self.surface.place
-        self._report.forecast(estimate, self.forecast.step(time_s, charge, now.power[0] / level))
+        estimate.give(FORECAST, *self.forecast.step(time_s, charge, now.power[0] / level))
         is_wanted = self._report.watches(time_s) and self.forecast.is_proven
         return self.forecast.time_left_s(held.usable_energy / level) if is_wanted else None
 

@@ -14,11 +14,10 @@ from thermowatch.tank.meter import Meter
 from thermowatch.tank.ports import Port
 from thermowatch.tank.settings import TankSettings
 from thermowatch.tank.storage import Change, Storage
-from thermowatch.tank.trend import Motion, Trend
-from thermowatch.tank.vessel import Vessel
+from thermowatch.tank.trend import Trend
+from thermowatch.tank.vessel import Probes, Vessel
 
 Mode = Literal["charging", "discharging", "idle"]
-_LEAST_PATIENCE = 0.01  # in turnovers
 _COIL_SIGMA, _CONSTANT_SIGMA = 0.05, 0.25
 _SOUND_MISMATCH = 0.2  # that a meter, a tank's stated size and its unseen ends may add up to
 _TALLY_MEMORY = 0.5  # of the capacity
@@ -42,10 +41,9 @@ class Balance(Stateful):
 
     def __init__(self, settings: TankSettings, wiring: Wiring, vessel: Vessel) -> None:
         self._vessel, self._has_coil = vessel, "heat_input" in wiring
-        self._places: list[float] = vessel.probe_places.tolist()
         self._coil_sigma = _CONSTANT_SIGMA if "heat_input" in wiring.constants else _COIL_SIGMA
         self.meter, self.storage = Meter(settings, wiring, vessel), Storage(vessel)
-        self.trend = Trend(_LEAST_PATIENCE * vessel.turnover_s)
+        self.trend = Trend(vessel)
         self.ports = Port(vessel, wiring, on_top=False), Port(vessel, wiring, on_top=True)
         self._has_pipes = all(port.pipe in wiring and port.pipe not in wiring.constants for port in self.ports)
         self.forget()
@@ -58,9 +56,7 @@ class Balance(Stateful):
         self.unmetered = False  # whether that is more than their errors allow
         self.is_borne_out = False  # whether the trend has enough behind it to stand against meters that show no flow
 
-    def follow(
-        self, probes: tuple[list[float], list[float]], level: float, risen: float | None, seconds: float
-    ) -> None:
+    def follow(self, probes: Probes, level: float, risen: float | None, seconds: float) -> None:
         """`risen` is how far the meter has moved the water since the last profile; None if this one is not new."""
         for port in self.ports:
             port.look(*probes, level)
@@ -79,7 +75,7 @@ class Balance(Stateful):
         errors = sigma * carried, flow * top.sigma, flow * bottom.sigma, self._coil_sigma * coil
         measured = Prediction(carried + coil, math.hypot(*errors))
         if change:
-            self._book(change, self._motion(tracker, change), measured, losses, is_active=bool(flow or coil))
+            self._book(change, tracker, measured, losses, is_active=bool(flow or coil))
             if change.is_layered and change.step > _SMALLEST_DIFFERENCE:
                 under, over = self._waters(snapshot, warmths, meter.raw) if meter.raw and not flow else (bottom, top)
                 claimed = meter.raw * (over.value - under.value) * change.seconds
@@ -122,13 +118,6 @@ class Balance(Stateful):
         under, over = self.ports
         return under.water(snapshot, risen, warmths.item(bottom)), over.water(snapshot, risen, warmths.item(top))
 
-    def _motion(self, tracker: Tracker, change: Change) -> Motion:
-        if (front := tracker.front) is None or not tracker.speed:
-            return Motion(math.nan, is_hidden=False)
-        vessel, step = self._vessel, max(front.over - front.under, change.step)  # lesser steps move with the main one
-        nearest = min(abs(place - front.centre) for place in self._places)
-        return Motion(vessel.charging_rise * tracker.speed * step / vessel.turnover_s, nearest > front.width / 2)
-
     def _coil(self, snapshot: Snapshot, losses: Losses) -> float:
         """A trickle that the walls would dwarf is a meter's zero error, or the standby of its controls."""
         if not self._has_coil:
@@ -136,15 +125,16 @@ class Balance(Stateful):
         coil = -self._vessel.charging_rise * snapshot.values["heat_input"] / self._vessel.capacity_j
         return coil if abs(coil) > losses.trickle else 0.0
 
-    def _book(self, change: Change, front: Motion, measured: Prediction, losses: Losses, *, is_active: bool) -> None:
+    def _book(self, change: Change, tracker: Tracker, measured: Prediction, losses: Losses, *, is_active: bool) -> None:
         before, self.measured = self.measured, measured.value if is_active else 0.0
         way = self.trend.way
         if before and not is_active:  # what the meters have counted is not to be counted again
             self.trend.forget()
         else:
-            self.trend.add(change, front, *losses.bounds(is_metered=self.meter.is_sound and self.meter.sees_both_ways))
-        is_borne_out = self.storage.is_borne_out(self.trend.way if self.trend.way == way else 0, change)
-        self.is_borne_out = is_borne_out or bool(self.is_borne_out and self.storage.anchors)
+            is_metered = self.meter.is_sound and self.meter.sees_both_ways
+            self.trend.add(change, tracker, *losses.bounds(is_metered=is_metered))
+        way = way if way == self.trend.way else 0
+        self.is_borne_out = bool(way and self.is_borne_out) or self.storage.is_borne_out(way, change)
         if before * self.measured <= 0:
             self.tally, self.unmetered = [0.0, 0.0], False
             return

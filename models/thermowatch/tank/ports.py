@@ -8,7 +8,7 @@ import numpy as np
 from thermowatch.contract import Snapshot, Wiring
 from thermowatch.learning.state import Stateful
 from thermowatch.online.prediction import Prediction
-from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
+from thermowatch.tank.vessel import LAYERS, Vessel
 
 _SENSOR_SIGMA_K, _CONSTANT_SIGMA = 0.15, 0.15  # the second is of the design span
 _INLET_ZONE = 0.03  # of the volume, in which what enters is stirred in
@@ -89,9 +89,9 @@ class Port(Stateful):
         if self._step:
             reaches[self._gap] = np.maximum(reaches[self._gap], _STALLED_REACH * self._step)
         if self.travels:
-            edges = sorted((self._probe, self._probe + self.outward * self._distance))
-            layers = slice(*(min(max(round(edge * LAYERS), 0), LAYERS) for edge in edges))
-            warmths[layers] = self._beyond(np.abs(LAYER_PLACES[layers] - self._probe), warmths[layers])
+            probe, port = round(self._probe * LAYERS), round((self._probe + self.outward * self._distance) * LAYERS)
+            for layer in range(probe, min(port, LAYERS)) if self.outward > 0 else range(max(port, 0), probe):
+                warmths[layer] = self._beyond(abs((layer + 0.5) / LAYERS - self._probe), warmths.item(layer))
 
     def water(self, snapshot: Snapshot, risen: float, end: float) -> Prediction:
         """Its warmth, while the water rises or sinks. `end` is that of the profile's layer at the connection."""
@@ -99,14 +99,17 @@ class Port(Stateful):
             return Prediction(self._vessel.warmth(pipe_c), self._pipe_sigma)
         if risen * self.outward < 0:
             return self._entering()
-        leaving = float(self._beyond(self._distance, end)) if self.travels else end
+        leaving = self._beyond(self._distance, end) if self.travels else end
         return Prediction(leaving, math.hypot(self._sigma, (leaving - self._reading) / 3, _DRAWN_ACROSS * self._step))
 
-    def _beyond(self, distances: np.ndarray | float, unseen: np.ndarray | float) -> np.ndarray:
+    def _beyond(self, distance: float, unseen: float) -> float:
         """`unseen` serves where the water passed before the probe was watched."""
-        then = self.travel - distances
-        seen = np.interp(then, [*self.travels, self.travel + 1e-9], [*self.passed, self._reading])
-        return np.where((then < self.travels[0]) & (self.outward * (unseen - seen) > 0), unseen, seen)
+        then, travels, passed = self.travel - distance, self.travels, self.passed
+        at = bisect_right(travels, then)
+        if not at:
+            return unseen if self.outward * (unseen - passed[0]) > 0 else passed[0]
+        travel, warmth = (travels[at], passed[at]) if at < len(travels) else (self.travel + 1e-9, self._reading)
+        return warmth + (passed[at - 1] - warmth) * (travel - then) / (travel - travels[at - 1])
 
     def _entering(self) -> Prediction:
         """The probe's reading, moved towards what usually enters for as long as the new water is still on its way."""

@@ -6,7 +6,7 @@ from thermowatch.contract import Estimate
 from thermowatch.online.prediction import Prediction
 from thermowatch.tank.front import Tracker
 from thermowatch.tank.inventory import Inventory
-from thermowatch.tank.kind import CLASS, COEFFICIENT, FORECAST, HEIGHT, LOSS, THICKNESS
+from thermowatch.tank.kind import CLASS, COEFFICIENT, HEIGHT, LOSS, THICKNESS
 from thermowatch.tank.level import Surface
 from thermowatch.tank.losses import Losses
 from thermowatch.tank.meter import Meter
@@ -160,11 +160,6 @@ class Report:
             baseline_m, recent_m = both_m
             estimate.give("thickness_ratio", recent_m / baseline_m)
             estimate.observe("thickening", recent_m / baseline_m, recent_m=recent_m, baseline_m=baseline_m)
-
-    def forecast(self, estimate: Estimate, ahead: list[Prediction]) -> None:
-        ranges = [each.ranged[1] for each in ahead]
-        interval = [max(low, 0.0) for low, _ in ranges], [min(high, 1.0) for _, high in ranges]
-        estimate.give(FORECAST, [each.value for each in ahead], interval)
 
     def watches(self, time_s: float) -> bool:
         """Whether a peak is on, or near."""

@@ -21,6 +21,8 @@ _SPREADING_M2_S = 13.1 * 1.4e-7
 LAYERS = 50  # of equal volume
 LAYER_PLACES = (np.arange(LAYERS) + 0.5) / LAYERS
 
+Probes = tuple[list[float], list[float]]  # the places and the warmths of those that work, from the floor up
+
 
 class Vessel:
     def __init__(self, settings: TankSettings) -> None:
