@@ -26,4 +26,5 @@ def test_help_imports_no_library_but_the_one_that_prints_it():
 def test_a_fault_at_the_end_of_a_plant_file_is_told_without_the_models(tmp_path, command):
     (path := tmp_path / "plant.toml").write_text(f"{example_plant(KIND_NAMES)}perod = 1\n", encoding="utf-8")
     done, modules = imported(command, path)
-    assert done.returncode == 2 and "did you mean 'period'" in done.stderr and not modules & HEAVY
+    assert done.returncode == 2 and "did you mean 'period'" in done.stderr
+    assert not modules & {*HEAVY, "pint", "tornado"}

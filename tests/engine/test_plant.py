@@ -4,7 +4,7 @@ from tests.support.toy import toy_plant
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
-from thermowatch.engine.units import conversion
+from thermowatch.engine.units import _GAINS, _by_pint, _for_pint, conversion
 
 pytestmark = pytest.mark.usefixtures("toy")
 
@@ -88,3 +88,10 @@ def test_units_as_plant_people_write_them(unit, quantity, given, expected):
 def test_a_unit_that_would_mislead_is_refused(unit, quantity):
     with pytest.raises(ValueError, match="is not a unit of"):
         conversion(unit, quantity)
+
+
+def test_the_units_that_need_no_pint_are_exactly_as_it_gives_them():
+    """A held value outlives a restart only if its gain is the same."""
+    for quantity, gains in _GAINS.items():
+        for unit in gains:
+            assert repr(conversion(unit, quantity)) == repr(_by_pint(_for_pint(unit), quantity))

@@ -11,8 +11,6 @@ from thermowatch.cli.common import PlantPath, stop_on_signal
 from thermowatch.engine.schema import Http, PlantError, validate
 from thermowatch.errors import BadInput
 from thermowatch.files.plant_file import load_plant
-from thermowatch.service.http import serving
-from thermowatch.service.service import Service
 
 log = logging.getLogger(__name__)
 Listen = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Where to serve the metrics and the page.")]
@@ -35,6 +33,10 @@ def run(
     if plant.sources and not any(source.topic for source in plant.sources.values()):
         raise BadInput(f"{plant_path}: sources: none has a `topic`, so there is nothing to listen to")
     address = checked_address(listen or plant.http.listen)
+    # Imported only now, so that a fault in the plant file is told at once.
+    from thermowatch.service.http import serving
+    from thermowatch.service.service import Service
+
     service = Service(plant, index)
     with serving(service, address) as bound:
         log.info("watching %d assets; the page is at http://%s/", len(plant.assets), bound)

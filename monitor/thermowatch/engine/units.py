@@ -22,6 +22,15 @@ _QUANTITIES: dict[Quantity, tuple[tuple[str, ...], str]] = {
     "number": (("dimensionless",), "no unit"),
 }
 DEFAULT_UNITS: dict[Quantity, str] = {"ratio": "percent", "angle": "degree", "number": "ratio"}
+# Pint takes a third of a second to load, so the commonest units have their gains here.
+_GAINS: dict[Quantity, dict[str, float]] = {
+    "ratio": {"percent": 0.01},
+    "flow": {"m3/s": 1, "m3/h": 1 / 3600, "L/s": 0.001},
+    "pressure": {"hPa": 100, "kPa": 1000},
+    "speed": {"m/s": 1, "knot": 1852 / 3600},
+    "power": {"kW": 1e3, "MW": 1e6},
+    "coefficient": {"W/(m^2*K)": 1},
+}
 
 # Words, in any case, that Pint lacks or takes for something else: to it cfm is a length, and F is the farad.
 _PLANT_WORDS = {
@@ -95,7 +104,7 @@ class Conversion(NamedTuple):
 
 @cache
 def _registry() -> Any:
-    import pint  # it takes a third of a second, and a fault in a plant file should be told sooner
+    import pint  # only for a unit that needs it
 
     return pint.UnitRegistry()
 
@@ -138,6 +147,12 @@ def _resolved(unit: str, quantity: Quantity) -> Conversion | tuple[str, str] | N
     spelled = _for_pint(unit)
     if spelled == _QUANTITIES[quantity][0][0]:
         return Conversion(1.0, 0.0, False)
+    if gain := _GAINS.get(quantity, {}).get(unit):
+        return Conversion(_rounded(gain), 0.0, False)
+    return _by_pint(spelled, quantity)
+
+
+def _by_pint(spelled: str, quantity: Quantity) -> Conversion | None:
     registry = _registry()
     for target in _QUANTITIES[quantity][0]:
         with contextlib.suppress(Exception):  # Pint lets out errors of many types
@@ -145,5 +160,9 @@ def _resolved(unit: str, quantity: Quantity) -> Conversion | tuple[str, str] | N
             zero, far = (registry.Quantity(value, parsed).m_as(target) for value in (0.0, 1e6))
             # Pint sees no dimension in an angle, so it would take degrees for a ratio.
             if (quantity == "angle") == (parsed in (registry.degree, registry.radian)):
-                return Conversion(float(f"{(far - zero) / 1e6:.14g}"), float(f"{zero:.14g}"), target == "kg/s")
+                return Conversion(_rounded((far - zero) / 1e6), _rounded(zero), target == "kg/s")
     return None
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.14g}")
