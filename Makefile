@@ -6,10 +6,11 @@ BIN := .venv/bin
 demo: .venv/ready
 	$(BIN)/thermowatch demo $(ARGS)
 
-# Tests start the program many times, so its bytecode is written first. They also wait a lot, so three share two cores.
+# Bytecode and kernels are written once, for all workers. Tests wait a lot, so four workers share two cores.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/ready
-	$(BIN)/python -m compileall -q models monitor simulators
-	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+	$(BIN)/python -m tests.support.kernels
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check

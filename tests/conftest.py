@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -8,6 +10,9 @@ import tests.support.preloaded  # noqa: F401
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", max_examples=3000, deadline=None, database=None)  # for --hypothesis-profile
 settings.load_profile("seeded")
+
+# Tests hold long lists of rows and results, and by default up to a fifth of their time goes on looking for cycles.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture

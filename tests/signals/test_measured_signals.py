@@ -1,6 +1,7 @@
 """No measured series has a signal that the checks take for a liar."""
 
 import csv
+from bisect import bisect
 from collections import Counter
 from datetime import datetime
 
@@ -44,9 +45,11 @@ def test_nists_coils(number):
     """Some day files are padded with copies of their last row, and only those rows are named."""
     records = nist.rows(nist.days(), number)
     values = {record.time_s: [reading[2] for reading in record.readings] for record in records}
+    times_s = sorted(values)
     for snapshot, bad in zip(*checked(nist.PLANT, records), strict=True):
         if set(bad.values()) - set(MISSING):
-            latest = [sent for time_s, sent in values.items() if 0 <= snapshot.time_s - time_s < 1800]
+            start, end = bisect(times_s, snapshot.time_s - 1800), bisect(times_s, snapshot.time_s)
+            latest = [values[time_s] for time_s in times_s[start:end]]
             assert set(bad.values()) == {"frozen"} and latest == latest[:1] * len(latest)
 
 
