@@ -9,6 +9,7 @@ import stat
 import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -55,7 +56,8 @@ def full_disk(room_bytes):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, limits[1]))
     try:
-        yield
+        with mock.patch("sys.dont_write_bytecode", True):  # Python would keep half a file, and later fail on it
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 

@@ -55,6 +55,7 @@ def _run(arguments, out_path, error_path, cwd, env):
         with path.open("ab") as file:
             os.dup2(file.fileno(), stream.fileno())
     signal.signal(signal.SIGHUP, signal.SIG_DFL)  # also if the tests run under nohup
+    sys.dont_write_bytecode = True  # a test may limit the size of its files, and Python would keep half of one
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
