@@ -5,10 +5,10 @@ from itertools import cycle
 from typing import Any
 
 from deploy.generate.alerts import DATA_SOURCE, HELD_ALARM, UP
-from deploy.generate.panels import Panel, Words, heat_map, laid_out, lines, stat, states, table
-from thermowatch.contract import Chart, Kind, Value
+from deploy.generate.panels import Panel, Words, daily_bars, heat_map, laid_out, lines, stat, states, table
+from thermowatch.contract import Chart, Kind, Total, Value
+from thermowatch.files.metrics import interval_name, metric_name
 from thermowatch.page.units import UNITS, unit_name
-from thermowatch.service.asset_metrics import interval_name, metric_name
 
 _GRAFANA_UNITS = {
     "": "none",
@@ -24,6 +24,7 @@ _CLASS_COLOURS = ("blue", "purple", "green", "light-blue", "light-purple", "ligh
 _ASSET = "asset=`${asset:raw}`"
 _NONE_IS_GOOD = {0: ("0", "green")}
 _MOST_LINES = 20
+_ALARM = "thermowatch_alarm"  # a backfill has this, and none of the recorded series
 _JOB = 'job="thermowatch"'
 
 
@@ -91,6 +92,24 @@ def _chart(kind: Kind, chart: Chart, values: Sequence[Value]) -> Panel:
     return lines(chart.title, queries, _unit(first))
 
 
+def _energy(kind: Kind) -> list[Panel]:
+    def gain(total: Total, over: str) -> str:
+        return f"sum by (asset) (increase({metric_name(kind.name, total)}{{{_ASSET}}}{over}))"
+
+    # The offset puts a day's bar at that day's start.
+    by_day = {total.title: gain(total, "[1d] offset -1d") + " / 3600" for total in kind.totals}
+    panels = [daily_bars("Energy by day", by_day, "watth")] if kind.totals else []
+    if kind.cycles:
+        merit = next(value for value in kind.values if value.name == kind.cycles.merit)
+        put_in, taken_out = (gain(total, "[7d]") for total in kind.totals if total.power == kind.cycles.power)
+        efficiencies = {
+            "Figure of merit of the latest discharge": _number(metric_name(kind.name, merit), merit, _ASSET),
+            "Discharged over charged, in 7 days": f"{taken_out} / ({put_in} > 0)",
+        }
+        panels.append(lines("Efficiency of the cycle", efficiencies, "percentunit"))
+    return panels
+
+
 def _of_kind(kind: Kind) -> dict[str, Any]:
     values = {value.name: value for value in kind.values}
     charts = [_chart(kind, chart, [values[name] for name in chart.values]) for chart in kind.charts]
@@ -101,7 +120,7 @@ def _of_kind(kind: Kind) -> dict[str, Any]:
         stat("Asset", f"max(thermowatch_asset_ok{{{_ASSET}}})", words=seen, colour="red"),
         *(_headline(kind, value) for value in kind.values if value.headline and not (value.text or value.profile)),
     ]
-    alarms = {"{{alarm}}": f"max by (alarm) ({HELD_ALARM}{{{_ASSET}}})"}
+    alarms = {"{{alarm}}": f"max by (alarm) ({HELD_ALARM}{{{_ASSET}}} or {_ALARM}{{{_ASSET}}})"}
     signals = {"{{signal}}": f"min by (signal) (thermowatch_signal_ok{{{_ASSET}}})"}
     troubles = [
         states("Alarms", alarms, {0: ("clear", "green"), 1: ("raised", "red")}),
@@ -118,7 +137,7 @@ def _of_kind(kind: Kind) -> dict[str, Any]:
     }
     rows = [(4, now), (10, plots[:1]), *((4, [strip]) for strip in strips)]
     rows += [(8, plots[at : at + 2]) for at in range(1, len(plots), 2)]
-    return _dashboard(kind.name, [*rows, (14, troubles)], [asset])
+    return _dashboard(kind.name, [*rows, (8, _energy(kind)), (14, troubles)], [asset])
 
 
 def _is_so(title: str, query: str, yes: str, no: str) -> Panel:
@@ -142,7 +161,7 @@ def _overview(kinds: Sequence[Kind]) -> dict[str, Any]:
         stat("Bad signals", f"sum(1 - thermowatch_signal_ok) {while_all_up}", words=_NONE_IS_GOOD, colour="orange"),
     ]
     lists = [
-        table("Raised alarms", f"{HELD_ALARM} == 1", "None is known"),
+        table("Raised alarms", f"max by (asset, alarm, severity) ({HELD_ALARM} or {_ALARM}) == 1", "None is known"),
         table("Bad signals", "min by (asset, signal) (thermowatch_signal_ok) == 0", "None is known"),
     ]
     leads = []

@@ -62,6 +62,13 @@ def lines(title: str, queries: Mapping[str, str], unit: str) -> Panel:
     return _panel("timeseries", title, queries, field, options)
 
 
+def daily_bars(title: str, queries: Mapping[str, str], unit: str) -> Panel:
+    """Grafana starts its steps at the dashboard's midnight. It shows 30 days, unless the range has fixed ends."""
+    panel = lines(title, queries, unit)
+    panel["fieldConfig"]["defaults"]["custom"] = {"drawStyle": "bars", "barAlignment": 1, "fillOpacity": 35}
+    return panel | {"interval": "1d", "timeFrom": "30d"}
+
+
 def states(title: str, queries: Mapping[str, str], words: Words) -> Panel:
     field = {"mappings": _mapped(words), "custom": {"fillOpacity": 80, "spanNulls": False}, **_fixed("gray")}
     options = {"mergeValues": True, "showValue": "auto", "legend": {"showLegend": False}}

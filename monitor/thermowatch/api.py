@@ -18,6 +18,7 @@ from thermowatch.files.plant_file import load_plant
 from thermowatch.files.records import Records
 from thermowatch.files.results import ResultColumns
 from thermowatch.files.sheets import Rows, Sheet, as_cell
+from thermowatch.history.layout import layout_of
 from thermowatch.service.stored import restore_learning
 
 log = logging.getLogger(__name__)
@@ -40,10 +41,11 @@ def replay(
     engine, records = Engine(plant), _records(plant, table)
     if trained and not restore_learning(engine):
         raise BadInput("nothing is stored for these assets; `train` or `run` them first")
-    columns = {name: ResultColumns([monitor]) for name, monitor in engine.monitors.items()}
+    layouts = {name: layout_of(monitor) for name, monitor in engine.monitors.items()}
+    columns = {name: ResultColumns([layout]) for name, layout in layouts.items()}
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in columns}
     for result in engine.run(records):
-        rows[result.asset].append(columns[result.asset].row(result))
+        rows[result.asset].append(columns[result.asset].row(result, layouts[result.asset]))
     if cause := why_no_results(engine, records.left_out):
         raise BadInput(cause)
     for why, count in records.left_out.items():

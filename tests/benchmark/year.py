@@ -1,5 +1,6 @@
 """Memory over a simulated year of every kind, through the journal and checkpoints."""
 
+import math
 import tempfile
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def report():
                 durable.work()
                 durable.outbox, day, days = Outbox(), [], days + 1  # as though the broker had confirmed them all
                 durable.checkpoint()
+                durable.history.finish(math.inf)
                 if days in (7, 30, 90, 180, 365):
                     on_disk = sum(path.stat().st_size for path in Path(name).iterdir())
                     rows.append((days, psutil.Process().memory_info().rss / 1e6, on_disk / 1e6))

@@ -10,10 +10,9 @@ from tests.support.replay import DAY_S, START_S, replay, simulated_rows
 from thermowatch.contract import Chart, Kind, Value
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
-from thermowatch.engine.result import Result
+from thermowatch.engine.result import CONDITIONS, Result
 from thermowatch.page import live
 from thermowatch.page.history import Columns, History, histories
-from thermowatch.page.outline import CONDITIONS
 
 VALUES = (
     Value("count", "Count", "", headline=True),

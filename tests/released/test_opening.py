@@ -22,10 +22,11 @@ from tests.released.opening import (
 )
 from tests.support.mqtt import Peer
 from tests.support.servers import Mosquitto, service, thermowatch, wait_for
+from thermowatch.database import StoreError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.service import inbox
-from thermowatch.service.store import StoreError, seal, unseal
+from thermowatch.service.store import seal, unseal
 
 # Each is unknown, or far off, on a cold start.
 LEARNED = {

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from tests.support.replay import START_S
 from tests.support.toy import toy_plant
+from thermowatch.database import StoreError, file_uri
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Message, Tick
@@ -19,8 +20,7 @@ from thermowatch.mqtt.client import Delivery
 from thermowatch.mqtt.limits import Limits
 from thermowatch.service.durable import MAX_OUTBOX_RESULTS, DurableEngine
 from thermowatch.service.lanes import Lanes
-from thermowatch.service.locks import file_uri
-from thermowatch.service.store import Store, StoreError
+from thermowatch.service.store import Store
 
 pytestmark = pytest.mark.usefixtures("toy")
 TWO_ASSETS = toy_plant(source="", signals='t = "t"\nmeter = "meter"') + '[assets.b]\nlike = "a"'

@@ -3,6 +3,8 @@
 import sys
 from typing import Literal, get_args, get_origin
 
+from pydantic import ByteSize
+
 from thermowatch.contract import SignalRef
 from thermowatch.engine.alarms import COMMON_ALARMS
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
@@ -33,6 +35,8 @@ def default(field):
         return "required"
     if field.default in (None, ()):
         return ""
+    if isinstance(field.default, ByteSize):
+        return f"`{field.default / 1e9:g}GB`"
     is_duration = any("parse_duration_s" in repr(item) for item in field.metadata)
     return f"`{duration(field.default) if is_duration else field.default}`".replace("False", "false")
 
@@ -94,7 +98,7 @@ def kind_section(name):
         f"\n## Kind `{name}`\n\n{kind.help.rstrip('.')}: see [{name}.md]({name}.md).\n"
         + keys(kind.settings)
         + table(("Signal", "Type", "Meaning"), [signal_row(signal) for signal in kind.signals])
-        + table(("Value", "Meaning"), [(f"`{v.name}`", v.help + words(v.classes)) for v in kind.values])
+        + table(("Value", "Meaning"), [(f"`{v.name}`", v.help + words(v.classes)) for v in kind.published])
         + alarms(kind.alarms)
         + table(
             ("Learned part", "Starts anew with a change of", "Or of the unit or scale of"),

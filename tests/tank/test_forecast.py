@@ -12,8 +12,9 @@ from tests.evaluation.tank.faults import raised
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
+from thermowatch.files.metrics import AssetMetrics
 from thermowatch.files.results import ResultColumns
-from thermowatch.service.asset_metrics import AssetMetrics
+from thermowatch.history.layout import layout_of
 from thermowatch.tank.forecast import Forecast
 
 
@@ -54,8 +55,9 @@ def test_each_horizon_has_its_columns_and_its_series(hours):
     text = example("30m", extra=f"forecast_hours = {hours}")
     engine = Engine(parse_plant(text))
     result = list(engine.run(simulated_rows(text, 4 * DAY_S)[0]))[-1]
-    columns = ResultColumns(engine.monitors.values())
-    cells, metrics = columns.row(result), AssetMetrics(engine.monitors.values()).render([result]).decode()
+    (layout,) = map(layout_of, engine.monitors.values())
+    columns = ResultColumns([layout])
+    cells, metrics = columns.row(result, layout), AssetMetrics(engine).render([result]).decode()
     assert len(result.values[FORECAST]) == len(hours) and set(cells) <= set(columns.names)
     for each, value in zip(hours, result.values[FORECAST], strict=True):
         name = f"{FORECAST}_in_{each}h"

@@ -1,8 +1,9 @@
 """What a kind of asset declares, what the engine hands it, and what it hands back."""
 
-from thermowatch.contract.estimate import Alarm, Estimate, Value
+from thermowatch.contract.estimate import Alarm, Estimate, Total, Value
 from thermowatch.contract.kind import (
     Chart,
+    Cycles,
     Example,
     Kind,
     Model,
@@ -14,13 +15,14 @@ from thermowatch.contract.kind import (
     TrainingError,
     deferred,
 )
-from thermowatch.contract.settings import Duration, Settings, SignalRef, Strict, Wiring
+from thermowatch.contract.settings import Duration, Settings, SignalRef, Strict, Wiring, Zone
 from thermowatch.contract.signal import Signal
 from thermowatch.contract.snapshot import Label, Snapshot
 
 __all__ = [
     "Alarm",
     "Chart",
+    "Cycles",
     "Duration",
     "Estimate",
     "Example",
@@ -36,9 +38,11 @@ __all__ = [
     "Snapshot",
     "Strict",
     "Table",
+    "Total",
     "Training",
     "TrainingError",
     "Value",
     "Wiring",
+    "Zone",
     "deferred",
 ]

@@ -21,6 +21,21 @@ class Value:
 
 
 @dataclass(frozen=True)
+class Total:
+    """The energy of one of a kind's powers. The engine sums it, and publishes it among the values."""
+
+    name: str  # ends in _joules_total
+    title: str
+    help: str
+    power: str  # the value that is summed
+    sign: Literal[1, -1, 0] = 1  # which of its signs counts; 0 for both
+
+    def counted(self, power_w: Any) -> Any:
+        """Of a number or an array. It is never negative, so that the total only rises."""
+        return (abs(power_w) + self.sign * power_w) / (1 + abs(self.sign))
+
+
+@dataclass(frozen=True)
 class Alarm:
     """Raised once the level has been past `raise_at` for `delay_s`; cleared once it is back past `clear_at`.
 

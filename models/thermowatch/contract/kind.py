@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
-from thermowatch.contract.estimate import Alarm, Estimate, Value
+from thermowatch.contract.estimate import Alarm, Estimate, Total, Value
 from thermowatch.contract.settings import Settings, Wiring
 from thermowatch.contract.signal import Signal
 from thermowatch.contract.snapshot import Snapshot
@@ -110,6 +111,17 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Cycles:
+    """For a store: the values from which its charges and discharges are listed."""
+
+    mode: str  # whose classes include "charging" and "discharging"
+    power: str
+    fill: str  # from 0 to 1
+    thickness: str
+    merit: str
+
+
+@dataclass(frozen=True)
 class Example:
     """Another way to wire a kind. `init --kind` takes its name, which is its asset's too."""
 
@@ -133,6 +145,8 @@ class Kind:
     state_version: int = 1  # of what the model saves; `migrations` has a step from each earlier one
     parts: tuple[Part, ...] = ()  # what is in none outlives every edit
     alarms: tuple[Alarm, ...] = ()
+    totals: tuple[Total, ...] = ()  # a day is known for as long as the first one's power is
+    cycles: Cycles | None = None
     charts: tuple[Chart, ...] = ()
     train: Callable[[Any, Wiring, Sequence[Snapshot]], Training] | None = None
     runs: Runs | None = None
@@ -140,3 +154,8 @@ class Kind:
     doubts: Callable[[Any, Snapshot], list[str]] | None = None
     # Compiles the kind's kernels, so that the service does it before it says that it is ready.
     warm_up: Callable[[], None] = field(default=lambda: None)
+
+    @cached_property
+    def published(self) -> tuple[Value, ...]:
+        """What a result holds: the model's values, and then the totals."""
+        return (*self.values, *(Value(total.name, total.title, total.help) for total in self.totals))

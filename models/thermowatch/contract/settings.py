@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from thermowatch.contract.signal import Signal
 
@@ -21,6 +22,17 @@ def parse_duration_s(text: object) -> float:
 
 
 Duration = Annotated[float, BeforeValidator(parse_duration_s)]  # written "5m", held as seconds
+
+
+def _checked_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f'{name!r} is no IANA time zone, such as "America/Chicago" or "UTC"') from None
+    return name
+
+
+Zone = Annotated[str, AfterValidator(_checked_zone)]
 
 
 class Strict(BaseModel):

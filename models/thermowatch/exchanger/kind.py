@@ -1,6 +1,6 @@
 """The declaration of the exchanger kind."""
 
-from thermowatch.contract import Alarm, Chart, Example, Kind, Part, Runs, Signal, Value, deferred
+from thermowatch.contract import Alarm, Chart, Example, Kind, Part, Runs, Signal, Total, Value, deferred
 from thermowatch.exchanger.settings import ExchangerSettings
 
 GROUPS = ("heating", "sensible_cooling", "mixed_cooling", "latent_cooling")
@@ -242,6 +242,7 @@ KIND = Kind(
     state_version=2,
     parts=PARTS,
     alarms=ALARMS,
+    totals=(Total("heat_joules_total", "Heat exchanged", "Cooling and heating together.", "heat_rate_watts", 0),),
     charts=(
         Chart("Heat rate", ("heat_rate_watts", "expected_heat_rate_watts")),
         Chart("Regime", ("regime",)),

@@ -1,6 +1,6 @@
 """The declaration of a liquid exchanger."""
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value, deferred
+from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Total, Value, deferred
 from thermowatch.liquid_exchanger.settings import SIDES, LiquidExchangerSettings
 
 HEAT, EXPECTED, CONDUCTANCE = "heat_rate_watts", "expected_heat_rate_watts", "conductance_watts_per_kelvin"
@@ -89,6 +89,7 @@ KIND = Kind(
         Part("learned model", ("points", "expectation", "score", "balance", "suspect"), _MADE_OF, _MEASURED),
     ),
     alarms=(FOULING, _SIDES_DISAGREE),
+    totals=(Total("heat_joules_total", "Heat exchanged", "Whichever way it went.", HEAT, 0),),
     charts=(
         Chart("Heat rate", (HEAT, EXPECTED)),
         Chart("Health", (RATIO, EFFECTIVENESS, BALANCE)),

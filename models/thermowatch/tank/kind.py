@@ -1,6 +1,6 @@
 """The declaration of the tank."""
 
-from thermowatch.contract import Alarm, Chart, Example, Kind, Part, Signal, Value, deferred
+from thermowatch.contract import Alarm, Chart, Cycles, Example, Kind, Part, Signal, Total, Value, deferred
 from thermowatch.tank.settings import SPACING, TankSettings
 
 THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
@@ -212,6 +212,12 @@ KIND = Kind(
     state_version=2,
     parts=_PARTS,
     alarms=_ALARMS,
+    totals=(
+        Total("charged_joules_total", "Charged", "All that the plant has put in.", "power_watts"),
+        Total("discharged_joules_total", "Discharged", "All that the plant has taken out.", "power_watts", -1),
+        Total("lost_joules_total", "Lost", "The standing loss, from when it was first known.", LOSS),
+    ),
+    cycles=Cycles("mode", "power_watts", "state_of_charge_ratio", THICKNESS, "figure_of_merit_ratio"),
     charts=(
         Chart("Temperature by height", (PROFILE,)),
         Chart("Thermocline", (HEIGHT, THICKNESS)),

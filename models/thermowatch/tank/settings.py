@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
-from thermowatch.contract import Settings, Signal, SignalRef, Strict, Wiring
+from thermowatch.contract import Settings, Signal, SignalRef, Strict, Wiring, Zone
 
 MIN_PROBES, MAX_PROBES = 2, 64
 SPACING = "the probes' spacing"
@@ -87,7 +86,7 @@ class TankSettings(Settings):
     peak_starts: str | None = Field(
         None, pattern=_TIME_OF_DAY, description="Time of day from which that is checked. Default: 12 hours earlier."
     )
-    timezone: str | None = Field(None, description='Zone of those times, as "America/Chicago" or "UTC".')
+    timezone: Zone | None = Field(None, description='Zone of those times, as "America/Chicago" or "UTC".')
 
     @field_validator("probes")
     @classmethod
@@ -102,15 +101,6 @@ class TankSettings(Settings):
             if addresses.count(address) > 1:
                 raise ValueError(f"{probe.field} is listed twice")
         return probes
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_a_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'{name!r} is not a time zone; write it as "America/Chicago" or "UTC"') from None
-        return name
 
     @model_validator(mode="after")
     def _has_a_shape(self) -> Self:

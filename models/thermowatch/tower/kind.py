@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Value, deferred
+from thermowatch.contract import Alarm, Chart, Kind, Part, Signal, Total, Value, deferred
 from thermowatch.contract.signal import Quantity
 from thermowatch.tower.settings import FAN_SIGNALS, IDLE_CELLS, MAX_CELLS, SIZES, TowerSettings
 
@@ -196,6 +196,7 @@ KIND = Kind(
     state_version=2,
     parts=PARTS,
     alarms=ALARMS,
+    totals=(Total("heat_joules_total", "Heat rejected", "All that the tower has given to the air.", "power_watts"),),
     charts=(
         Chart("Power", ("power_watts", "power_from_water_watts", "power_from_air_watts", "power_from_plume_watts")),
         Chart("Approach and range", ("approach_kelvin", "range_kelvin")),

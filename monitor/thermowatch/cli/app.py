@@ -11,6 +11,7 @@ _COMMANDS = {
     "check": ("check:check", "Show what arrives and what it matches. Publishes nothing and stores nothing."),
     "run": ("run:run", "Run the service."),
     "replay": ("replay:replay", "Run recordings or tables through the engine. Touches no broker and no live state."),
+    "export": ("export:export", "Write stored results, days, cycles or alarms to files. The service may be running."),
     "record": ("feed:record", "Record the plant's messages from the broker to a file."),
     "play": ("feed:play", "Send recordings or tables to the broker."),
     "simulate": ("feed:simulate", "Simulate the plant, to its broker or a file."),

@@ -15,11 +15,18 @@ from thermowatch.errors import BadInput
 
 PlantPath = Annotated[Path, typer.Argument(metavar="PLANT.toml", help="The plant file.")]
 AssetName = Annotated[str, typer.Option("--asset", metavar="NAME", help="An asset of the plant file.")]
+Assets = Annotated[list[str] | None, typer.Option("--asset", metavar="NAME", help="Only this asset. May be repeated.")]
 
 
 def require_asset(plant: Plant, name: str) -> None:
     if name not in plant.assets:
         raise BadInput(f"--asset: there is no asset {name!r}; {suggest(name, plant.assets)}")
+
+
+def chosen(plant: Plant, assets: list[str] | None) -> Plant:
+    for name in assets or ():
+        require_asset(plant, name)
+    return plant.only(assets) if assets else plant
 
 
 def duration_s(option: str, text: str | None, default_s: float = math.inf) -> float:

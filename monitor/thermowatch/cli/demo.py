@@ -22,10 +22,9 @@ from thermowatch.contract import Value
 from thermowatch.engine.examples import example_plant, examples
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.plant import Plant, parse_plant
-from thermowatch.engine.result import Result
+from thermowatch.engine.result import CONDITIONS, Result, condition
 from thermowatch.engine.schema import Http
 from thermowatch.formats.times import iso_time
-from thermowatch.page.outline import CONDITIONS, condition
 from thermowatch.page.units import in_si
 from thermowatch.service.http import serving
 from thermowatch.service.service import Service

@@ -1,9 +1,7 @@
 """`thermowatch replay`."""
 
-import os
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +9,7 @@ import typer
 
 from thermowatch.cli.common import PlantPath
 from thermowatch.cli.output import console, print_report
+from thermowatch.cli.outputs import Alarms, Cycles, Days, Force, Out, Outputs
 from thermowatch.cli.reading import progress_records
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
@@ -18,9 +17,12 @@ from thermowatch.engine.result import Result
 from thermowatch.errors import BadInput
 from thermowatch.files.arrivals import arrival_tables, why_no_results
 from thermowatch.files.plant_file import load_plant
-from thermowatch.files.results import holds_results, result_writer
-from thermowatch.files.writing import IsOurs, check_output, whole_file
+from thermowatch.files.results import result_writer
+from thermowatch.files.writing import whole_file
 from thermowatch.formats.times import iso_time
+from thermowatch.history.layout import layout_of
+from thermowatch.history.passing import PassingHistory
+from thermowatch.history.reader import Span
 from thermowatch.page.report import Report, holds_report
 from thermowatch.service.stored import restore_learning
 
@@ -31,51 +33,43 @@ _MAX_ROWS_SHOWN = 40
 def replay(
     plant_path: PlantPath,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, captures or tables.")],
-    out: Annotated[Path | None, typer.Option(metavar="RESULTS", help="Write results to a .jsonl or .csv file.")] = None,
+    out: Out = None,
     report: Annotated[Path | None, typer.Option(metavar="REPORT.html", help="Write a page of charts.")] = None,
+    days: Days = None,
+    cycles: Cycles = None,
+    alarms: Alarms = None,
     trained: Annotated[bool, typer.Option("--trained", help="Start from a copy of the stored models.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite files that are not earlier output.")] = False,
+    force: Force = False,
 ) -> None:
-    plant = load_plant(plant_path)
-    _check_output("--out", out, [plant_path, *files], holds_results, force)
-    _check_output("--report", report, [plant_path, *files, *([out] if out else ())], holds_report, force)
-    engine, tally, page = Engine(plant), _Tally(), None
+    plant, outputs = load_plant(plant_path), Outputs(out, report, days, cycles, alarms)
+    outputs.check([plant_path, *files], force)
+    engine, tally = Engine(plant), _Tally()
     if trained and not restore_learning(engine):
         raise BadInput("--trained: nothing is stored for these assets; `train` or `run` them first")
-    if report:
-        page = Report(plant)
-    writer = result_writer(out, engine, force) if out else nullcontext()
-    with progress_records(plant, files) as records, writer as write:
+    layouts = {name: layout_of(monitor) for name, monitor in engine.monitors.items()}
+    page = Report(plant) if report else None
+    with ExitStack() as stack:
+        records = stack.enter_context(progress_records(plant, files))
+        write = stack.enter_context(result_writer(out, plant, layouts.values(), force)) if out else None
+        history = stack.enter_context(closing(PassingHistory(engine))) if outputs.ledgers() else None
         for result in engine.run(records):
             tally.add(result)
             if write:
-                write(result)
+                write(result, layouts[result.asset])
+            if history:
+                history.add(result)
             if page:
                 page.add(result)
         if cause := why_no_results(engine, records.left_out):
             raise BadInput(f"{files[0]}{' and the rest' * (len(files) > 1)}: {cause}")
+        if history:
+            outputs.write_ledgers(history.finish(), list(plant.assets), Span(), force)
         if page and report:
             with whole_file(report, holds_report, force) as stream:
                 stream.write(page.html())
     print_report([*tally.tables(engine), *arrival_tables(engine, records.left_out, records.other_names)])
-    written = " and ".join(str(path) for path in (out, report) if path)
-    console().print(f"Wrote {written}." if written else "Nothing was written; --out and --report keep the results.")
-
-
-def _check_output(option: str, path: Path | None, others: Sequence[Path], is_ours: IsOurs, force: bool) -> None:
-    if path is None:
-        return
-    for other in others:
-        if _is_same(path, other):
-            raise BadInput(f"{option}: {path} would overwrite {other}, which this replay uses; choose another name")
-    check_output(path, is_ours, force)
-
-
-def _is_same(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return os.path.realpath(one) == os.path.realpath(other)
+    nothing = "Nothing was written; --out and --report keep the results."
+    console().print(outputs.written(plant) if any(outputs) else nothing)
 
 
 class _Tally:

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from thermowatch.cli.common import PlantPath, require_asset
+from thermowatch.cli.common import Assets, PlantPath, chosen
+from thermowatch.database import Damaged
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.learned import Outdated, restore_model
-from thermowatch.engine.plant import Asset, Plant
+from thermowatch.engine.plant import Asset
 from thermowatch.engine.records import Command
 from thermowatch.errors import BadInput
 from thermowatch.files.plant_file import load_plant
@@ -16,7 +17,7 @@ from thermowatch.files.writing import whole_file
 from thermowatch.learning.state import pack
 from thermowatch.migrations import TooNew
 from thermowatch.service import inbox
-from thermowatch.service.store import Damaged, seal, unseal
+from thermowatch.service.store import seal, unseal
 from thermowatch.service.stored import restore_learning
 
 FORMAT_VERSION = 1
@@ -25,17 +26,16 @@ _SIGNATURE = b"thermowatch learned state\n"
 
 app = typer.Typer(no_args_is_help=True)
 StateFile = Annotated[Path, typer.Argument(metavar="FILE")]
-Assets = Annotated[list[str] | None, typer.Option("--asset", help="Only this asset. May be repeated.")]
 
 
 @app.command("export")
 def export_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) -> None:
     """Write what was last saved to a new file. The service may be running."""
-    engine = Engine(_chosen(load_plant(plant_path), assets))
+    engine = Engine(chosen(load_plant(plant_path), assets))
     stored = restore_learning(engine)
     if not stored or (assets and stored != set(assets)):
         lacking = ", ".join(sorted(set(assets) - stored)) if assets else "any asset"
-        raise BadInput(f"{inbox.storage_folder(engine.plant)}: nothing is stored of {lacking}")
+        raise BadInput(f"{engine.plant.storage_folder}: nothing is stored of {lacking}")
     learned = {name: engine.monitors[name].learned() for name in sorted(stored)}
     with whole_file(file) as out:
         out.write(_SIGNATURE + seal({"version": FORMAT_VERSION, "assets": learned}))
@@ -45,7 +45,7 @@ def export_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) 
 @app.command("import")
 def import_state(plant_path: PlantPath, file: StateFile, assets: Assets = None) -> None:
     """Put the file's models in place of the assets' own. The service may be running."""
-    engine = Engine(_chosen(load_plant(plant_path), assets))
+    engine = Engine(chosen(load_plant(plant_path), assets))
     held = _read(file)
     found = {name: held.get(name) or held.get(asset.renamed_from or "") for name, asset in engine.plant.assets.items()}
     learned = {name: state for name, state in found.items() if state}
@@ -70,12 +70,6 @@ def _misfits(file: Path, asset: Asset, learned: dict) -> list[str]:
     except (Outdated, TooNew) as why:
         raise BadInput(f"{file}: what it holds of {asset.name} does not fit, as {why}; nothing was imported") from None
     return [f"{asset.name} keeps its own {part.title}, as {cause}." for part, cause in outdated.items()]
-
-
-def _chosen(plant: Plant, assets: list[str] | None) -> Plant:
-    for name in assets or ():
-        require_asset(plant, name)
-    return plant.only(assets) if assets else plant
 
 
 def _read(file: Path) -> dict[str, dict]:

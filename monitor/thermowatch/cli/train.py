@@ -35,7 +35,7 @@ def train(
         print(f"Nothing was stored: {asset_name} keeps the models that it has.")
         return
     inbox.leave(plant, Command(asset_name, "adopt", pack(describe(asset) | {"trained": training.trained})))
-    print(f"Stored in {inbox.storage_folder(plant)}. The service takes it up now, or when it next starts.")
+    print(f"Stored in {plant.storage_folder}. The service takes it up now, or when it next starts.")
 
 
 def _fit(plant: Plant, asset: Asset, files: list[Path]) -> Training:

@@ -85,6 +85,7 @@ class Alarms:
         self._period_s = period_s
         self._raised: dict[str, dict[str, str]] = {}
         self._turning_s: dict[str, float] = {}  # how long the evidence has spoken for a change
+        self._worst: dict[str, float] = {}  # the worst level of each raised alarm
 
     def update(self, time_s: float, evidence: Mapping[str, tuple[float, dict[str, Any]]]) -> None:
         for name, (level, facts) in evidence.items():
@@ -104,10 +105,12 @@ class Alarms:
                 if raised:
                     del self._raised[name]
                 else:
+                    self._worst[name] = level
                     self._raised[name] = {"name": name, "severity": alarm.severity, "since": iso_time(time_s)}
             if bad:
                 message = alarm.message.format(level=level, limit=alarm.raise_at, **facts)
                 self._raised[name] = self._raised[name] | {"message": message}
+                self._worst[name] = worse * max(worse * level, worse * self._worst.get(name, level))
 
     def credit(self, name: str, lasted_s: float) -> None:
         """Count time that passed before the evidence could be given."""
@@ -120,6 +123,9 @@ class Alarms:
     def raised(self) -> list[dict[str, str]]:
         return list(self._raised.values())
 
+    def worst_levels(self) -> dict[str, float]:
+        return {name: float(self._worst[name]) for name in self._raised if name in self._worst}
+
     def forget_baseline(self) -> None:
         for name, alarm in self._alarms.items():
             if alarm.against_baseline:
@@ -127,9 +133,10 @@ class Alarms:
                 self._turning_s.pop(name, None)
 
     def state(self) -> State:
-        return {"raised": self._raised, "turning_s": self._turning_s}
+        return {"raised": self._raised, "turning_s": self._turning_s, "worst": self.worst_levels()}
 
     def restore(self, state: State) -> None:
+        self._worst = state.get("worst", {})
         self._turning_s = {name: time_s for name, time_s in state["turning_s"].items() if name in self._alarms}
         self._raised = {
             name: alarm | {"severity": self._alarms[name].severity}

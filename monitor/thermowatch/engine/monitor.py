@@ -1,12 +1,13 @@
 """One asset, from snapshots to results: its model, its alarms and what is saved of them."""
 
-import dataclasses
 import logging
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from thermowatch.contract import Estimate, Snapshot
 from thermowatch.engine.alarms import BAD_SIGNAL, BASELINE_LOST, BLIND, MODEL_DRIFT, Alarms
+from thermowatch.engine.cycles import CycleFinder
+from thermowatch.engine.energy import Energy
 from thermowatch.engine.inputs import Inputs
 from thermowatch.engine.learned import Restored, describe, restore_model
 from thermowatch.engine.plant import Asset
@@ -15,6 +16,7 @@ from thermowatch.engine.timeline import Timeline
 from thermowatch.learning.state import State
 
 log = logging.getLogger(__name__)
+_SAVED_OF_RESULT = ("asset", "kind", "time_s", "status", "values", "intervals", "unknown", "bad_signals", "alarms")
 
 
 class Monitor:
@@ -23,6 +25,8 @@ class Monitor:
         self.inputs = inputs
         self.model = asset.kind.model(asset.settings, asset.wiring)
         self.alarms = Alarms(asset.alarms, asset.muted, asset.wiring.period_s)
+        self.energy = Energy(asset.kind.totals, asset.wiring.period_s)
+        self._cycles = asset.kind.cycles and CycleFinder(asset.kind.cycles, asset.wiring.period_s)
         self.timeline = Timeline(asset, inputs, self._close)
         self.latest: Result | None = None
         self.model_errors = 0
@@ -73,9 +77,11 @@ class Monitor:
             estimate.observe(BAD_SIGNAL.name, len(bad), signals=", ".join(f"{k} ({v})" for k, v in bad.items()))
         self.alarms.update(time_s, estimate.evidence)
         status: Any = "blind" if blind else "degraded" if bad else "ok"
-        asset = self.asset
+        self.energy.add(values, unknown, blind)
+        cycles = self._cycles.add(time_s, values) if self._cycles else ()
+        asset, raised, worst = self.asset, self.alarms.raised(), self.alarms.worst_levels()
         return Result(
-            asset.name, asset.kind.name, time_s, status, values, intervals, unknown, bad, self.alarms.raised()
+            asset.name, asset.kind.name, time_s, status, values, intervals, unknown, bad, raised, worst, cycles
         )
 
     def reset_baseline(self) -> None:
@@ -113,7 +119,9 @@ class Monitor:
             "timeline": self.timeline.state(),
             "inputs": self.inputs.state(),
             "alarms": self.alarms.state(),
-            "latest": self.latest and [getattr(self.latest, field.name) for field in dataclasses.fields(Result)],
+            "latest": self.latest and [getattr(self.latest, field) for field in _SAVED_OF_RESULT],
+            "energy": self.energy.state(),
+            "cycles": self._cycles and self._cycles.state(),
             "baseline_lost": self.baseline_lost,
             "inherited_s": self.inherited_s,
         }
@@ -123,9 +131,12 @@ class Monitor:
         self.alarms.restore(state["alarms"])
         self.inputs.restore(state["inputs"])
         self.timeline.restore(state["timeline"])
+        self.energy.restore(state.get("energy", {}))
+        if self._cycles and state.get("cycles"):
+            self._cycles.restore(state["cycles"])
         self.baseline_lost, self.inherited_s = state.get("baseline_lost", ""), state.get("inherited_s")
         restored = self.restore_learned(state["learned"], others)
         if state["latest"] and not restored.outdated and state["heights_m"] == list(self.model.heights_m):
             latest = Result(*state["latest"])
-            self.latest = latest if list(latest.values) == [value.name for value in self.asset.kind.values] else None
+            self.latest = latest if list(latest.values) == [value.name for value in self.asset.kind.published] else None
         return restored

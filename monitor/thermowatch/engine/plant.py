@@ -5,8 +5,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from thermowatch.contract import Alarm, Kind, Settings, Signal, SignalRef, Wiring
 from thermowatch.engine.alarms import tuned_alarms
@@ -50,6 +51,14 @@ class Plant:
     folder: PurePath  # which the paths in the plant file are relative to
     names: frozenset[str]  # of all the plant file's assets, of which a shard has only some
     former_names: frozenset[str]  # likewise
+    zones: Mapping[str, str]  # in which each asset's days are counted
+
+    @property
+    def storage_folder(self) -> Path:
+        return Path(self.folder) / self.storage.dir
+
+    def zone_of(self, asset: str) -> ZoneInfo:
+        return ZoneInfo(self.zones[asset])
 
     def only(self, names: Sequence[str]) -> "Plant":
         """These assets, and the sources that they use."""
@@ -81,7 +90,19 @@ def parse_plant(text: str, folder: PurePath = _HERE) -> Plant:
         folder,
         frozenset(assets),
         _former_names(assets),
+        dict.fromkeys(assets, file.timezone) if file.timezone else _zones(assets, sources),
     )
+
+
+def _zones(assets: Mapping[str, Asset], sources: Mapping[str, Source]) -> dict[str, str]:
+    """A tank's zone is that of its plant's clocks. A source's is too, unless its gateway merely stamps in UTC."""
+    own = {name: getattr(asset.settings, "timezone", None) for name, asset in assets.items()}
+    stamped = {name: source.timezone for name, source in sources.items() if source.timezone not in (None, "UTC")}
+    of_tanks, of_sources = next(filter(None, own.values()), None), next(iter(stamped.values()), None)
+    return {
+        name: own[name] or stamped.get(asset.bindings[0].source) or of_tanks or of_sources or "UTC"
+        for name, asset in assets.items()
+    }
 
 
 def _former_names(assets: Mapping[str, Asset]) -> frozenset[str]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ByteSize, Field, ValidationError, field_validator, model_validator
 
-from thermowatch.contract import Duration, Strict
+from thermowatch.contract import Duration, Strict, Zone
 from thermowatch.contract.estimate import Severity
 from thermowatch.errors import BadInput
 
@@ -86,11 +86,26 @@ class Http(Strict):
 
 class Storage(Strict):
     dir: str = Field("state", description="Folder for the journal and what is learned, relative to the plant file.")
+    keep: Duration = Field(400 * 86_400.0, gt=0, description="How long results are kept.")
+    max_size: ByteSize = Field(
+        ByteSize(5 * 10**9),
+        description='The most that the history of one service takes, as "500MB". Its oldest detail then gives way.',
+    )
+
+    @field_validator("max_size")
+    @classmethod
+    def _is_of_use(cls, size_bytes: ByteSize) -> ByteSize:
+        if size_bytes < 10**5:
+            raise ValueError('should be at least "100kB"; write it with its unit')
+        return size_bytes
 
 
 class PlantFile(Strict):
     clock: Literal["wall", "feed"] = Field(
         "wall", description="`feed`: time is what the messages say, for feeds played faster than life."
+    )
+    timezone: Zone | None = Field(
+        None, description="IANA zone of the plant's days. Default: that of a tank, or of a source, or else UTC."
     )
     mqtt: Mqtt = Mqtt()
     http: Http = Http()

@@ -3,11 +3,10 @@
 import re
 from datetime import UTC, datetime
 from typing import Literal, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, field_validator, model_validator
 
-from thermowatch.contract import Duration, Strict
+from thermowatch.contract import Duration, Strict, Zone
 
 FormatName = Literal["json", "value", "kepware", "opcua", "tasmota", "telegraf", "influx", "sparkplug"]
 QualityCodes = Literal["opcda", "opcua", "ignition", "bacnet"]
@@ -46,7 +45,7 @@ class Source(Strict):
     format: FormatName = Field("json", description="How messages are written.")
     time: str | None = Field(None, description="Field or column with the time. Else the format's own, else arrival.")
     date: str | None = Field(None, description="Field or column with the date, where `time` has only the time of day.")
-    timezone: str | None = Field(None, description="IANA zone of times that have no offset.")
+    timezone: Zone | None = Field(None, description="IANA zone of times that have no offset.")
     time_format: str | None = Field(None, description="A `strptime` pattern, where the spelling is ambiguous.")
     time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d", "excel"] | None = Field(
         None, description="Unit of times that are numbers. Default: s, ms, us or ns, by their size."
@@ -87,15 +86,6 @@ class Source(Strict):
         if topic.startswith("$share/"):
             raise ValueError("a shared subscription would split an asset's messages; use `run --shard` instead")
         return topic
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f'{name!r} is no IANA time zone, such as "America/Chicago" or "UTC"') from None
-        return name
 
     @field_validator("time_format")
     @classmethod

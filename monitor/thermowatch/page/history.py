@@ -14,8 +14,8 @@ import numpy as np
 
 from thermowatch.contract import Kind
 from thermowatch.engine.plant import Plant
-from thermowatch.engine.result import Result
-from thermowatch.page.outline import Heights, band, condition
+from thermowatch.engine.result import Result, condition
+from thermowatch.page.outline import Heights, band
 
 _MIN_ROWS = 32
 _ROOM = 0.875  # the share of the rows that may stay when room is made

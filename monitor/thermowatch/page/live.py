@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterable, Sequence
 
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.result import Result
+from thermowatch.engine.result import CONDITIONS, Result, condition
 from thermowatch.page.document import as_json, document
 from thermowatch.page.history import histories
-from thermowatch.page.outline import CONDITIONS, condition, outline
+from thermowatch.page.outline import outline
 
 SPAN_S = 48 * 3600.0
 MAX_ROWS = 840  # about one for each pixel of a chart

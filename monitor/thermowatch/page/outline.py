@@ -6,22 +6,10 @@ from typing import Any
 from thermowatch.contract import Kind
 from thermowatch.engine.alarms import COMMON_ALARMS
 from thermowatch.engine.plant import Plant
-from thermowatch.engine.result import Result
+from thermowatch.engine.result import CONDITIONS
 from thermowatch.page.units import UNITS, unit_name
 
 Heights = Mapping[str, Sequence[float]]  # of each asset's profile
-# An asset's state in one word, from best to worst: its status, or the severity of its worst alarm.
-CONDITIONS = ("ok", "info", "degraded", "warning", "blind", "critical")
-_RANKS = {word: rank for rank, word in enumerate(CONDITIONS)}
-
-
-def condition(result: Result) -> int:
-    """Its place in CONDITIONS."""
-    rank = _RANKS[result.status]
-    for alarm in result.alarms:
-        if alarm["name"] != "blind":  # which the status says already
-            rank = max(rank, _RANKS[alarm["severity"]])
-    return rank
 
 
 def band(kind: Kind) -> tuple[str, ...]:
@@ -54,7 +42,7 @@ def outline(plant: Plant, heights_m: Heights) -> dict[str, Any]:
 
 def _of_kind(kind: Kind) -> dict[str, Any]:
     return {
-        "values": {value.name: vars(value) | {"unit": unit_name(value.name)} for value in kind.values},
+        "values": {value.name: vars(value) | {"unit": unit_name(value.name)} for value in kind.published},
         "charts": [vars(chart) for chart in kind.charts],
         "band": band(kind),
         "advice": {alarm.name: alarm.advice for alarm in (*COMMON_ALARMS, *kind.alarms)},

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from thermowatch.engine.plant import Plant
-from thermowatch.engine.result import Result
+from thermowatch.engine.result import CONDITIONS, Result, condition
 from thermowatch.formats.times import iso_time
 from thermowatch.page.document import document
 from thermowatch.page.history import histories
-from thermowatch.page.outline import CONDITIONS, condition, outline
+from thermowatch.page.outline import outline
 
 MAX_ROWS = 6000
 MAX_NUMBERS = 1_500_000  # of about six characters each, for the whole plant

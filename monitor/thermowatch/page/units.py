@@ -42,6 +42,7 @@ UNITS = {
 
 def unit_name(value_name: str) -> str:
     """Its key in UNITS; "" for a plain number, and for a unit that is not listed, which is then shown as it is."""
+    value_name = value_name.removesuffix("_total")
     ending = max((unit for unit in UNITS if value_name.endswith(f"_{unit}")), key=len, default="")
     return "" if value_name.removesuffix(ending).endswith("_per_") else ending
 

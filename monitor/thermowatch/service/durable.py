@@ -1,8 +1,8 @@
 """The engine, made to outlive a crash.
 
 A record is journalled before it is acknowledged or processed. A checkpoint saves the state and the unconfirmed
-results, and empties the journal, in one transaction. After a crash the journal is run again from that state, and
-since the engine is pure, it comes to the same results.
+results, and empties the journal, in one transaction, once the history has every result. After a crash the journal is
+run again from that state, and since the engine is pure, it comes to the same results.
 
 The engine works only while the outbox has room, so a backlog waits in the journal and no result is pushed out.
 """
@@ -21,6 +21,7 @@ from thermowatch.formats.base import MAX_PAYLOAD_BYTES
 from thermowatch.mqtt.client import RECEIVE_WINDOW, Delivery
 from thermowatch.mqtt.limits import SEND_WINDOW
 from thermowatch.mqtt.outbox import Letter, Outbox
+from thermowatch.service.keeper import Keeper
 from thermowatch.service.lanes import Lanes
 from thermowatch.service.recovery import restore_assets
 from thermowatch.service.store import Store, explained, seal
@@ -37,6 +38,7 @@ _RECORD_TYPES: tuple[Any, ...] = (Message, Tick, Connected, Command)  # the jour
 class DurableEngine:
     def __init__(self, engine: Engine, store: Store, on_result: Callable[[Result], None]) -> None:
         self.engine, self.store, self.outbox = engine, store, Outbox()
+        self.history = Keeper(engine, store.path.parent, store.stay_on_disk)
         self.journal_bytes = 0
         self._on_result = on_result
         self._topics = {name: result_topic(engine.plant, name) for name in engine.monitors}
@@ -112,11 +114,14 @@ class DurableEngine:
         """Run the engine until it is done, the outbox is full or the time is up."""
         until_s = time.monotonic() + for_s
         while self.can_work(slow_results) and time.monotonic() < until_s:
+            if self.history.is_full():
+                self.history.write()
             if self._can_load():
                 entry = self.store.entry(self._loaded_id + 1)
                 self._load([_RECORD_TYPES[code](*fields) for code, fields in entry["records"]])
             elif made := self._lanes.step():
                 cause, result = made
+                self.history.add(result)
                 self._on_result(result)
                 if cause > self._confirmed_id:
                     self._post(result, cause)
@@ -152,6 +157,7 @@ class DurableEngine:
     def checkpoint(self) -> None:
         """Only when the engine `is_done`, since half a record's state could not be carried on from."""
         assert self.is_done()
+        self.history.write()
         self.store.checkpoint(
             self._asset_states(),
             {

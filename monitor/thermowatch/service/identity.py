@@ -5,9 +5,10 @@ import logging
 import os
 from pathlib import Path
 
+from thermowatch.database import StoreError
 from thermowatch.engine.plant import Plant
 from thermowatch.service.locks import is_locked
-from thermowatch.service.store import Store, StoreError, read_key
+from thermowatch.service.store import Store, read_key
 
 log = logging.getLogger(__name__)
 

@@ -6,20 +6,17 @@ import time
 from collections.abc import Container
 from pathlib import Path
 
+from thermowatch.database import Damaged, StoreError
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Command
-from thermowatch.service.store import Damaged, StoreError, explained, seal, unseal
+from thermowatch.service.store import explained, seal, unseal
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 
 
-def storage_folder(plant: Plant) -> Path:
-    return Path(plant.folder) / plant.storage.dir
-
-
 def leave(plant: Plant, command: Command) -> None:
-    folder = storage_folder(plant) / "inbox"
+    folder = plant.storage_folder / "inbox"
     with explained(folder):
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(exist_ok=True)
@@ -35,7 +32,7 @@ def waiting(plant: Plant, assets: Container[str]) -> dict[Path, Command]:
     """The commands for these assets, oldest first. The rest are another shard's."""
     commands = {}
     new_names = {asset.renamed_from: name for name, asset in plant.assets.items()}
-    for path in sorted((storage_folder(plant) / "inbox").glob("*.command")):
+    for path in sorted((plant.storage_folder / "inbox").glob("*.command")):
         try:
             content = unseal(path.read_bytes())
         except FileNotFoundError:

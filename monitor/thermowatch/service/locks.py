@@ -3,22 +3,14 @@
 import os
 import sqlite3
 from pathlib import Path
-from urllib.parse import quote
+
+from thermowatch.database import StoreError, connect
 
 LOCK_NAME = "lock"
 
 
-class InUse(RuntimeError):
+class InUse(StoreError):
     pass
-
-
-def connect(path: Path, mode: str, timeout_s: float = 5.0) -> sqlite3.Connection:
-    return sqlite3.connect(f"{file_uri(path.resolve())}?mode={mode}", timeout_s, uri=True, check_same_thread=False)
-
-
-def file_uri(path: os.PathLike[str]) -> str:
-    """With even the slashes encoded, since SQLite refuses the `file://server/share` of a UNC path."""
-    return f"file:{quote(os.fsencode(path), safe='')}"
 
 
 def take_lock(folder: Path, *, shared: bool) -> sqlite3.Connection:

@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from thermowatch.service.asset_metrics import AssetMetrics
+from thermowatch.files.metrics import AssetMetrics
 from thermowatch.service.service import Service
 
 _USUAL_TURN_S, _LONG_TURN_S = sys.getswitchinterval(), 0.25
@@ -30,7 +30,7 @@ class Metrics(Collector):
     def __init__(self, service: Service) -> None:
         self._service = service
         self._version = version("thermowatch")
-        self._assets = AssetMetrics(service.engine.monitors.values())
+        self._assets = AssetMetrics(service.engine)
         self._registry = CollectorRegistry()
         self._registry.register(self)
         self._process = CollectorRegistry()
@@ -58,9 +58,12 @@ class Metrics(Collector):
             ("ready", "1 while subscribed and able to take data.", service.not_ready() is None),
             ("storage_ok", "1 while the state can be written.", service.storage_problem is None),
             ("journal_bytes", "Size of the journal since the last checkpoint.", service.durable.journal_bytes),
+            ("history_bytes", "Size of the stored history.", service.durable.history.used_bytes),
             ("outbox_results", "Results that the broker has yet to confirm.", len(service.durable.outbox)),
         ):
             yield GaugeMetricFamily(f"thermowatch_{name}", help_text, value)
+        given_way = service.durable.history.given_way_blocks
+        yield CounterMetricFamily("thermowatch_history_given_way", "Blocks removed for lack of room.", given_way)
         yield CounterMetricFamily("thermowatch_mqtt_connections", "Connections made.", service.link.connections)
 
     def _of_messages(self) -> Iterator[Metric]:

@@ -4,13 +4,14 @@ import contextlib
 import logging
 from collections.abc import Iterator
 
+from thermowatch.database import Damaged, StoreError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.learned import Outdated
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.plant import Plant
 from thermowatch.learning.state import State
 from thermowatch.migrations import TooNew
-from thermowatch.service.store import Damaged, Store, StoreError, read_asset, saved_times_s, unseal
+from thermowatch.service.store import Store, read_asset, saved_times_s, unseal
 from thermowatch.service.stored import Saved, latest_saves
 
 log = logging.getLogger(__name__)

@@ -4,11 +4,11 @@ import contextlib
 import logging
 from pathlib import Path
 
+from thermowatch.database import StoreError
 from thermowatch.engine.plant import Plant
 from thermowatch.mqtt.outbox import Letter
 from thermowatch.service.durable import DurableEngine
-from thermowatch.service.inbox import storage_folder
-from thermowatch.service.store import Store, StoreError, read_key, saved_times_s, state_files
+from thermowatch.service.store import Store, read_key, saved_times_s, state_files
 from thermowatch.service.topics import result_topic, status_topic
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ class Retained:
         status = status_topic(plant, None)
         results = (result_topic(plant, name) for name in plant.names)  # of every shard
         self._topics = {status, status_topic(plant, shard), *results}
-        known = {topic for path in state_files(storage_folder(plant)) for topic in _published(plant, path)}
+        known = {topic for path in state_files(plant.storage_folder) for topic in _published(plant, path)}
         current = self._topics | {topic for topic in known if topic.rstrip("0123456789") == f"{status}/"}
         self._cleared = (set(store.get("cleared_topics", [])) & known) - current
         self._gone = known - current - self._cleared

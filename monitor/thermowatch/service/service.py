@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from thermowatch.database import StoreError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.feed import Feed
 from thermowatch.engine.plant import Plant
@@ -20,7 +21,7 @@ from thermowatch.service.durable import DurableEngine
 from thermowatch.service.pace import Pace
 from thermowatch.service.primary import PrimaryHost
 from thermowatch.service.retained import Retained
-from thermowatch.service.store import Store, StoreError, explained
+from thermowatch.service.store import Store, explained
 from thermowatch.service.topics import status_topic
 from thermowatch.service.view import View
 
@@ -49,7 +50,7 @@ class Service:
         self.storage_problem: str | None = None
         self.started_s = time.time()
         access = access_for(plant)
-        self._store = Store(inbox.storage_folder(plant), shard)
+        self._store = Store(plant.storage_folder, shard)
         self._status_topic = status_topic(plant, shard)
         self.link = Link(access)
         host_ids = {source.primary_host for source in plant.sources.values() if source.primary_host}
@@ -100,6 +101,7 @@ class Service:
         finally:
             for host in self._hosts:
                 host.close()
+            self.durable.history.close()
             self._store.close()
 
     def _take_session(self) -> None:
@@ -112,7 +114,8 @@ class Service:
     def _turn(self) -> None:
         self._beat_s = time.monotonic()
         was_connected = self.link.connection is not None
-        if self.link.poll(0.0 if self.durable.can_work() else _POLL_S) and self.link.connection:
+        is_busy = self.durable.can_work() or self.durable.history.has_work()
+        if self.link.poll(0.0 if is_busy else _POLL_S) and self.link.connection:
             self._greet(self.link.connection)
         connection = self.link.connection
         with self._minding_storage():
@@ -127,6 +130,8 @@ class Service:
                 self._do_chores()
         if connection:
             self._send_out(connection)
+        with self._minding_storage():
+            self.durable.history.work()
         for host in self._hosts:
             host.work(None if self.not_subscribed() or self.storage_problem else self.link.url)
 
@@ -136,7 +141,7 @@ class Service:
             yield
         except (sqlite3.OperationalError, OSError, StoreError) as error:
             if self.storage_problem is None:
-                log.error("%s cannot be written (%s): no data is taken until it can", self._store.path, error)
+                log.error("%s cannot be written (%s): no data is taken until it can", self._store.path.parent, error)
             self.storage_problem = f"the state cannot be written: {error}"
             if not (self.durable.can_work() or (self.link.connection and self.durable.outbox)):
                 time.sleep(_POLL_S)
@@ -155,6 +160,8 @@ class Service:
 
     def _take_in(self, connection: Connection | None) -> None:
         durable = self.durable
+        if self.storage_problem:
+            durable.history.write()
         if durable.checkpoint_urgency() >= 2 and durable.is_done():
             durable.checkpoint()
         is_flooded = connection and _cannot_wait(connection) and durable.journal_bytes < MAX_FLOOD_BYTES
@@ -266,6 +273,7 @@ class Service:
                 self.link.close(with_will=True)
             self._retained.note_progress(durable)
             durable.save(_LAST_WORDS_S)
+            durable.history.finish(_LAST_WORDS_S)
         log.info("stopped")
 
     def _tell(self, result: Result) -> None:

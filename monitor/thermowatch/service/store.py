@@ -4,45 +4,32 @@ import logging
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from thermowatch.errors import Failure
+from thermowatch.database import Damaged, Database, Format, identity
 from thermowatch.learning.state import pack, unpack
-from thermowatch.service.locks import LOCK_NAME, InUse, connect, take_lock
+from thermowatch.service.locks import LOCK_NAME, take_lock
 
 log = logging.getLogger(__name__)
 FILE_NAME = "state.db"
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"thwa")
-_SCHEMA = f"""
-PRAGMA page_size = 16384;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE journal (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE service (key TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE assets (name TEXT PRIMARY KEY, saved_s REAL NOT NULL, data BLOB NOT NULL);
-CREATE TABLE set_aside (name TEXT NOT NULL, time_s REAL NOT NULL, why TEXT NOT NULL, data BLOB NOT NULL);
-PRAGMA journal_mode = WAL;
-"""
-_SETTINGS = """
-PRAGMA synchronous = FULL;          -- what is acknowledged outlives a power cut
-PRAGMA fullfsync = ON;              -- on macOS, a plain sync stops at the drive's cache
-PRAGMA wal_autocheckpoint = 16;     -- pages; by default the write-ahead log would reach 16 MB
-PRAGMA journal_size_limit = 327680;
-PRAGMA secure_delete = OFF;         -- or emptying the journal would write all of it to the log again
-"""
+_FORMAT = Format(
+    b"thwa",
+    1,
+    """
+    PRAGMA page_size = 16384;
+    CREATE TABLE journal (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE service (key TEXT PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE assets (name TEXT PRIMARY KEY, saved_s REAL NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE set_aside (name TEXT NOT NULL, time_s REAL NOT NULL, why TEXT NOT NULL, data BLOB NOT NULL);
+    """,
+    "It has been left as it is. Put a backup in its place, or move its folder away to start afresh and bring back "
+    "what was learned with `thermowatch state import`.",
+)
 _KEPT_ASIDE_PER_ASSET = 5
-
-
-class StoreError(Failure):
-    """The storage folder cannot be used. The message says why, and what to do."""
-
-
-class Damaged(ValueError):
-    pass
+explained = _FORMAT.explained
 
 
 def seal(state: Any) -> bytes:
@@ -57,31 +44,6 @@ def unseal(sealed: bytes) -> Any:
     return unpack(sealed[4:])
 
 
-@contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Turns a failure to read the state into one message."""
-    try:
-        yield
-    except InUse as error:
-        raise StoreError(str(error)) from None
-    except (OSError, sqlite3.OperationalError) as error:
-        raise StoreError(f"{path}: cannot be used: {getattr(error, 'strerror', None) or error}") from None
-    except (sqlite3.DatabaseError, Damaged) as error:
-        raise StoreError(
-            f"{path} is damaged ({error}). It has been left as it is. Put a backup in its place, or move its folder "
-            "away to start afresh and bring back what was learned with `thermowatch state import`."
-        ) from None
-
-
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    database = connect(path, mode)
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise Damaged("it is empty, or not thermowatch's")
-    if (version := database.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-        raise StoreError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}; upgrade thermowatch")
-    return database
-
-
 def state_files(root: Path) -> list[Path]:
     """In a storage folder: the whole service's, and every shard's."""
     return [*root.glob(FILE_NAME), *root.glob(f"shard-*/{FILE_NAME}")]
@@ -89,18 +51,18 @@ def state_files(root: Path) -> list[Path]:
 
 def saved_times_s(path: Path) -> dict[str, float]:
     """When each asset was last saved in a state file, which a running service may be using."""
-    with explained(path), closing(_connect(path, "ro")) as database:
+    with explained(path), closing(_FORMAT.connect(path, "ro")) as database:
         return dict(database.execute("SELECT name, saved_s FROM assets"))
 
 
 def read_asset(path: Path, name: str) -> Any:
-    with explained(path), closing(_connect(path, "ro")) as database:
+    with explained(path), closing(_FORMAT.connect(path, "ro")) as database:
         return _asset(database, name)
 
 
 def read_key(path: Path, key: str) -> Any:
     """What `Store.get` would give."""
-    with explained(path), closing(_connect(path, "ro")) as database:
+    with explained(path), closing(_FORMAT.connect(path, "ro")) as database:
         return _get(database, key, None)
 
 
@@ -113,14 +75,6 @@ def _get(database: sqlite3.Connection, key: str, default: Any) -> Any:
     return unseal(found[0]) if found else default
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return status.st_dev, status.st_ino
-
-
 class Store:
     def __init__(self, root: Path, shard: int | None = None) -> None:
         self._root = root
@@ -128,25 +82,20 @@ class Store:
         self._locks: list[sqlite3.Connection] = []
         self._lock()
         with explained(self.path):
-            if not self.path.exists():
-                self._write_anew(lambda draft: draft.executescript(_SCHEMA))
-            self._open()
+            self._file = Database(self.path, _FORMAT)
             if (finding := self._database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise Damaged(" ".join(finding.split()))
 
+    @property
+    def _database(self) -> sqlite3.Connection:
+        return self._file.connection
+
     def stay_on_disk(self) -> None:
-        """A deleted file can still be read and written, until it is closed. So it is written back in time."""
-        if all(_identity(path) == identity for path, identity in self._identities.items()):
+        """Write the folder and the file back, if they have been deleted."""
+        if self._file.is_on_disk() and all(identity(path) == then for path, then in self._lock_identities.items()):
             return
-        if _identity(self.path) not in (None, self._identities[self.path]):
-            self._empty_log()  # or it would be taken for the new file's
-            raise StoreError(f"{self.path} has been replaced; restart the service to use the new file")
         self._lock()
-        self._empty_log()  # so that the old file is whole without it, should the power fail now
-        self._write_anew(self._database.backup)
-        replaced = self._database
-        self._open()
-        replaced.close()
+        self._file.write_back()
         log.warning(
             "files in %s were deleted or moved, and have been written again with nothing lost. "
             "To start afresh or move the folder, stop the service first",
@@ -222,12 +171,8 @@ class Store:
             with self._database:
                 yield
         except sqlite3.OperationalError:
-            self._empty_log()  # on a full disk, that may make room for the next try
+            self._file.empty_log()  # on a full disk, that may make room for the next try
             raise
-
-    def _empty_log(self) -> None:
-        with suppress(sqlite3.OperationalError):
-            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _lock(self) -> None:
         folder = self.path.parent
@@ -239,23 +184,4 @@ class Store:
         for locked in dict.fromkeys([folder, self._root]):  # the second, against a service that watches every asset
             with explained(locked / LOCK_NAME):
                 self._locks.append(take_lock(locked, shared=locked != folder))
-
-    def _open(self) -> None:
-        self._database = _connect(self.path, "rw")
-        self._database.executescript(_SETTINGS)
-        paths = [self.path, *self._logs(), self.path.with_name(LOCK_NAME), self._root / LOCK_NAME]
-        self._identities = {path: _identity(path) for path in paths}
-
-    def _logs(self) -> list[Path]:
-        return [Path(f"{self.path}{ending}") for ending in ("-wal", "-shm")]
-
-    def _write_anew(self, fill: Callable[[sqlite3.Connection], object]) -> None:
-        """Under another name first, so that an empty state file is always a damaged one."""
-        draft = self.path.with_suffix(".new")
-        draft.unlink(missing_ok=True)
-        with closing(connect(draft, "rwc")) as database:
-            database.execute("PRAGMA fullfsync = ON")
-            fill(database)
-        for leftover in self._logs():
-            leftover.unlink(missing_ok=True)
-        draft.replace(self.path)
+        self._lock_identities = {path: identity(path) for path in (folder / LOCK_NAME, self._root / LOCK_NAME)}

@@ -4,12 +4,13 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
+from thermowatch.database import StoreError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.learned import Outdated
 from thermowatch.engine.plant import Plant
 from thermowatch.migrations import TooNew
 from thermowatch.service import inbox
-from thermowatch.service.store import StoreError, read_asset, saved_times_s, state_files
+from thermowatch.service.store import read_asset, saved_times_s, state_files
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ class Saved(NamedTuple):
 
 def latest_saves(plant: Plant, *, past_damage: bool = False) -> dict[str, Saved]:
     """By the name that it was saved under. With `past_damage`, a damaged file is only logged."""
-    folder, saves = inbox.storage_folder(plant), []
+    folder, saves = plant.storage_folder, []
     for path in state_files(folder):
         try:
             saves += [Saved(saved_s, name, path) for name, saved_s in saved_times_s(path).items()]

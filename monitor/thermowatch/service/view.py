@@ -102,7 +102,7 @@ def _blind(monitor: Monitor, time_s: float, reason: str, alarm_from_s: float) ->
         severity = next(alarm.severity for alarm in asset.alarms if alarm.name == BLIND.name)
         since, message = iso_time(math.floor(alarm_from_s)), BLIND.message.format(reason=reason)
         alarms.append({"name": BLIND.name, "severity": severity, "since": since, "message": message})
-    names = [value.name for value in asset.kind.values]
+    names = [value.name for value in asset.kind.published]
     bad = {track.binding.name: track.clock_fault or ("stale" if latest else "no data") for track in tracks}
     unknown = dict.fromkeys(names, reason)
     return Result(asset.name, asset.kind.name, time_s, "blind", dict.fromkeys(names), {}, unknown, bad, alarms)

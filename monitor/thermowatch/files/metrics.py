@@ -1,14 +1,17 @@
-"""The assets' part of /metrics, made at each scrape from their current results.
+"""Results as Prometheus series: the assets' part of /metrics, and of an OpenMetrics file.
 
 A thousand tanks have some 70,000 series. prometheus-client would take a second to escape and sort their labels
 every time, so the labels, which the plant file fixes, are written once, and a scrape only adds the numbers.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from thermowatch.contract import Value
-from thermowatch.engine.monitor import Monitor
-from thermowatch.engine.result import Result
+from thermowatch.contract import Total, Value
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.plant import Asset, Plant
+from thermowatch.engine.result import Result, rounded
+from thermowatch.history.layout import Layout, layout_of
 
 _COMMON_HELP = {
     "thermowatch_asset_ok": "1 unless the asset is blind.",
@@ -17,7 +20,7 @@ _COMMON_HELP = {
 }
 
 
-def metric_name(kind: str, value: Value) -> str:
+def metric_name(kind: str, value: Value | Total) -> str:
     return f"thermowatch_{kind}_{value.name}"
 
 
@@ -35,26 +38,38 @@ def _labels(**labels: str) -> str:
     return "{" + ",".join(pairs) + "} "
 
 
-class AssetMetrics:
-    def __init__(self, monitors: Iterable[Monitor]) -> None:
+class Families:
+    def __init__(self, plant: Plant) -> None:
         self._help = dict(_COMMON_HELP)
-        self._series = []
-        for monitor in monitors:
-            kind = monitor.asset.kind
-            self._series.append(_AssetSeries(monitor))
-            for value in kind.values:
+        for kind in {asset.kind.name: asset.kind for asset in plant.assets.values()}.values():
+            for value in kind.published:
                 self._help[metric_name(kind.name, value)] = value.help
                 self._help[interval_name(kind.name, value)] = f"The ends of the 90% interval of {value.name}."
 
+    def head(self, family: str, *, openmetrics: bool = False) -> str:
+        text, sort = _escaped(self._help.get(family, "An earlier value.")), "counter" if _is_total(family) else "gauge"
+        if openmetrics:
+            family, text = family.removesuffix("_total"), text.replace('"', '\\"')
+        return f"# HELP {family} {text}\n# TYPE {family} {sort}\n"
+
+
+def _is_total(name: str) -> bool:
+    return name.endswith("_total")
+
+
+class AssetMetrics:
+    def __init__(self, engine: Engine) -> None:
+        self._families, self._monitors = Families(engine.plant), list(engine.monitors.values())
+        self._series = [AssetSeries(monitor.asset, layout_of(monitor)) for monitor in self._monitors]
+
     def render(self, results: Sequence[Result]) -> bytes:
-        families: dict[str, list[str]] = {name: [] for name in self._help}
-        for series, result in zip(self._series, results, strict=True):
+        families: defaultdict[str, list[str]] = defaultdict(list)
+        for monitor, series, result in zip(self._monitors, self._series, results, strict=True):
             series.add_to(families, result)
-        return "".join(
-            f"# HELP {name} {_escaped(self._help[name])}\n# TYPE {name} gauge\n{name}" + f"\n{name}".join(lines) + "\n"
-            for name, lines in families.items()
-            if lines
-        ).encode()
+            if result.status == "blind":  # a counter stays, for what it has counted is still so
+                series.add_totals_to(families, monitor.energy.totals_j)
+        heads = {name: self._families.head(name) for name, lines in families.items() if lines}
+        return "".join(head + name + f"\n{name}".join(families[name]) + "\n" for name, head in heads.items()).encode()
 
 
 class _Flags:
@@ -73,26 +88,33 @@ class _Flags:
         families[self._family].append(text)
 
 
-class _AssetSeries:
-    def __init__(self, monitor: Monitor) -> None:
-        asset, name = monitor.asset, monitor.asset.name
+class AssetSeries:
+    """It adds its lines to each family's, without the family's name."""
+
+    def __init__(self, asset: Asset, layout: Layout) -> None:
+        name = asset.name
         self._plain = _labels(asset=name)
         self._bounds = _labels(asset=name, bound="lower"), _labels(asset=name, bound="upper")
         signals = {binding.name: _labels(asset=name, signal=binding.name) for binding in asset.bindings}
         alarms = {a.name: _labels(asset=name, alarm=a.name, severity=a.severity) for a in asset.alarms}
         self._signals = _Flags("thermowatch_signal_ok", signals, digits="10")
         self._alarms = _Flags("thermowatch_alarm", alarms)
-        self._heights = [_labels(asset=name, height=f"{height_m:g}") for height_m in monitor.model.heights_m]
+        self._heights = [_labels(asset=name, height=f"{height_m:g}") for height_m in layout.heights_m]
         self._ahead = [  # the labels of each horizon, and of its interval's ends
             [_labels(asset=name, **bound, hours=f"{hours:g}") for bound in ({}, {"bound": "lower"}, {"bound": "upper"})]
-            for hours in monitor.model.hours_ahead
+            for hours in layout.hours_ahead
         ]
-        self._values = [(value, metric_name(asset.kind.name, value)) for value in asset.kind.values if not value.text]
+        self._values = [(value, metric_name(layout.kind, value)) for value in layout.values if not value.text]
         self._classes = {
             family: _Flags(family, {word: _labels(asset=name, class_=word) for word in value.classes})
             for value, family in self._values
             if value.classes
         }
+
+    def add_totals_to(self, families: dict[str, list[str]], totals_j: Mapping[str, float]) -> None:
+        for value, family in self._values:
+            if (total_j := totals_j.get(value.name)) is not None:
+                families[family].append(f"{self._plain}{rounded(total_j)}")
 
     def add_to(self, families: dict[str, list[str]], result: Result) -> None:
         families["thermowatch_asset_ok"].append(self._plain + "01"[result.status != "blind"])
@@ -107,13 +129,13 @@ class _AssetSeries:
             elif value.ahead:
                 rows = zip(self._ahead, given, *result.intervals[value.name], strict=False)
                 for (plain, lower, upper), number, low, high in rows:
-                    families[family].append(f"{plain}{number:.6g}")
-                    families[interval_name(result.kind, value)] += [f"{lower}{low:.6g}", f"{upper}{high:.6g}"]
+                    families[family].append(f"{plain}{number}")
+                    families[interval_name(result.kind, value)] += [f"{lower}{low}", f"{upper}{high}"]
                 continue
             elif value.profile:
                 # Two probes may hang at one height, and a series may appear only once.
                 by_height = dict(zip(self._heights, given, strict=False))
-                families[family] += [f"{labels}{number:.6g}" for labels, number in by_height.items()]
+                families[family] += [f"{labels}{number}" for labels, number in by_height.items()]
             else:
                 families[family].append(f"{self._plain}{given}")
             if interval := result.intervals.get(value.name):

@@ -1,0 +1,1 @@
+"""What has been: every result, summaries of long spans, energy by the day, alarms and cycles."""
