@@ -1,21 +1,18 @@
 """The demo, as the terminal, the page and Prometheus see it."""
 
-import json
 import os
 import re
 import signal
 import subprocess
 import sys
-from urllib.parse import urlencode
 
-import yaml
 from playwright.sync_api import expect
 
-from deploy.generate import DEPLOY
-from tests.deploy.files import dashboards, grafana_rules, load, prometheus_rules
+from tests.deploy.files import dashboards, grafana_rules, prometheus_rules
 from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
-from tests.support.servers import COMMAND, Process, Served, free_port, get, program, thermowatch
+from tests.support.prometheus import Prometheus
+from tests.support.servers import COMMAND, Served, get, program, thermowatch
 from thermowatch.cli.demo import ASSETS, SPEED
 from thermowatch.engine.examples import examples
 
@@ -27,38 +24,6 @@ HURRIED = (
 STORY_S = 100  # of the demo's own two minutes, which leaves time for a cold start
 # These have a series only once something has gone wrong that the demo does not play.
 ONLY_IN_TROUBLE = {"thermowatch_state_set_aside_timestamp_seconds"}
-
-
-class Prometheus(Process):
-    """With the stack's configuration and rules, but quicker, and pointed at the demo."""
-
-    def __init__(self, folder, target):
-        config = load("prometheus/prometheus.yaml")
-        config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
-        config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
-        config["scrape_configs"][0]["static_configs"] = [{"targets": [target]}]
-        (folder / "prometheus.yaml").write_text(yaml.safe_dump(config))
-        self.address = f"127.0.0.1:{free_port()}"
-        options = {
-            "config.file": folder / "prometheus.yaml",
-            "storage.tsdb.path": folder,
-            "web.listen-address": self.address,
-        }
-        super().__init__(
-            [program("prometheus"), *(f"--{k}={v}" for k, v in options.items())], folder / "prometheus.log"
-        )
-
-    def ask(self, path, **parameters):
-        status, text = get(f"http://{self.address}/api/v1/{path}?{urlencode(parameters)}")
-        assert status == 200, (parameters, text)
-        return json.loads(text)["data"]
-
-    def ever(self, query):
-        """The labels of the series that the query has given at any time."""
-        return [series["metric"] for series in self.ask("query", query=f"({query})[10m:500ms]")["result"]]
-
-    def firing(self):
-        return {alert["labels"]["alertname"] for alert in self.ask("alerts")["alerts"]}
 
 
 def test_it_gives_its_three_numbers_and_ends_cleanly_on_ctrl_c(tmp_path):

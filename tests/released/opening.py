@@ -45,6 +45,7 @@ def started(folder, text=PLANT):
         durable.recover()
         yield durable
         durable.checkpoint()
+        durable.history.close()
 
 
 def carry_on(engine):

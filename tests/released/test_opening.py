@@ -76,7 +76,14 @@ def test_the_service_takes_over_the_state_folder_and_the_recording_plays(tmp_pat
             assert thermowatch("play", path, RECORDING, "--speed", "inf").returncode == 0
             wait_for(lambda: all((kind, END) in peer.results() for kind in LEARNED))
             assert running.metric("thermowatch_state_set_aside_timestamp_seconds") is None
+            assert running.metric("thermowatch_tank_discharged_joules_total") > 0
+            running.stop()
         assert_carries_on(peer.results())
+    # Its history starts with what its journal still held.
+    assert call("export", path, "--out", tmp_path / "out.jsonl", "--alarms", tmp_path / "alarms.csv") == 0
+    stored = {(each["asset"], each["time"]): each for each in map(json.loads, (tmp_path / "out.jsonl").open())}
+    assert peer.results().items() <= stored.items() and min(time for _, time in stored) > "2026-07-06T08"
+    assert "exchanger,fouling,warning,2026-07-0" in (tmp_path / "alarms.csv").read_text()
 
 
 def test_the_export_is_imported_and_the_recording_replays(tmp_path):

@@ -12,13 +12,14 @@ class Energy(Stateful):
 
     def __init__(self, totals: tuple[Total, ...], period_s: float) -> None:
         self._totals, self._period_s = totals, period_s
-        self.totals_j: dict[str, float] = {}  # empty until the asset's power has been known once
+        self.totals_j: dict[str, float] = {}
 
     def add(self, values: dict[str, Any], unknown: dict[str, str], blind: str | None) -> None:
         """Count a result in, and put the totals among its values."""
         if not self._totals:
             return
-        why_not = blind or (None if self.totals_j else unknown.get(self._totals[0].power))
+        # A 0 would pass for "none" where the truth is that the power has never been known.
+        why_not = blind or (None if any(self.totals_j.values()) else unknown.get(self._totals[0].power))
         for total in self._totals:
             if why_not:
                 values[total.name], unknown[total.name] = None, why_not
