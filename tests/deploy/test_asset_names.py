@@ -24,9 +24,10 @@ def test_each_query_finds_the_chosen_asset_and_no_other(tmp_path):
         for metric, labels in re.findall(r"([\w:]+)\{(.*?)asset=", query)
     }
     samples = (
-        f"{metric}{{{labels}asset={json.dumps(name, ensure_ascii=False)}}} {number} {now_s}\n"
+        f"{metric}{{{labels}asset={json.dumps(name, ensure_ascii=False)}}} {number * step} {now_s + 60 * step - 150}\n"
         for metric, labels in sorted(series)
         for number, name in enumerate(NAMES, 1)
+        for step in range(1, 5)  # on both sides of now, for the queries of a counter's rise
     )
     (tmp_path / "samples").write_text("".join(samples) + "# EOF\n", encoding="utf-8")
     fill = [program("promtool"), "tsdb", "create-blocks-from", "openmetrics", tmp_path / "samples", tmp_path / "data"]
@@ -45,4 +46,5 @@ def test_each_query_finds_the_chosen_asset_and_no_other(tmp_path):
         for query in queries:
             (unit,) = values(interpolated(query, NAMES[0]))
             for number, name in enumerate(NAMES, 1):
-                assert [round(value / unit) for value in values(interpolated(query, name))] == [number], (name, query)
+                found = [round(value / unit) for value in values(interpolated(query, name))]
+                assert found == [1 if " / (" in query else number], (name, query)  # a ratio is the same for all

@@ -62,4 +62,4 @@ def test_each_horizon_has_its_columns_and_its_series(hours):
     for each, value in zip(hours, result.values[FORECAST], strict=True):
         name = f"{FORECAST}_in_{each}h"
         assert cells[f"{name}_low"] <= cells[name] == value <= cells[f"{name}_high"]
-        assert f'thermowatch_tank_{FORECAST}{{asset="tank",hours="{each}"}} {value:.6g}' in metrics
+        assert f'thermowatch_tank_{FORECAST}{{asset="tank",hours="{each}"}} {value}' in metrics

@@ -22,7 +22,7 @@ from thermowatch.tank.kind import KIND
         ("diameter_m = 20.0", "volumes = [{ height_m = 9, volume_m3 = 5 }]", "must end at `height_m`"),
         ("diameter_m = 20.0", "volumes = [{height_m=9, volume_m3=5}, {height_m=14, volume_m3=4}]", "volume rises"),
         ('timezone = "UTC"', "", "`peak_ends` needs `timezone`"),
-        ('timezone = "UTC"', 'timezone = "Chicago"', "not a time zone"),
+        ('timezone = "UTC"', 'timezone = "Chicago"', "no IANA time zone"),
         ("warm_c = 13.0", "warm_c = 13.0\ncold_port_m = 9\nwarm_port_m = 2", "must lie under `warm_port_m`"),
         ("warm_c = 13.0", "warm_c = 13.0\nwarm_port_m = 15", "within 14 m"),
         ("warm_c = 13.0", "warm_c = 13.0\nforecast_hours = [3, 3]", "must rise"),
