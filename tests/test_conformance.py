@@ -65,6 +65,7 @@ def test_the_declaration_holds_together(kind):
         unitless = value.classes or value.text or value.name.startswith("nusselt") or value.name == "group"
         assert unitless or value.name.endswith(UNITS), value.name
     assert {name for chart in declared.charts for name in chart.values} <= {value.name for value in declared.values}
+    assert {*declared.health, *declared.wear} <= {name for part in declared.parts for name in part.judges}
     assert declared.charts and any(value.headline for value in declared.values)
     assert all(field.description for field in declared.settings.model_fields.values())
 

@@ -112,9 +112,20 @@ def test_the_alarm_log_has_each_alarms_times_its_worst_level_and_its_last_messag
     results = replay(toy_text(), [row("s", START_S + 60 * at, {"t": t}) for at, t in enumerate(readings)])
     keep(tmp_path, toy_text(), results[:6])
     keep(tmp_path, toy_text(), results)  # as after a crash, which works some of them out again
-    with stored_history(keep(tmp_path, toy_text(), results[2:])) as history:
+    keep(tmp_path, toy_text(), results[2:])
+    with stored_history(keep(tmp_path, toy_text(), results[5:])) as history:  # from after its worst moment
         assert history.alarms(["a"], Span()) == [
-            ("a", START_S + 180, "hot", START_S + 480, "warning", 45.0, "It is 34 °C, over 30."),
-            ("a", START_S + 720, "hot", None, "warning", 36.0, "It is 36 °C, over 30."),
+            ("a", START_S + 180, "hot", START_S + 480, "warning", 45.0, *map("It is {} °C, over 30.".format, (34, 45))),
+            ("a", START_S + 720, "hot", None, "warning", 36.0, *["It is 36 °C, over 30."] * 2),
         ]
         assert len(history.alarms(["a"], Span(START_S + 500, START_S + 700))) == 0
+        assert history.latest_alarms("a", "hot", Span(), 1) == history.alarms(["a"], Span())[1:]
+        assert history.firings("a", Span()) == [("a", "hot", 2, START_S + 720)]
+
+
+def test_a_result_stands_for_the_period_that_it_had(tmp_path):
+    results = replay(toy_text("10m"), [row("s", START_S + 600 * at, {"t": 20 + at}) for at in range(3)])
+    keep(tmp_path, toy_text("10m"), results)
+    with stored_history(parse_plant(toy_text("1m"), tmp_path)) as history:
+        found = [history.result_at("a", START_S + after_s) for after_s in (-1, 0, 599, 600, 1799, 1800)]
+    assert [each and each.result for each in found] == [None, results[0], results[0], results[1], results[2], None]

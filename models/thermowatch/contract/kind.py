@@ -148,6 +148,8 @@ class Kind:
     totals: tuple[Total, ...] = ()  # a day is known for as long as the first one's power is
     cycles: Cycles | None = None
     charts: tuple[Chart, ...] = ()
+    health: tuple[str, ...] = ()  # ratios to the healthy baseline that fall as the asset gets worse
+    wear: tuple[str, ...] = ()  # and those that rise
     train: Callable[[Any, Wiring, Sequence[Snapshot]], Training] | None = None
     runs: Runs | None = None
     # Doubts about the wiring that the latest snapshot raises, for `check`.

@@ -243,6 +243,7 @@ KIND = Kind(
     parts=PARTS,
     alarms=ALARMS,
     totals=(Total("heat_joules_total", "Heat exchanged", "Cooling and heating together.", "heat_rate_watts", 0),),
+    health=("conductance_ratio", "capacity_ratio"),
     charts=(
         Chart("Heat rate", ("heat_rate_watts", "expected_heat_rate_watts")),
         Chart("Regime", ("regime",)),

@@ -90,6 +90,7 @@ KIND = Kind(
     ),
     alarms=(FOULING, _SIDES_DISAGREE),
     totals=(Total("heat_joules_total", "Heat exchanged", "Whichever way it went.", HEAT, 0),),
+    health=(RATIO,),
     charts=(
         Chart("Heat rate", (HEAT, EXPECTED)),
         Chart("Health", (RATIO, EFFECTIVENESS, BALANCE)),

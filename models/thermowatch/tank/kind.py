@@ -218,6 +218,7 @@ KIND = Kind(
         Total("lost_joules_total", "Lost", "The standing loss, from when it was first known.", LOSS),
     ),
     cycles=Cycles("mode", "power_watts", "state_of_charge_ratio", THICKNESS, "figure_of_merit_ratio"),
+    wear=("thickness_ratio", "loss_ratio"),
     charts=(
         Chart("Temperature by height", (PROFILE,)),
         Chart("Thermocline", (HEIGHT, THICKNESS)),

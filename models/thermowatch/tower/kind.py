@@ -197,6 +197,7 @@ KIND = Kind(
     parts=PARTS,
     alarms=ALARMS,
     totals=(Total("heat_joules_total", "Heat rejected", "All that the tower has given to the air.", "power_watts"),),
+    health=(CAPABILITY,),
     charts=(
         Chart("Power", ("power_watts", "power_from_water_watts", "power_from_air_watts", "power_from_plume_watts")),
         Chart("Approach and range", ("approach_kelvin", "range_kelvin")),

@@ -69,7 +69,7 @@ def _cycles(history: History, assets: Sequence[str], span: Span) -> Rows:
 
 
 def _alarms(history: History, assets: Sequence[str], span: Span) -> Rows:
-    for asset, raised_s, alarm, cleared_s, severity, *rest in history.alarms(assets, span):
+    for asset, raised_s, alarm, cleared_s, severity, *rest, _ in history.alarms(assets, span):
         times = (_local(history.plant, asset, time_s) for time_s in (raised_s, cleared_s))
         yield dict(zip(ALARMS.columns, (asset, alarm, severity, *times, *rest), strict=True))
 

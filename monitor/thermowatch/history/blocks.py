@@ -30,7 +30,7 @@ FORMAT = Format(
     CREATE INDEX blocks_by_age ON blocks (tier, last_s);
     CREATE TABLE alarms (
         asset TEXT NOT NULL, raised_s REAL NOT NULL, alarm TEXT NOT NULL, cleared_s REAL, severity TEXT NOT NULL,
-        worst_level REAL, message TEXT NOT NULL, PRIMARY KEY (asset, raised_s, alarm)
+        worst_level REAL, message TEXT NOT NULL, worst_message TEXT NOT NULL, PRIMARY KEY (asset, raised_s, alarm)
     ) WITHOUT ROWID;
     CREATE TABLE cycles (
         asset TEXT NOT NULL, start_s REAL NOT NULL, end_s REAL NOT NULL, mode TEXT NOT NULL, energy_j REAL NOT NULL,

@@ -7,6 +7,13 @@ from typing import NamedTuple
 from thermowatch.engine.cycles import Cycle
 from thermowatch.engine.result import Result, rounded
 
+# What is worked out again after a crash may begin later than the alarm's worst moment, whose message is then kept.
+_WRITE_ALARM = """
+INSERT OR REPLACE INTO alarms VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, coalesce(
+    (SELECT worst_message FROM alarms WHERE asset = ?1 AND raised_s = ?2 AND alarm = ?3 AND worst_level IS ?6), ?8
+))
+"""
+
 
 class LoggedAlarm(NamedTuple):
     asset: str
@@ -16,6 +23,7 @@ class LoggedAlarm(NamedTuple):
     severity: str
     worst_level: float | None
     message: str  # its last
+    worst_message: str  # the one that it had when it reached its worst level
 
 
 class LoggedCycle(NamedTuple):
@@ -47,15 +55,17 @@ class Events:
             key = raised_s, name = datetime.fromisoformat(alarm["since"]).timestamp(), alarm["name"]
             worst = result.worst_levels.get(name)
             worst = worst and rounded(worst)
-            entry = LoggedAlarm(result.asset, raised_s, name, None, alarm["severity"], worst, alarm["message"])
+            last, message = before.pop(key, None), alarm["message"]
+            at_worst = last.worst_message if last and last.worst_level == worst else message
+            entry = LoggedAlarm(result.asset, raised_s, name, None, alarm["severity"], worst, message, at_worst)
             self._raised.setdefault(result.asset, {})[key] = entry
-            if before.pop(key, None) != entry:
+            if last != entry:
                 self._alarms[entry[:3]] = entry
         for entry in before.values():
             self._alarms[entry[:3]] = entry._replace(cleared_s=max(result.time_s, entry.raised_s))
 
     def write(self, database: sqlite3.Connection) -> None:
-        database.executemany("INSERT OR REPLACE INTO alarms VALUES (?, ?, ?, ?, ?, ?, ?)", self._alarms.values())
+        database.executemany(_WRITE_ALARM, self._alarms.values())
         cycles = (_logged(asset, cycle) for (asset, _), cycle in self._cycles.items())
         database.executemany("INSERT OR REPLACE INTO cycles VALUES (?, ?, ?, ?, ?, ?, ?, ?)", cycles)
 

@@ -33,6 +33,7 @@ from thermowatch.history.retention import kept_from_s
 from thermowatch.history.summary import as_summary, coarser, energies, summary_columns
 
 _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 14_400, 43_200, 86_400, 172_800, 691_200)
+_ALARMS = "FROM alarms WHERE asset = ? AND (cleared_s IS NULL OR cleared_s >= ?) AND raised_s < ?"
 
 
 class Span(NamedTuple):
@@ -45,6 +46,13 @@ class Span(NamedTuple):
 class Stored(NamedTuple):
     result: Result
     layout: Layout
+
+
+class Firings(NamedTuple):
+    asset: str
+    alarm: str
+    times: int
+    last_raised_s: float
 
 
 class Overview(NamedTuple):
@@ -91,6 +99,29 @@ class History:
         """In time order."""
         return heapq.merge(*(self._results(asset, span) for asset in assets), key=lambda stored: stored.result.time_s)
 
+    def result_at(self, asset: str, time_s: float) -> Stored | None:
+        """The result that stood at that time."""
+        period_s = self.plant.assets[asset].wiring.period_s
+        for back_s in (period_s, RESULTS.block_s):  # the period may have been longer then
+            frames = [frame for window in self.windows(asset, Span(time_s - back_s, time_s + 1e-3)) for frame in window]
+            if frames:
+                frame = max(frames, key=lambda frame: frame.times_s[-1])
+                stands = time_s < frame.times_s[-1] + frame.layout.period_s
+                return next(_unfolded(asset, frame.take(np.array([-1])))) if stands else None
+        return None
+
+    def windows(self, asset: str, span: Span) -> Iterator[list[Frame]]:
+        """Its results, a window at a time, since a long read would keep the service from emptying its log."""
+        length_s = window_s(self.plant.assets[asset].wiring.period_s)
+        with self._reading(asset, span) as (places, span):
+            extents = [each for blocks in places for tier in (RESULTS, RECENT) for each in blocks.extents(tier, *span)]
+        windows = {at for first, last in extents for at in range(int(first // length_s), int(last // length_s) + 1)}
+        for window in sorted(windows):
+            part = Span(max(window * length_s, span.from_s), min((window + 1) * length_s, span.to_s))
+            with self._reading(asset, part) as (places, _):
+                frames = joined([frame for blocks in places for frame in blocks.results(*part)], latest_only=True)
+            yield frames
+
     def overview(self, asset: str, layout: Layout, span: Span, rows: int) -> Overview:
         """In about so many rows at most, with this layout's columns."""
         wanted_s = (span.to_s - span.from_s) / rows
@@ -123,34 +154,41 @@ class History:
 
     def alarms(self, assets: Iterable[str], span: Span) -> list[LoggedAlarm]:
         """Those that were raised at any time in the span, the earliest first."""
-        query = "SELECT * FROM alarms WHERE asset = ? AND (cleared_s IS NULL OR cleared_s >= ?) AND raised_s < ?"
-        return [LoggedAlarm(*row) for row in self._events(query, assets, span)]
+        return [LoggedAlarm(*row) for row in self._events(f"SELECT * {_ALARMS}", assets, span)]
+
+    def latest_alarms(self, asset: str, alarm: str, span: Span, count: int) -> list[LoggedAlarm]:
+        """Likewise, of one name."""
+        query = f"SELECT * {_ALARMS} AND alarm = ? ORDER BY raised_s DESC LIMIT ?"
+        return [LoggedAlarm(*row) for row in self._events(query, [asset], span, alarm, count)[-count:]]
+
+    def firings(self, asset: str, span: Span) -> list[Firings]:
+        """For each name among those alarms."""
+        query = f"SELECT alarm, count(*), max(raised_s) {_ALARMS} AND (? OR cleared_s IS NOT NULL) GROUP BY alarm"
+        found: dict[str, Firings] = {}
+        with self._reading(asset, span) as (places, kept):
+            for blocks in (places := sorted(places, key=Blocks.newest_s)):
+                is_home = blocks is places[-1]  # the open entries of a shard that it has left have gone with it
+                for alarm, count, last_s in blocks.database.execute(query, (blocks.asset, *kept, is_home)):
+                    found[alarm] = Firings(asset, alarm, count + (found[alarm].times if alarm in found else 0), last_s)
+        return list(found.values())
 
     def cycles(self, assets: Iterable[str], span: Span) -> list[LoggedCycle]:
         """Those that reach into the span, the earliest first."""
         query = "SELECT * FROM cycles WHERE asset = ? AND end_s > ? AND start_s < ?"
         return [LoggedCycle(*row) for row in self._events(query, assets, span)]
 
-    def _events(self, query: str, assets: Iterable[str], span: Span) -> list[tuple]:
+    def _events(self, query: str, assets: Iterable[str], span: Span, *more: object) -> list[tuple]:
         latest: dict[tuple, tuple] = {}  # an asset that has moved to another shard has left its open entries behind
         for asset in assets:
             with self._reading(asset, span) as (places, kept):
                 for blocks in sorted(places, key=Blocks.newest_s):
-                    for _, start_s, detail, *rest in blocks.database.execute(query, (blocks.asset, *kept)):
+                    for _, start_s, detail, *rest in blocks.database.execute(query, (blocks.asset, *kept, *more)):
                         name = detail if isinstance(detail, str) else ""
                         latest[asset, start_s, name] = (asset, start_s, detail, *rest)
         return sorted(latest.values(), key=lambda row: row[1])
 
     def _results(self, asset: str, span: Span) -> Iterator[Stored]:
-        """A window at a time, since a long read would keep the service from emptying its write-ahead log."""
-        length_s = window_s(self.plant.assets[asset].wiring.period_s)
-        with self._reading(asset, span) as (places, span):
-            extents = [each for blocks in places for tier in (RESULTS, RECENT) for each in blocks.extents(tier, *span)]
-        windows = {at for first, last in extents for at in range(int(first // length_s), int(last // length_s) + 1)}
-        for window in sorted(windows):
-            part = Span(max(window * length_s, span.from_s), min((window + 1) * length_s, span.to_s))
-            with self._reading(asset, part) as (places, _):
-                frames = joined([frame for blocks in places for frame in blocks.results(*part)], latest_only=True)
+        for frames in self.windows(asset, span):
             yield from heapq.merge(*(_unfolded(asset, each) for each in frames), key=lambda each: each.result.time_s)
 
     @contextmanager
