@@ -105,3 +105,13 @@ def test_each_true_instant_comes_once_through_a_clock_change(arrival):
 def test_settings_that_cannot_work(settings, words):
     with pytest.raises(ValueError, match=words):
         Source(**settings)
+
+
+def test_a_date_with_no_year_is_the_first_from_the_start_on():
+    times = Times(Source(timezone="UTC", start="2025-12-30T00:00:00Z"))
+    stamps = ("12/31 24:00:00", "01/13 00:00", "13.01. 00:00")
+    assert [times.instants_s(stamp)[0] - 1_767_225_600 for stamp in stamps] == [0, 12 * 86_400, 12 * 86_400]
+    with pytest.raises(Rejected, match="set `time_format`"):
+        times.instants_s("07/01 10:00")
+    ordered = Source(timezone="UTC", start="2026-01-01T00:00:00Z", time_format="%m/%d/%Y %H:%M")
+    assert Times(ordered).instants_s("07/01 10:00") == (TEN_S,)

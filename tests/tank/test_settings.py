@@ -2,11 +2,9 @@
 
 import pytest
 
-from tests.evaluation.tank.cases import example, moving_front
-from thermowatch.engine.history import collect_snapshots
+from tests.evaluation.tank.cases import example
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
-from thermowatch.tank.kind import KIND
 
 
 @pytest.mark.parametrize(
@@ -33,18 +31,3 @@ from thermowatch.tank.kind import KIND
 def test_a_wrong_setting_is_refused_with_its_cause(old, new, cause):
     with pytest.raises(PlantError, match=cause):
         parse_plant(example().replace(old, new))
-
-
-def doubts(case):
-    plant = parse_plant(case.plant())
-    return KIND.doubts(plant.assets["tank"].settings, collect_snapshots(plant, "tank", case.rows()[50:51])[0])
-
-
-def test_an_upside_down_string_and_a_wrong_unit_are_doubted():
-    case = moving_front(1.0)
-    sound_c = case.probes_c
-    assert doubts(case) == []
-    case.probes_c = sound_c[:, ::-1]
-    assert "upside down" in doubts(case)[0]
-    case.probes_c = sound_c * 1.8 + 32
-    assert "temperature_unit" in doubts(case)[0]

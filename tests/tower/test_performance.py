@@ -9,13 +9,11 @@ from hypothesis import strategies as st
 from tests.support.replay import DAY_S, HOUR_S, START_S, row
 from tests.tower.plants import alarms, example, kloppers, pilot, plant, rows_of, run, simulated, table
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
 from thermowatch.learning.state import pack, unpack
 from thermowatch.physics import moist_air
 from thermowatch.physics.merkel import cold_water_c, merkel_number
 from thermowatch.tower.cold_water import ColdWater
-from thermowatch.tower.kind import KIND
 
 EXPECTED = "expected_water_out_celsius"
 WATER_ONLY = ("plume_volume", "exhaust_temperature", "metered_power")
@@ -160,11 +158,3 @@ def test_a_feed_that_is_slower_than_the_period_gathers_its_baseline_in_the_same_
     signals = "\n".join(f'signals.{name} = {{ field = "{name}", max_age = "30m" }}' for name in STEADY)
     results = table(plant(f'baseline_time = "2h"\n{signals}'), [STEADY] * 24, 600)
     assert 120 <= [bool(result.values["capability_ratio"]) for result in results].index(True) <= 160
-
-
-def test_check_doubts_swapped_water_temperatures():
-    parsed = parse_plant(plant(**dict.fromkeys(STEADY)))
-    moments = [(START_S, STEADY, {}), (START_S + 60, STEADY | {"water_in_temperature": 22.0}, {})]
-    right, swapped = collect_snapshots(parsed, "tower", rows_of(moments))
-    assert not KIND.doubts(parsed.assets["tower"].settings, right)
-    assert "swapped" in KIND.doubts(parsed.assets["tower"].settings, swapped)[0]

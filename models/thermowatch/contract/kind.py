@@ -131,6 +131,16 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Need:
+    """What some values and alarms take. While it is not met, they never come, however long the asset runs."""
+
+    is_met: bool
+    what: str  # as in "it takes ..."
+    names: tuple[str, ...]
+    only: str = ""  # or they do come without it, but only then, as in "while the coil is dry"
+
+
+@dataclass(frozen=True)
 class Kind:
     name: str
     help: str
@@ -152,8 +162,8 @@ class Kind:
     wear: tuple[str, ...] = ()  # and those that rise
     train: Callable[[Any, Wiring, Sequence[Snapshot]], Training] | None = None
     runs: Runs | None = None
-    # Doubts about the wiring that the latest snapshot raises, for `check`.
-    doubts: Callable[[Any, Snapshot], list[str]] | None = None
+    # What its values and alarms take beyond the required signals, for `check`.
+    needs: Callable[[Any, Wiring], Sequence[Need]] = field(default=lambda *_: ())
     # Compiles the kind's kernels, so that the service does it before it says that it is ready.
     warm_up: Callable[[], None] = field(default=lambda: None)
 

@@ -237,6 +237,7 @@ KIND = Kind(
     signals=SIGNALS,
     values=VALUES,
     model=deferred("thermowatch.exchanger.model:Exchanger"),
+    needs=deferred("thermowatch.exchanger.needs:needs"),
     example=EXAMPLE,
     more_examples=(Example("air_handler", "a coil with no meters, by the points that a building trends", NO_METERS),),
     state_version=2,

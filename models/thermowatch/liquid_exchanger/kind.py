@@ -83,6 +83,7 @@ KIND = Kind(
     signals=_SIGNALS,
     values=_VALUES,
     model=deferred("thermowatch.liquid_exchanger.model:LiquidExchanger"),
+    needs=deferred("thermowatch.liquid_exchanger.needs:needs"),
     example=_EXAMPLE,
     parts=(
         Part("baseline", ("health", "trend"), (*_MADE_OF, "rating"), _MEASURED, judges=HEALTH),

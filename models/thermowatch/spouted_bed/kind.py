@@ -58,6 +58,7 @@ KIND = Kind(
         Chart("Regime", ("regime",)),
     ),
     model=deferred("thermowatch.spouted_bed.model:BedModel"),
+    needs=deferred("thermowatch.spouted_bed.needs:needs"),
     example=_EXAMPLE,
     state_version=2,
     parts=(

@@ -207,6 +207,7 @@ KIND = Kind(
     signals=_SIGNALS,
     values=_VALUES,
     model=deferred("thermowatch.tank.model:Tank"),
+    needs=deferred("thermowatch.tank.needs:needs"),
     example=_EXAMPLE,
     more_examples=(Example("household_tank", "A hot-water cylinder with a coil", _HOUSEHOLD),),
     state_version=2,
@@ -227,6 +228,5 @@ KIND = Kind(
         Chart("Mode", ("mode",)),
     ),
     train=deferred("thermowatch.tank.training:train"),
-    doubts=deferred("thermowatch.tank.doubts:doubts"),
     warm_up=deferred("thermowatch.tank.model:warm_up"),
 )

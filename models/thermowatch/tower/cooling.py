@@ -4,8 +4,7 @@ import math
 
 from thermowatch.contract import Estimate, Snapshot
 from thermowatch.online.prediction import Z90, Prediction
-from thermowatch.tower.settings import TowerSettings
-from thermowatch.tower.weather import DISAGREES, Stations
+from thermowatch.tower.weather import Stations
 
 _THAW_C = 1.0  # over freezing by more than the wet bulb's error
 _WORKING_RANGE_K = 0.5  # more than two thermometers differ by
@@ -44,14 +43,3 @@ def _observe(
     # Water that comes in under the wet bulb, as after a cold night, rightly leaves under it.
     if not hot_c < wet_bulb_c:
         estimate.observe("water_below_wet_bulb", too_cold_k, water_out=cold_c, wet_bulb=wet_bulb_c)
-
-
-def doubts(settings: TowerSettings, snapshot: Snapshot) -> list[str]:
-    values, found = snapshot.values, []
-    if values["water_out_temperature"] > values["water_in_temperature"] + _WORKING_RANGE_K:
-        found.append("water_out_temperature is over water_in_temperature: are they swapped? The hot water goes in")
-    if values["water_flow"] < 0:
-        found.append("water_flow is negative, and counts as none: if its meter runs backwards, give it `scale = -1`")
-    stations = Stations(snapshot, settings)
-    found += [f"{signal}[{at}] {DISAGREES}: check its field and unit" for signal, at in stations.outliers]
-    return found

@@ -205,8 +205,8 @@ KIND = Kind(
         Chart("Capability", ("capability_ratio",)),
     ),
     model=deferred("thermowatch.tower.model:Tower"),
+    needs=deferred("thermowatch.tower.needs:needs"),
     example=EXAMPLE,
     train=deferred("thermowatch.tower.training:train"),
-    doubts=deferred("thermowatch.tower.cooling:doubts"),
     warm_up=deferred("thermowatch.tower.model:warm_up"),
 )

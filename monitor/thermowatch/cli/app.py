@@ -7,8 +7,8 @@ import typer
 
 _COMMANDS = {
     "demo": ("demo:demo", "Watch a simulated plant, faster than life, with a broker of its own."),
-    "init": ("init:init", "Write a commented plant file to start from."),
-    "check": ("check:check", "Show what arrives and what it matches. Publishes nothing and stores nothing."),
+    "init": ("init:init", "Write a commented plant file to start from, or draft one from a plant's own data."),
+    "check": ("check:check", "Show what arrives, what it will give and what looks wrong. Publishes nothing."),
     "run": ("run:run", "Run the service."),
     "replay": ("replay:replay", "Run recordings or tables through the engine. Touches no broker and no live state."),
     "export": ("export:export", "Write stored results, days, cycles or alarms to files. The service may be running."),

@@ -15,8 +15,9 @@ from thermowatch.cli.reading import progress_records
 from thermowatch.engine.engine import Engine
 from thermowatch.errors import BadInput
 from thermowatch.files.arrivals import arrival_tables, why_nothing_matched
-from thermowatch.files.plant_file import load_plant
+from thermowatch.files.plant_file import load_with_text
 from thermowatch.mqtt.listen import listen
+from thermowatch.setup.outlook import outlooks
 
 _LISTEN_S = 10.0
 
@@ -27,12 +28,12 @@ def check(
     duration: Annotated[str | None, typer.Option(metavar="10s", help="How long to listen.")] = None,
     asset: Annotated[str | None, typer.Option(metavar="NAME", help="Show this asset only.")] = None,
 ) -> None:
-    plant = load_plant(plant_path)
+    plant, text = load_with_text(plant_path)
     if asset:
         require_asset(plant, asset)
         plant = plant.only([asset])
     engine = Engine(plant)
-    inspection = Inspection(engine)
+    inspection = Inspection(engine, text)
     left_out: Counter[str] = Counter()
     other_names, wall_s = [], None
     if files:
@@ -47,9 +48,9 @@ def check(
         wall_s = time.time() if plant.clock == "wall" else None
 
     tables, doubts = inspection.tables(wall_s)
-    print_report([*tables, *arrival_tables(engine, left_out, other_names)])
+    print_report([*tables, *outlooks(plant.assets.values()), *arrival_tables(engine, left_out, other_names)])
     for doubt in doubts:
-        console().print(f"Doubt: {doubt}")
+        console().print(f"Doubt: {doubt}", soft_wrap=True)
     if not any(feed.has_matched() for feed in engine.feeds.values()):
         cause = why_nothing_matched(engine, left_out)
         if files:

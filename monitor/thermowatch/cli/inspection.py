@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from thermowatch.contract import Estimate, Model, Snapshot, Table
+from thermowatch.contract import Snapshot, Table
 from thermowatch.engine.bindings import Binding
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Monitor
-from thermowatch.engine.plant import Asset
 from thermowatch.engine.records import Record
 from thermowatch.engine.track import Track
 from thermowatch.engine.units import conversion
 from thermowatch.formats.base import NOT_A_NUMBER, Reading
+from thermowatch.setup.advice import Written, fixes
+from thermowatch.setup.history import Fix, History, Thinned
 
 # The unit that models see, and those that a wrong value may really be in.
 _UNITS = {
@@ -32,7 +33,6 @@ _UNITS = {
     "number": ("", ()),
 }
 _TIME_KEYS = {"time", "timestamp", "ts", "datetime"}
-_DOUBTFUL_SHARE = 0.2  # of a file's snapshots: a tank is often too even to show which way up it is
 
 
 @dataclass
@@ -64,40 +64,18 @@ class _Spell:
     count: int = 0
 
 
-class _Doubter(Model):
-    """Stands in for an asset's model, and only asks its kind about the wiring."""
-
-    def __init__(self, asset: Asset) -> None:
-        self._asset = asset
-        self._snapshots = self._doubtful = 0
-        self._doubts: list[str] = []
-
-    def step(self, snapshot: Snapshot) -> Estimate:
-        self._snapshots += 1
-        if doubts := self._ask(snapshot):
-            self._doubtful, self._doubts = self._doubtful + 1, doubts
-        return Estimate()
-
-    def doubts(self, latest: Snapshot) -> list[str]:
-        return self._ask(latest) or (self._doubts if self._doubtful > _DOUBTFUL_SHARE * self._snapshots else [])
-
-    def _ask(self, snapshot: Snapshot) -> list[str]:
-        ask = self._asset.kind.doubts
-        return ask(self._asset.settings, snapshot) if ask else []
-
-
 class Inspection:
     """Takes over an engine: its models are not run."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._doubters = {name: _Doubter(monitor.asset) for name, monitor in engine.monitors.items()}
+    def __init__(self, engine: Engine, plant_text: str) -> None:
+        self._engine, self._written = engine, Written(plant_text)
+        self._kept = {name: Thinned(len(engine.monitors)) for name in engine.monitors}
         self._seen: dict[Track, _Seen] = {}
         self._spells: dict[tuple[str, str, str], _Spell] = {}
         self._results: Counter[str] = Counter()
         by_source: dict[str, dict[str, list[_Seen]]] = {name: {} for name in engine.feeds}
         for name, monitor in engine.monitors.items():
-            monitor.model = self._doubters[name]
+            monitor.model = self._kept[name]
             for track in monitor.inputs.tracks:
                 seen = self._seen[track] = _Seen(track.binding)
                 by_source[track.binding.source].setdefault(track.binding.field, []).append(seen)
@@ -123,8 +101,15 @@ class Inspection:
             rows = [self._row(track, now_s, bad) for track in monitor.inputs.tracks]
             columns = ("signal", "field", "as sent", "converted", "age", "quality")
             tables.append(Table(f"{name} ({monitor.asset.kind.name})", columns, rows))
-            doubts += [f"{name}: {text}" for text in (*self._units(monitor), *self._doubters[name].doubts(snapshot))]
+            doubts += [self._written.advice(name, fix) for fix in self._fixes(monitor, snapshot)]
         return [*tables, *self._spells_table()], doubts
+
+    def _fixes(self, monitor: Monitor, latest: Snapshot) -> Iterator[Fix]:
+        asset, kept = monitor.asset, self._kept[monitor.asset.name]
+        kept.keep(latest)
+        history = History(asset, self._written.tables[asset.name], kept)
+        yield from (units := list(self._units(monitor, history)))
+        yield from () if units else fixes(asset, history)  # a wrong unit would make all else look wrong too
 
     def _spells_table(self) -> Iterator[Table]:
         rows = [
@@ -154,7 +139,7 @@ class Inspection:
         sent = f"{raw:.6g} {binding.unit * (binding.signal.quantity != 'number')}"
         return [signal, binding.name, sent, converted, age, quality]
 
-    def _units(self, monitor: Monitor) -> Iterator[str]:
+    def _units(self, monitor: Monitor, history: History) -> Iterator[Fix]:
         """One doubt for each signal, most of whose values are unusual in one of its fields."""
         doubtful: dict[str, list[_Seen]] = {}
         for track in monitor.inputs.tracks:
@@ -165,11 +150,13 @@ class Inspection:
             low, high = signal.usual or signal.limits
             others = [(unit, conversion(unit, signal.quantity)) for unit in _UNITS[signal.quantity][1]]
             fitting = [unit for unit, to in others if low <= seen.example * to.gain + to.offset <= high]
-            yield (
+            entries = {each.binding.entry for each in (seen, *more)}
+            yield Fix(
                 f"{binding.name} reads {seen.example:.6g} {binding.unit}, and {signal.name} is usually "
                 f"{_in_model_unit(low, binding)} to {_in_model_unit(high, binding)}"
                 + (f" ({len(more)} more of its fields are outside that)" if more else "")
-                + (f". Is its unit {' or '.join(fitting)}?" if fitting else ". Is its unit right?")
+                + (f". Is its unit {' or '.join(fitting)}?" if fitting else ". Is its unit right?"),
+                history.changed(signal.name, entries, unit=fitting[0]) if fitting else {},
             )
 
     def _unused_times(self) -> Iterator[str]:

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from thermowatch.contract import Alarm, Kind, Settings, Signal, SignalRef, Wiring
 from thermowatch.engine.alarms import tuned_alarms
 from thermowatch.engine.bindings import Binding, Constant, bind, constant
+from thermowatch.engine.blanks import refuse_blanks
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.nesting import read_toml
 from thermowatch.engine.schema import AssetTable, Http, Mqtt, PlantError, PlantFile, Storage, suggest, validate
@@ -76,7 +77,9 @@ def owner(asset: str, shards: int) -> int:
 
 
 def parse_plant(text: str, folder: PurePath = _HERE) -> Plant:
-    file = validate(PlantFile, read_toml(text), "")
+    content = read_toml(text)
+    refuse_blanks(content)
+    file = validate(PlantFile, content, "")
     sources = {name: _source(name, table) for name, table in expand("sources", file.sources).items()}
     shared: dict[str, Settings] = {}  # like assets have like settings, and a thousand copies would take 10 MB
     assets = {name: _asset(name, table, sources, shared) for name, table in expand("assets", file.assets).items()}

@@ -16,7 +16,7 @@ _CODES = {"cel": "degC", "fah": "degF", "kel": "K", "mqh": "m3/h", "kwt": "kW", 
 _SAFE = re.compile(r"(?:[A-Za-zµμ]++(?:\^-?[123]|[23²³])?|[-_ ./*·()\[\]%°º℃℉])*+")
 
 
-def _respelled(unit: str) -> str:
+def respelled(unit: str) -> str:
     """As a plant file would have it. Empty for text that is not safe to parse."""
     if len(unit) > _MAX_UNIT_LENGTH or not _SAFE.fullmatch(unit) or re.search(r"\*\s*\*|squared|cubed", unit):
         return ""
@@ -31,7 +31,7 @@ def _respelled(unit: str) -> str:
 def _conversion(unit: str, binding: Binding) -> Conversion | None:
     """None if the text is no unit of the field's quantity. Raises AmbiguousUnit."""
     try:
-        return binding.conversion_of(spelled) if (spelled := _respelled(unit)) else None
+        return binding.conversion_of(spelled) if (spelled := respelled(unit)) else None
     except AmbiguousUnit:
         raise
     except ValueError:
@@ -73,10 +73,10 @@ def restate(binding: Binding, stated: Stated) -> float | str:
     own = binding.conversion_of(binding.unit)
     is_scaled = abs(binding.gain) != own.gain
     if given is None:
-        if place == "after" and not is_unit(_respelled(unit)):
+        if place == "after" and not is_unit(respelled(unit)):
             return NOT_A_NUMBER
         # `scale` may be what makes a flow of mA, or a speed of Hz.
-        is_meant = place == "near" or (place == "own key" and is_scaled and is_unit(_respelled(unit)))
+        is_meant = place == "near" or (place == "own key" and is_scaled and is_unit(respelled(unit)))
         return float(number) if is_meant else f"{sent}, not in {binding.unit}"
     if _is_the_same(given, binding):
         return float(number)

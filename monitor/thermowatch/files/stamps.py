@@ -33,7 +33,8 @@ class Stamps:
         self.are_elapsed = False
         if not source.time_format:
             self._settle(rows)
-        self.swaps = Swaps(self._times.orders, source.time_unit == "excel")
+        self.orders = self._times.orders  # of day, month and year, that may hold
+        self.swaps = Swaps(self.orders, source.time_unit == "excel")
 
     def stamp(self, cells: Cells) -> str | float:
         cell: str | float = cells[self._time_at]

@@ -50,7 +50,9 @@ class Source(Strict):
     time_unit: Literal["s", "ms", "us", "ns", "min", "h", "d", "excel"] | None = Field(
         None, description="Unit of times that are numbers. Default: s, ms, us or ns, by their size."
     )
-    start: datetime | None = Field(None, description="The time that such numbers count from. Default: the epoch.")
+    start: datetime | None = Field(
+        None, description="The time that such numbers count from, else the epoch; or the first of dates with no year."
+    )
     temperature_unit: str = Field("degC", description="Unit of the temperatures that name none.")
     change_only: bool = Field(False, description="Points are sent only when they change.")
     heartbeat: Duration | None = Field(

@@ -24,6 +24,7 @@ _CLOCK = re.compile(
     r"\s*(?:(?P<half>[AaPp])\.?\s?[Mm]\b\.?)?\s*(?P<zone>.*)"
 )
 _OFFSET = re.compile(r"(?:Z|UTC|GMT)?\s*(?:([-+])([01]?\d)(?::?([0-5]\d))?)?(?:\s*(?:[A-Z]{3,5}|[\[(].*))?")
+_NO_YEAR = re.compile(r"\d\d?[-/.]\d\d?\.?")
 _OFFSET_START = ("Z", "UTC", "GMT", "+", "-")
 _ORDER_PATTERNS = '"%d/%m/%Y %H:%M" or "%m/%d/%Y %H:%M"'
 
@@ -129,6 +130,8 @@ class Times:
         return self._in_named_zone(moment, zone, text)
 
     def _day(self, date: str, text: str) -> datetime:
+        if self._source.start and _NO_YEAR.fullmatch(date):
+            return self._day_after(self._source.start, date, text)
         by_order = days_by_order(date)
         days = {by_order.get(order) for order in self.orders}
         if len(days) == 1 and (day := days.pop()):
@@ -142,10 +145,23 @@ class Times:
             if self._source.time_unit != "excel":
                 raise NeedsSetting(f'{text!r} may start with a spreadsheet\'s date; set `time_unit` to "excel"')
             return excel_day(int(date))
-        if not date or re.fullmatch(r"\d\d?[-/.]\d\d?\.?", date):
-            lacking = "year" if date else "date; if that is in a column of its own, name it with `date`"
-            raise Rejected("bad_time", f"{text!r} has no {lacking}")
+        if not date or _NO_YEAR.fullmatch(date):
+            lacking = "date; if that is in a column of its own, name it with `date`"
+            raise Rejected("bad_time", f"{text!r} has no {'year; give the first day as `start`' if date else lacking}")
         raise ValueError
+
+    def _day_after(self, start: datetime, date: str, text: str) -> datetime:
+        """A date with no year is the first such day from the start on."""
+        first = datetime(start.year, start.month, start.day)
+        years = [days_by_order(f"{date} {year}") for year in (first.year, first.year + 1)]
+        days = {next((y[order] for y in years if order in y and y[order] >= first), None) for order in self.orders}
+        if len(found := [day for day in days if day]) > 1:
+            raise NeedsSetting(
+                f"{text!r} does not tell the order of day and month; set `time_format`, as in {_ORDER_PATTERNS}"
+            )
+        if not found:
+            raise ValueError
+        return found[0]
 
     def _in_named_zone(self, moment: datetime, name: str, text: str) -> tuple[float, ...]:
         """An abbreviation such as CST fits several zones, but it does tell the two passes of an hour apart."""

@@ -17,7 +17,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message
-from thermowatch.engine.schema import PlantError
+from thermowatch.engine.schema import Mqtt, PlantError
 from thermowatch.errors import Failure
 from thermowatch.mqtt.limits import SESSION_EXPIRY_S, Limits
 from thermowatch.mqtt.wire import Wire
@@ -68,7 +68,10 @@ class Session:
 
 
 def access_for(plant: Plant) -> Access:
-    mqtt, folder = plant.mqtt, Path(plant.folder)
+    return access_to(plant.mqtt, Path(plant.folder))
+
+
+def access_to(mqtt: Mqtt, folder: Path) -> Access:
     password, tls, key = os.environ.get(mqtt.password_env), None, "password_file"
     try:
         if mqtt.password_file:

@@ -3,12 +3,12 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.records import Message
 from thermowatch.formats import open_format
-from thermowatch.mqtt.client import BrokerError, access_for
+from thermowatch.mqtt.client import Access, BrokerError, access_for
 from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
 
@@ -22,7 +22,14 @@ def listen(plant: Plant, duration_s: float = math.inf, stopped: Callable[[], boo
     )
     if not filters:
         raise BrokerError("no source has a `topic` to listen to")
-    link, until_s = Link(access_for(plant)), time.monotonic() + duration_s
+    yield from listen_to(access_for(plant), filters, duration_s, stopped)
+
+
+def listen_to(
+    access: Access, filters: list[str], duration_s: float, stopped: Callable[[], bool] = bool
+) -> Generator[Message, None, None]:
+    """The time counts from the first connection, since a broker that ignores MQTT 5 is slow to show it."""
+    link, until_s = Link(access), math.inf
     try:
         while time.monotonic() < until_s and not stopped():
             is_new = link.poll(0.1)
@@ -31,6 +38,7 @@ def listen(plant: Plant, duration_s: float = math.inf, stopped: Callable[[], boo
                 continue
             if is_new:
                 connection.subscribe(filters, [])
+                until_s = min(until_s, time.monotonic() + duration_s)
                 if link.connections > 1:
                     log.warning("the connection broke, and what was sent meanwhile is missing")
             for topic_filter, reason in connection.refused_filters.items():

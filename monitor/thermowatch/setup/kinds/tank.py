@@ -1,0 +1,271 @@
+"""A tank: its string of probes, its pipes and its flow."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from thermowatch.setup.behaviour import CLEAR, is_far, nice, rise_against, usual_excess
+from thermowatch.setup.draft import Line, blank
+from thermowatch.setup.history import WATER_KG_M3, Fix, History
+from thermowatch.setup.kinds.pairs import put_in_order
+from thermowatch.setup.matching import Celsius, Match, Role, Unit, in_order, match, signal_of
+from thermowatch.setup.measures import ANY_WATER_C, TEMPERATURE_UNITS, can_be, converted
+from thermowatch.setup.points import Point
+from thermowatch.setup.words import meaning
+from thermowatch.tank.kind import FLOWS
+from thermowatch.tank.settings import MAX_PROBES, MIN_PROBES, TankSettings
+
+EQUIPMENT, CORE = "tank", ("probes",)
+_WATER_C, _LUKEWARM_C = (0.0, 105.0), (22.0, 32.0)
+_PIPE = "pipe water top bottom"
+_PROBES = Role("probes", "", "temperature tank boiler probe water hot cold heat level top middle bottom", _WATER_C)
+_ROLES = (
+    Role("warm_pipe_temperature", "hot pipe, top pipe, ?out, ?return", f"{_PIPE} hot cold", _WATER_C),
+    Role("cold_pipe_temperature", "cold pipe, bottom pipe, ?in, ?supply", f"{_PIPE} hot cold", _WATER_C),
+    Role("flow", "flow", "water hot cold pipe in out supply"),
+    Role("charge_flow", "charge flow, ?charge", "water hot cold pump"),
+    Role("discharge_flow", "discharge flow, ?discharge", "water hot cold pump"),
+    Role("heat_input", "heat power, ?hot power, ?coil power", "in coil"),
+    Role("ambient_temperature", "ambient, ?room, ?outdoor", "air dry_bulb", (-25.0, 45.0), is_common=True),
+    Role("level", "level", "water"),
+)
+_HEIGHTS = {"bottom": 0, "middle": 1, "top": 2}
+_HEIGHT_LETTERS = {"t", "m", "b", "o", "u"}
+_STATED_HEIGHT = re.compile(r"(?<![\d.,])(\d+(?:[.,]\d+)?)[ _]?(mm|cm|m|ft)(?![^\W_])")
+_METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "ft": 0.3048}
+_LAYERED, _CLEARLY_LAYERED = 0.3, 1.5  # between the means of probes, which are off by a few tenths themselves
+_IN_ORDER = 0.9
+_LEAST_SPAN_K, _FAR_K = 3.0, 5.0
+_LONG_ENOUGH_S = 2 * 86_400.0  # to have seen a tank both full and spent
+
+
+def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
+    string = _string(own, is_wanted)
+    unit = match("tank", _ROLES, EQUIPMENT, [point for point in own if point not in string], shared)
+    unit.roles = (_PROBES, *_ROLES)
+    if string:
+        unit.matches = {"probes": _lowest_first(string), **unit.matches}
+    unit.ask_for_one_of("probes")
+    for name in ("warm_pipe_temperature", "cold_pipe_temperature"):
+        if (pipe := unit.one(name)) and string and 2 * len(pipe.point.field.samples) < len(string[0].field.samples):
+            del unit.matches[name]
+            note = f"{pipe.point.name!r} may be a pipe. It is left out, as it would be a bad signal while it is empty."
+            unit.settings.append(Line("", None, note))
+    put_in_order(unit, "warm_pipe_temperature", "cold_pipe_temperature", by_name=False)
+    return [unit]
+
+
+def _string(points: Sequence[Point], is_wanted: bool) -> list[Point]:
+    """The largest family of temperatures whose names differ only in a number or a word for a height."""
+    signal, families = signal_of("tank", "probes"), dict[tuple[str, ...], list[Point]]()
+    possible = [point for point in points if point.says <= set(_PROBES.may.split()) and can_be(signal, point)]
+    for point in possible:
+        words = (*point.words[:-1], *(word for word in point.words[-1:] if word not in _HEIGHT_LETTERS))
+        stem = [word for word in words if not (_has_digit(word) or meaning(word) & _HEIGHTS.keys())]
+        if len(stem) < len(point.words) or point.says & _HEIGHTS.keys():
+            families.setdefault(tuple(" ".join(sorted(meaning(w) - _HEIGHTS.keys())) or w for w in stem), []).append(
+                point
+            )
+        if point.says & _HEIGHTS.keys():
+            families.setdefault(("",), []).append(point)
+    strings = [each for each in families.values() if len(each) >= MIN_PROBES and (is_wanted or _is_a_string(each))]
+    unnamed = [point for point in possible if "temperature" in point.says and is_wanted]
+    found = max(strings, key=lambda each: (_is_a_string(each), len(each)), default=unnamed)
+    return found if MIN_PROBES <= len(found) <= MAX_PROBES else []
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
+
+
+def _is_a_string(points: list[Point]) -> bool:
+    if all(point.says & _HEIGHTS.keys() or EQUIPMENT in point.equipment for point in points):
+        return True
+    is_bare = all(meaning(word) or _has_digit(word) for point in points for word in point.words)
+    if is_bare and len(points) > 4 and all(point.says & {"temperature", "probe"} for point in points):
+        return True
+    readings = _readings(sorted(points, key=in_order))
+    means = readings.mean(axis=1)
+    is_named_in_order = abs(_trend(means)) > _IN_ORDER or all(point.words[-1] in _HEIGHT_LETTERS for point in points)
+    is_layered = np.mean(np.diff(readings[np.argsort(means)], axis=0) > -_CLEARLY_LAYERED) > _IN_ORDER
+    return bool(len(points) > 2 and is_named_in_order and is_layered)
+
+
+def _readings(points: Sequence[Point]) -> np.ndarray:
+    """A row for each point, at the first one's times, without what may be error codes."""
+    return np.array([np.clip(each.field.at(points[0].field.times_s), *each.field.span) for each in points])
+
+
+def _means(points: Sequence[Point]) -> np.ndarray:
+    return np.asarray(_readings(points).mean(axis=1))
+
+
+def _trend(means: np.ndarray) -> float:
+    """1 if each reads more than all before it, and -1 if less; 0 if they are too alike to tell."""
+    rises = np.triu(means[np.newaxis] - means[:, np.newaxis])
+    return float(rises.sum() / np.abs(rises).sum()) if np.ptp(means) > _LAYERED else 0.0
+
+
+def _lowest_first(string: list[Point]) -> list[Match]:
+    """Warm water floats."""
+    heights = {point: [_HEIGHTS[word] for word in point.says if word in _HEIGHTS] or [1] for point in string}
+    named = sorted(string, key=lambda point: (np.mean(heights[point]), _stated_m(point) or 0, in_order(point)))
+    means, doubt = _means(named), ""
+    trend = _trend(means)
+    if np.ptp(means) > _CLEARLY_LAYERED and abs(trend) < _IN_ORDER:
+        named, doubt = [named[at] for at in np.argsort(means)], "their names do not give this order"
+    elif trend < -_IN_ORDER:
+        named.reverse()
+        doubt = "their names have them the other way up" * any(point.says & _HEIGHTS.keys() for point in named)
+    if np.ptp(means) <= _CLEARLY_LAYERED:
+        doubt = "they read too much alike to show their order"
+    if not all(point.says & {"temperature", "probe", EQUIPMENT, *_HEIGHTS} or point.equipment for point in named):
+        doubt = doubt or "their names do not say that they are probes"
+    why = (
+        f"{len(named)} temperatures with like names, listed from the lowest up, since warm water floats: on average "
+        f"{named[0].name!r} reads {_means(named)[0]:.1f} and {named[-1].name!r} {_means(named)[-1]:.1f}."
+    )
+    heights_m = [_stated_m(point) for point in named]
+    is_stated = None not in heights_m and all((low or 0) < (high or 0) for low, high in pairwise(heights_m))
+    doubts = list(filter(None, [doubt, "the heights are from the names, and count from the floor" * is_stated]))
+    return [
+        Match(point, why, doubts, keys={"height_m": height_m if is_stated else blank("m over the floor")})
+        for point, height_m in zip(named, heights_m, strict=True)
+    ]
+
+
+def _stated_m(point: Point) -> float | None:
+    found = _STATED_HEIGHT.search(point.field.path[-1])
+    return found and float(found[1].replace(",", ".")) * _METRES[found[2]]
+
+
+def unusual_units(unit: Unit) -> set[str]:
+    """Those in which its warmest water would be neither a chilled tank's nor a hot one's."""
+    warmest = max((each.point.field.span[1] for each in unit.matches.get("probes", ())), default=np.nan)
+    return {name for name in TEMPERATURE_UNITS if _LUKEWARM_C[0] < converted(warmest, name) < _LUKEWARM_C[1]}
+
+
+def finish(unit: Unit, celsius: Celsius) -> None:
+    string = [each.point for each in unit.matches.get("probes", ())]
+    sizes = [
+        Line("height_m", blank("the depth of the water, in m")),
+        Line("diameter_m", blank("the inner diameter, in m"), "For another shape than a cylinder, give `volumes`."),
+    ]
+    design = [Line(f"{end}_c", blank(f"the design temperature of the {end} water, in °C")) for end in ("cold", "warm")]
+    stores_cold = None
+    if len({point.unit for point in string}) == 1:
+        low, high = _ends(_readings(string))
+        design[0].why = f"The coldest probe often reads {low:.1f}, and the warmest {high:.1f}."
+        cold_c, warm_c = celsius(string[0], low), celsius(string[0], high)
+        if cold_c is not None and warm_c is not None and ANY_WATER_C[0] < cold_c <= warm_c < ANY_WATER_C[1]:
+            stores_cold = cold_c + warm_c < 40
+            for line, seen_c in zip(design, (cold_c, warm_c), strict=True) if warm_c - cold_c >= _LEAST_SPAN_K else ():
+                line.value, line.doubt = nice(seen_c), "put in the design's own figure, if you have it"
+    unit.settings = [*sizes, *design, *unit.settings]
+    _sign_flows(unit, string, stores_cold)
+
+
+def _ends(readings: np.ndarray) -> tuple[float, float]:
+    return float(np.nanpercentile(np.nanmin(readings, axis=0), 5)), float(
+        np.nanpercentile(np.nanmax(readings, axis=0), 90)
+    )
+
+
+def _sign_flows(unit: Unit, string: list[Point], stores_cold: bool | None) -> None:
+    """One meter that reads both ways is `flow`, whatever its name."""
+    wired = {name: unit.matches.pop(name)[0] for name in FLOWS if name in unit.matches}
+    if len(wired) > 1:
+        unit.matches |= {name: [each] for name, each in wired.items() if name != "flow"}
+        return
+    for name, flow in wired.items():
+        low, high = flow.point.field.span
+        is_two_way, warms = min(-low, high) > 0.05 * max(-low, high), 0.0
+        if string:
+            times_s = string[0].field.times_s
+            warms, _ = rise_against(times_s, _readings(string).mean(axis=0), flow.point.field.at(times_s))
+        if abs(warms) >= CLEAR:
+            flow.why += f" While it is positive the tank {'warms' if warms > 0 else 'cools'}."
+        charges = 0.0 if stores_cold is None else -warms if stores_cold else warms
+        sign = 0 if name == "flow" else FLOWS[name]
+        if abs(charges) >= CLEAR:
+            if sign * charges < 0:
+                flow.doubts.append("its name says the opposite")
+            sign = 1 if charges > 0 else -1
+        elif sign and is_two_way:
+            flow.doubts.append("its sign is from its name alone")
+        if name == "flow" and not is_two_way:
+            flow.doubts.append(
+                "it has one sign here; if it never changes sign, it is `charge_flow` or `discharge_flow`"
+            )
+        if name == "flow" or is_two_way or high <= 0:
+            name = "flow"
+            if sign != 1:
+                flow.keys["scale"] = sign or blank("1 if it is positive while the tank charges, and -1 if not")
+        else:
+            name = "charge_flow" if sign > 0 else "discharge_flow"
+        unit.matches[name] = [flow]
+
+
+def fixes(history: History) -> Iterator[Fix]:
+    settings = history.settings
+    assert isinstance(settings, TankSettings)
+    heights_m = [probe.height_m for probe in settings.probes]
+    readings = history.lists["probes"][np.argsort(heights_m)]
+    if not (known := np.isfinite(readings).sum(axis=0) >= max(MIN_PROBES, len(readings) / 2)).any():
+        return
+    readings = readings[:, known]
+    if usual_excess(readings[0], readings[-1]) > settings.span_k / 4 and np.nanmedian(readings[0]) > 4:
+        turned = dict(zip(sorted(heights_m), sorted(heights_m, reverse=True), strict=True))
+        probes = [table | {"height_m": turned[table["height_m"]]} for table in history.table["probes"]]
+        yield Fix("the lowest probe is warmer than the highest, so the string may be upside down", {"probes": probes})
+    yield from _design_fixes(history, settings, readings, float(np.ptp(history.times_s[known])))
+    times_s, mean_c = history.times_s[known], np.nanmean(readings, axis=0)
+    for name, sign in FLOWS.items():
+        charges = rise_against(times_s, mean_c, history.values[name][known])[0] * (-1 if settings.stores_cold else 1)
+        if sign * charges < -CLEAR:
+            seen = f"the probes show the tank {'dis' * (sign > 0)}charging while {name} is positive"
+            if name == "flow" or np.nanmin(history.values[name]) < -0.05 * np.nanmax(history.values[name]):
+                yield Fix(f"{seen}, so its sign is wrong", history.negated(name))
+            elif (other := "charge_flow" if sign < 0 else "discharge_flow") not in history.wiring:
+                yield Fix(f"{seen}, so it is `{other}`; remove its old line", {f"signals.{other}": history.ref(name)})
+            elif sign > 0:
+                yield Fix(f"{seen}, so the two flows may be exchanged", history.exchanged(name, other))
+    yield from _unit_fixes(history, settings, readings, known)
+    is_flowing = np.abs(np.nan_to_num(history.values["flow"])) > 0
+    pipes = [history.values[f"{end}_pipe_temperature"][is_flowing] for end in ("cold", "warm")]
+    if usual_excess(*pipes) > settings.span_k / 2:
+        exchanged = history.exchanged("cold_pipe_temperature", "warm_pipe_temperature")
+        yield Fix("the cold pipe is warmer than the warm one, so they may be exchanged", exchanged)
+
+
+def _unit_fixes(history: History, settings: TankSettings, readings: np.ndarray, known: np.ndarray) -> Iterator[Fix]:
+    """A flow moves the mean temperature by its share of the volume, times the step from the bottom to the top."""
+    if len(wired := [name for name in FLOWS if name in history.wiring]) != 1:
+        return
+    step_k = readings[-1] - readings[0]
+    share = history.kg_s(wired[0])[known] / WATER_KG_M3 / settings.shape[1][-1]
+    expected_k_s = np.where(step_k > settings.span_k / 2, share * step_k, np.nan)
+    agreement, factor = rise_against(history.times_s[known], np.nanmean(readings, axis=0), expected_k_s)
+    if abs(agreement) >= CLEAR and is_far(factor := abs(factor)):
+        seen = f"the probes show {factor:.3g} times the flow that {wired[0]} reads"
+        yield Fix(f"{seen}, so its unit or the tank's size is wrong", history.in_unit_for(wired[0], factor))
+
+
+def _design_fixes(history: History, settings: TankSettings, readings: np.ndarray, seconds: float) -> Iterator[Fix]:
+    """A short feed shows only water that lies past the design's, and not that the design's is never reached."""
+    cold_c, warm_c = _ends(readings)
+    lines = {"cold_c": nice(cold_c), "warm_c": nice(warm_c)}
+    seen = f"the probes read {cold_c:.1f} to {warm_c:.1f} °C"
+    seen += f", and the design {settings.cold_c:g} to {settings.warm_c:g} °C"
+    if max(settings.cold_c - cold_c, warm_c - settings.warm_c) > max(settings.span_k / 2, _FAR_K):
+        yield Fix(f"{seen}; check those and `temperature_unit`", lines if warm_c - cold_c >= _LEAST_SPAN_K else {})
+        return
+    shorts_k = {"cold_c": np.nanmin(readings) - settings.cold_c, "warm_c": settings.warm_c - np.nanmax(readings)}
+    if "heat_input" in history.wiring:  # it mends each draw before the probes see the water that came in
+        del shorts_k["warm_c" if settings.stores_cold else "cold_c"]
+    never = {key: lines[key] for key, short_k in shorts_k.items() if short_k > max(settings.span_k / 5, 1.0)}
+    if never and seconds >= _LONG_ENOUGH_S:
+        seen += f". If the tank has been both full and spent, `{'` or `'.join(never)}` is wrong"
+        yield Fix(seen, never if warm_c - cold_c >= _LEAST_SPAN_K else {})
