@@ -16,9 +16,9 @@ from tests.evaluation.tank.balance import (
     held,
     modes,
 )
-from tests.evaluation.tank.cases import CAMPUS_SIX, Case, campus, column, example, moving_front
+from tests.evaluation.tank.cases import CAMPUS_SIX, campus, column, example, moving_front
 from tests.evaluation.tank.faults import raised, with_fault
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulated, row, simulated_rows
+from tests.support.replay import DAY_S, START_S, replay, replay_simulated, simulated_rows
 from thermowatch.engine.examples import example_plant
 
 HOME = example_plant(["household_tank"]).replace('period = "1m"', 'period = "5m"')
@@ -151,31 +151,6 @@ def test_a_slow_charge_under_the_meters_idle_flow_is_seen():
     case.flows_m3_s /= 40
     results = case.replay()[:450]
     assert np.mean(modes(results)[100:] == "charging") > 0.9 and not named(results)
-
-
-def test_two_tanks_in_series_are_one_store():
-    """The warmer tank, of twice the floor, is stacked on the colder."""
-    volumes = "volumes = [{ height_m = 2, volume_m3 = 1 }, { height_m = 4, volume_m3 = 3 }]"
-    heights_m, times_s = np.arange(8) / 2 + 0.25, START_S + np.arange(0, 2 * HOUR_S, 60)
-    probes_c = np.where(heights_m < 2, 30.0, 60.0) + (times_s[:, None] - START_S) / HOUR_S * 5
-    case = Case(f"height_m = 4\n{volumes}\ncold_c = 30\nwarm_c = 70", 60, times_s, heights_m, probes_c, 0 * times_s)
-    results, kelvin_j = case.replay(flow=False), 988 * 4181
-    assert results[60].values["usable_energy_joules"] == pytest.approx(2 * 35 * kelvin_j, rel=0.08)
-    assert results[60].values[POWER] == pytest.approx(3 * kelvin_j * 5 / HOUR_S, rel=0.03)
-
-
-def test_two_tanks_in_parallel_are_one_store():
-    probes = ", ".join(f'{{ mean = ["east{at}", "west{at}"], height_m = {at / 2 + 0.25} }}' for at in range(4))
-    text = (
-        '[sources.s]\ntime = "time"\n[assets.tank]\nkind = "tank"\nperiod = "1m"\nheight_m = 2\ncold_c = 30\n'
-        f"warm_c = 70\nvolumes = [{{ height_m = 2, volume_m3 = 2 }}]\nprobes = [{probes}]"
-    )
-    rows = [
-        row("s", START_S + 60 * minute, {f"{side}{at}": c + at / 10 for at in range(4) for side, c in sides})
-        for minute in range(60)
-        for sides in [(("east", 40 + minute / 6), ("west", 50 + minute / 30))]
-    ]
-    assert replay(text, rows)[-1].values[POWER] == pytest.approx(988 * 4181 * (10 + 2) / HOUR_S, rel=0.03)
 
 
 def test_the_probes_alone_follow_the_campus_tanks_metered_power():

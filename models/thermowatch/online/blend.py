@@ -30,7 +30,7 @@ class Blend(Stateful):
 
     def weights(self, sigmas: Mapping[str, float]) -> dict[str, float]:
         """The shares of parts that claim these sigmas."""
-        return self._weights(self._variances(sigmas))
+        return self._weights({name: self._variance(name, sigma) for name, sigma in sigmas.items()})
 
     def combine(self, parts: Parts) -> Prediction:
         """There must be a part."""
@@ -54,11 +54,8 @@ class Blend(Stateful):
             seen = min(ratio * ratio, _WILD_SQUARE * square)
             self.squares[name] = [max(square + weight / labels * (seen - square), _LEAST_VARIANCE), labels]
 
-    def _variances(self, sigmas: Mapping[str, float]) -> dict[str, float]:
-        return {
-            name: max(self.squares.get(name, (1.0,))[0] * sigma * sigma, _LEAST_VARIANCE)
-            for name, sigma in sigmas.items()
-        }
+    def _variance(self, name: str, sigma: float) -> float:
+        return max(self.squares.get(name, (1.0,))[0] * sigma * sigma, _LEAST_VARIANCE)
 
     def _weights(self, variances: Mapping[str, float]) -> dict[str, float]:
         least, power = min(variances.values()), 1 if self._independent else 3
@@ -69,8 +66,8 @@ class Blend(Stateful):
     def _combine(self, parts: Parts) -> Prediction:
         if len(parts) == 1:  # the usual case on a hot path
             [(name, (value, sigma))] = parts.items()
-            return Prediction(value, math.sqrt(self._variances({name: sigma})[name]))
-        variances = self._variances({name: part.sigma for name, part in parts.items()})
+            return Prediction(value, math.sqrt(self._variance(name, sigma)))
+        variances = {name: self._variance(name, part.sigma) for name, part in parts.items()}
         weights = self._weights(variances)
         shares = [weight * math.sqrt(variances[name]) for name, weight in weights.items()]
         value = sum(weight * parts[name].value for name, weight in weights.items())

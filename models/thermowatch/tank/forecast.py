@@ -25,7 +25,10 @@ class Forecast(Stateful):
     saved = ("habits", "blends", "awaiting", "last", "slot", "path", "usual", "terms")
 
     def __init__(self, settings: TankSettings, *, learns: bool) -> None:
-        self._ahead, self._learns = [hours * 3600 / SLOT_S for hours in settings.forecast_hours], learns
+        self._ahead, self._learns = (
+            [hours * 3600 / SLOT_S for hours in settings.forecast_hours],
+            learns and bool(settings.forecast_hours or settings.peak_ends),
+        )
         self._scored = [max(round(slots), 1) for slots in self._ahead]
         self._has_peak = bool(settings.peak_ends)
         self._length = max(_PEAK_SLOTS * self._has_peak, *self._scored, 0) + 3

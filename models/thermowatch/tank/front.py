@@ -53,18 +53,8 @@ class Tracker(Stateful):
     """The last frame is always the latest profile. It is kept, and another begun, once it shows something new."""
 
     saved = (
-        "frames",
-        "count",
-        "fitted",
-        "priors",
-        "front",
-        "keeps_last",
-        "spacing",
-        "speed",
-        "strays",
-        "gain_travel",
-        "is_carried",
-        "tally",
+        *("frames", "count", "fitted", "priors", "front", "keeps_last", "spacing", "speed", "strays"),
+        *("gain_travel", "is_carried", "tally", "fading"),
     )
 
     def __init__(self, vessel: Vessel) -> None:
@@ -85,6 +75,7 @@ class Tracker(Stateful):
         self.strays = 0.01**2  # how far from even the water beside the front has been; see `sigmoid.fit`
         self.is_carried = True
         self.tally = [0.0, 0.0]  # how far the front has lately risen, and how far the meter says
+        self.fading = [0.0, 0.0]  # the same with a fading memory, which shows a stall sooner but less surely
         self.gain_travel = 0.0  # how far the front has been followed with a meter
 
     @property
@@ -95,6 +86,12 @@ class Tracker(Stateful):
     @property
     def knows_gain(self) -> bool:
         return self.gain_travel > _GAIN_MEMORY_TRAVEL / 2
+
+    @property
+    def is_stalling(self) -> bool:
+        """Whether the front has lately lagged behind the meter, as at a port that is not stated."""
+        risen, metered = self.fading
+        return abs(metered) > (1 - 1 / math.e) * _TALLY_SPACINGS * self.spacing and risen / metered < 1 / _CARRIED_RATIO
 
     @property
     def tail_sigma(self) -> float:
@@ -110,9 +107,6 @@ class Tracker(Stateful):
     @property
     def _is_metered(self) -> bool:
         return math.isfinite(self.frames.item(self.count - 1, METERED))
-
-    def expected_rise(self, elapsed: float, metered: float) -> float:
-        return self.gain * metered if self.is_carried and metered == metered else self.speed * elapsed
 
     def restore(self, state: State) -> None:
         super().restore(state | {"front": state["front"] and Front(*state["front"])})
@@ -142,7 +136,10 @@ class Tracker(Stateful):
     def _check_carried(self, risen: float, metered: float) -> None:
         """A front past a port, or in water that mixes, does not move with the flow. Then it is followed alone."""
         if metered != metered:
+            self.fading = [0.0, 0.0]
             return
+        keep = math.exp(-abs(metered) / (_TALLY_SPACINGS * self.spacing))
+        self.fading = [keep * self.fading[0] + risen, keep * self.fading[1] + metered]
         self.tally = [self.tally[0] + risen, self.tally[1] + metered]
         if abs(self.tally[1]) > _TALLY_SPACINGS * self.spacing:
             self.is_carried = 1 / _CARRIED_RATIO < self.tally[0] / self.tally[1] < _CARRIED_RATIO
@@ -171,7 +168,7 @@ class Tracker(Stateful):
             self._make_room(front)
             self.count += 1
             metered_sum = slack_sum = 0.0
-        moved = self.expected_rise(elapsed, metered)
+        moved = self.gain * metered if metered == metered else self.speed * elapsed
         worn = (0.5 * self._spreading * elapsed / front.width + _WEAR_PER_WIDTH_MOVED * abs(moved)) / front.width
         self.priors[SIGMA, LOG_WIDTH] += worn
         lags = [lag * abs(moved) / elapsed for lag in lags] if lags else self._no_lags

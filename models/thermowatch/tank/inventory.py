@@ -7,8 +7,9 @@ import numpy as np
 
 from thermowatch.physics import _layers
 from thermowatch.physics.compiled import kernel
-from thermowatch.tank.vessel import LAYERS, Vessel
+from thermowatch.tank.vessel import LAYERS, Probes, Vessel
 
+_MOST_UNSEEN = 1 / 3  # of the volume, that could hold either water
 _NEARLY_EVEN = 0.05  # with less of the cold water or of the warm, the MIX number's two references are alike
 
 
@@ -28,49 +29,76 @@ class Inventory(NamedTuple):
     live_energy: float
 
 
-def take_inventory(warmths: np.ndarray, reaches: np.ndarray, vessel: Vessel, level: float) -> Inventory:
-    """From the warmth of each layer, and how far it may be off. The ranges have all layers off the same way."""
-    spans = level, vessel.ports[0], min(vessel.ports[1], level)
-    return Inventory._make(_sum_up(warmths, reaches, vessel.layer_heights_m, vessel.stores_cold, vessel.limit, spans))
+def take_inventory(
+    warmths: np.ndarray, reaches: np.ndarray, probes: np.ndarray, vessel: Vessel, level: float
+) -> Inventory:
+    """From the warmth of each layer, and how far it may be off. The usable ranges have all layers off the same way."""
+    heights_m, (bottom, top) = vessel.layer_heights_m, vessel.ports
+    return Inventory._make(
+        _sum_up(warmths, reaches, probes, heights_m, vessel.stores_cold, vessel.limit, level, bottom, top)
+    )
 
 
-@kernel
-def _between(low: float, high: float) -> np.ndarray:
-    """The share of each layer that lies between two places."""
-    floors = np.arange(LAYERS)
-    return np.maximum(np.minimum(floors + 1.0, high * LAYERS) - np.maximum(floors, low * LAYERS), 0.0)
+def why_unseen(probes: Probes, level: float) -> str | None:
+    places, readings = probes
+    unseen = places[0] * max(readings[0], 0.0) + (level - places[-1]) * max(1 - readings[-1], 0.0)
+    return "too much of the tank lies beyond the working probes" if unseen > _MOST_UNSEEN * level else None
 
 
 @kernel
 def _sum_up(
     warmths: np.ndarray,
     reaches: np.ndarray,
+    probes: np.ndarray,
     heights_m: np.ndarray,
     stores_cold: bool,
     limit: float,
-    spans: tuple[float, float, float],
+    level: float,
+    bottom: float,
+    top: float,
 ) -> tuple[float, ...]:
-    layers, reaches, supply = warmths[:LAYERS], reaches[:LAYERS], 0.0 if stores_cold else 1.0
-    wet, live = _between(0.0, spans[0]), _between(spans[1], spans[2])
-    charge = _layers.state_of_charge(layers, wet, supply, 1.0 - supply)
-    charges, least = (1.0 - layers, 1.0 - limit) if stores_cold else (layers, limit)
-    volume, energy = _usable(charges, least, live)
-    (less, low), (more, high) = _usable(charges - reaches, least, live), _usable(charges + reaches, least, live)
-    coldest, warmest, mix = min(layers.min(), 0.0), max(layers.max(), 1.0), math.nan
-    mean, reach = 1.0 - charge if stores_cold else charge, (reaches * wet).sum() / wet.sum()
+    rows, coldest, warmest, live_volume, live_energy = np.empty((3, LAYERS)), 0.0, 1.0, 0.0, 0.0
+    wet, live, charges = rows[0], rows[1], rows[2]  # the first two are shares of the volume
+    for i in range(LAYERS):
+        floor, ceiling = i / LAYERS, min((i + 1) / LAYERS, level)
+        wet[i], live[i] = max(ceiling - floor, 0.0), max(min(ceiling, top) - max(floor, bottom), 0.0)
+        charges[i] = 1.0 - warmths[i] if stores_cold else warmths[i]
+        coldest, warmest = min(coldest, warmths[i]), max(warmest, warmths[i])
+        live_volume, live_energy = live_volume + live[i], live_energy + live[i] * charges[i]
+    supply, least = (0.0, 1.0 - limit) if stores_cold else (1.0, limit)
+    charge, mix = _layers.state_of_charge(warmths, wet, supply, 1.0 - supply), math.nan
+    volume, energy = _usable(charges, reaches, 0.0, least, live)
+    less, low = _usable(charges, reaches, -1.0, least, live)
+    more, high = _usable(charges, reaches, 1.0, least, live)
+    mean = 1.0 - charge if stores_cold else charge
     if _NEARLY_EVEN < (warmest - mean) / (warmest - coldest) < 1.0 - _NEARLY_EVEN:
-        mix = min(max(_layers.mix_number(layers, wet, heights_m, coldest, warmest), 0.0), 1.0)
+        mix = min(max(_layers.mix_number(warmths, wet, heights_m, coldest, warmest), 0.0), 1.0)
     low, high, less, more = min(low, energy), max(high, energy), min(less, volume), max(more, volume)
-    return charge, reach, energy, low, high, volume, less, more, mix, live.mean(), (charges * live).mean()
+    reach = _reach(reaches, wet, probes[0], level)
+    return charge, reach, energy, low, high, volume, less, more, mix, live_volume, live_energy
 
 
 @kernel
-def _usable(charges: np.ndarray, least: float, live: np.ndarray) -> tuple[float, float]:
-    """The volume and the energy of the water whose charge is at least this. The limit may cut through a layer."""
+def _reach(reaches: np.ndarray, wet: np.ndarray, places: np.ndarray, level: float) -> float:
+    """Of the mean. The layers between two probes err together, the gaps apart, and all share the probes' error."""
+    shared, squares, in_gap, probe = reaches.min(), 0.0, 0.0, 0
+    for i in range(LAYERS):
+        while probe < len(places) and places[probe] < (i + 0.5) / LAYERS:
+            squares, in_gap, probe = squares + in_gap**2, 0.0, probe + 1
+        in_gap += wet[i] / level * math.sqrt(reaches[i] ** 2 - shared**2)
+    return math.sqrt(shared**2 + squares + in_gap**2)
+
+
+@kernel
+def _usable(
+    charges: np.ndarray, reaches: np.ndarray, way: float, least: float, live: np.ndarray
+) -> tuple[float, float]:
+    """The volume and the energy of the water whose charge, moved by its reach this way, is at least `least`."""
     volume, energy = 0.0, 0.0
     for i in range(LAYERS):
-        spread = abs(charges[min(i + 1, LAYERS - 1)] - charges[max(i - 1, 0)]) / 2.0
-        share = min(max(0.5 + (charges[i] - least) / (spread + 1e-9), 0.0), 1.0)
-        volume += live[i] * share / LAYERS
-        energy += live[i] * share / LAYERS * (charges[i] + (1.0 - share) * spread / 2.0)
+        under, over, charge = max(i - 1, 0), min(i + 1, LAYERS - 1), charges[i] + way * reaches[i]
+        spread = abs(charges[over] - charges[under] + way * (reaches[over] - reaches[under])) / 2.0
+        share = min(max(0.5 + (charge - least) / (spread + 1e-9), 0.0), 1.0)  # the limit may cut through a layer
+        volume += live[i] * share
+        energy += live[i] * share * (charge + (1.0 - share) * spread / 2.0)
     return volume, energy

@@ -1,7 +1,8 @@
 """The declaration of the tank."""
 
 from thermowatch.contract import Alarm, Chart, Cycles, Example, Kind, Part, Signal, Total, Value, deferred
-from thermowatch.tank.settings import SPACING, TankSettings
+from thermowatch.tank.build import SPACING
+from thermowatch.tank.settings import TankSettings
 
 THICKNESS, HEIGHT, CLASS = "thermocline_thickness_meters", "thermocline_height_meters", "thickness_class"
 PROFILE, FORECAST = "profile_celsius", "forecast_state_of_charge_ratio"
@@ -145,7 +146,7 @@ _ALARMS = (
     Alarm(
         "thickening",
         "warning",
-        "The thermocline is {recent_m:.2f} m thick, {level:.1f} times the baseline of {baseline_m:.2f} m.",
+        "{where}The thermocline is {recent_m:.2f} m thick, {level:.1f} times the baseline of {baseline_m:.2f} m.",
         level="`thickness_ratio`",
         advice="Check the diffusers and the flow rate, and flush the old thermocline out with a full cycle.",
         raise_at=1.5,
@@ -156,7 +157,7 @@ _ALARMS = (
     Alarm(
         "losing_heat",
         "warning",
-        "The tank loses {recent_w_k:.3g} W/K at rest, {level:.1f} times the baseline of {baseline_w_k:.3g} W/K.",
+        "{where}The tank loses {recent_w_k:.3g} W/K at rest, {level:.1f} times the baseline of {baseline_w_k:.3g} W/K.",
         level="`loss_ratio`",
         advice="Look for wet or missing insulation, and for a pipe that stays warm or cold with no pump running.",
         raise_at=1.5,
@@ -167,7 +168,7 @@ _ALARMS = (
     Alarm(
         "inversion",
         "warning",
-        "Water at {lower_m:g} m is {kelvin:.1f} K warmer than at {upper_m:g} m, so the layers are mixing.",
+        "{where}Water at {lower_m:g} m is {kelvin:.1f} K warmer than at {upper_m:g} m, so the layers are mixing.",
         level="the most by which lower water is lighter than higher water, as a share of the design span",
         advice="Check the inlet temperatures and valves, and that the probes' heights are not upside down.",
         raise_at=0.15,
@@ -195,7 +196,7 @@ _PARTS = (
     Part(
         "running discharge",
         ("merit.start", "merit.last", "merit.inlet_sum", "merit.weights", "merit.running"),
-        _DESIGN,
+        (*_DESIGN, "vessels"),
         ("probes",),
     ),
 )
@@ -206,8 +207,8 @@ KIND = Kind(
     settings=TankSettings,
     signals=_SIGNALS,
     values=_VALUES,
-    model=deferred("thermowatch.tank.model:Tank"),
     needs=deferred("thermowatch.tank.needs:needs"),
+    model=deferred("thermowatch.tank.store:tank_or_store"),
     example=_EXAMPLE,
     more_examples=(Example("household_tank", "A hot-water cylinder with a coil", _HOUSEHOLD),),
     state_version=2,

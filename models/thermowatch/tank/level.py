@@ -6,10 +6,7 @@ from thermowatch.contract import Snapshot, Wiring
 from thermowatch.learning.state import Stateful
 from thermowatch.tank.vessel import Vessel
 
-_PLAY, _AWASH = (
-    0.002,
-    0.01,
-)  # of the height: ripples move the level by the first, and may bare a probe within the second
+_PLAY, _AWASH = 0.002, 0.01  # of the height: ripples move the level by the first, and bare a probe within the second
 
 
 class Surface(Stateful):

@@ -1,6 +1,7 @@
 """The standing loss, measured by how the tank cools or warms while it stands, and judged against a frozen baseline."""
 
 import math
+from operator import add
 from statistics import median
 
 import numpy as np
@@ -23,15 +24,13 @@ _CLEAR_SIGMAS, _CREEP_SIGMAS = 4.5, 3.0  # a change's `clear` and `creep` are bo
 _WANTED_NOISE, _WORST_SIGMA, _LEAST_SIGMA = 0.15, 0.35, 0.08  # shares of the loss
 _CONDUCTED_M, _MOST_AT_THE_END = 0.3, 2.5  # how far heat soaks in a day or two; and what a floor adds to a wall
 _KEPT, _BASELINE_S, _MOST_COUNTED_S = 6, 86_400.0, 4 * 3600.0
-_SECONDS, _SPENT, _EXPOSURE, _CREEP, _AT_RETURN = range(
-    5
-)  # sums; the exposure is of the difference from the air, in K s
+_SECONDS, _EXPOSURE = 0, 2  # among the sums; the exposure is of the difference from the air, in K s
 
 
 class Losses(Stateful):
     """Standing is cut into blocks. One counts if the tank stood before and after it too, for a flow is seen late."""
 
-    saved = ("block", "held", "blocks", "sums", "spells", "measured", "baseline")
+    saved = ("block", "held", "blocks", "sums", "spells", "measured", "pooled", "baseline")
 
     def __init__(self, vessel: Vessel, wiring: Wiring) -> None:
         self._vessel, self.has_air = vessel, "ambient_temperature" in wiring
@@ -44,6 +43,7 @@ class Losses(Stateful):
         self.difference_k, self._air_reach_k, self.lacks_air = 0.0, _AIR_REACH_K, False
         self.sums, self.spells = [0.0] * 5, 0
         self.measured: list[list[float]] = []  # the latest coefficients, each with its sigma
+        self.pooled = [math.nan, math.nan]  # their weighted mean, and its variance
         self.reset_baseline()
         self.forget()
 
@@ -68,12 +68,9 @@ class Losses(Stateful):
     def coefficient_w_k(self) -> Prediction | None:
         if not self.measured:
             return None
-        weights = [sigma**-2 for _, sigma in self.measured]
-        total = sum(weights)
-        value = sum(weight * each for weight, (each, _) in zip(weights, self.measured, strict=True)) / total
-        scatter = sum(weight * (each - value) ** 2 for weight, (each, _) in zip(weights, self.measured, strict=True))
+        value, variance = self.pooled
         air = self._air_sigma_k / max(abs(self.difference_k), self._air_sigma_k)
-        return Prediction(value, math.sqrt((1 + scatter) / total + value**2 * (_LEAST_SIGMA**2 + air**2)))
+        return Prediction(value, math.sqrt(variance + value**2 * (_LEAST_SIGMA**2 + air**2)))
 
     @property
     def rate(self) -> float:
@@ -96,16 +93,17 @@ class Losses(Stateful):
 
     def learn(self, time_s: float, change: Change, *, stands: bool) -> None:
         if not stands or self.lacks_air:
-            self.forget()
+            if self.blocks or self.block[_SECONDS]:
+                self.forget()
             return
         terms = change.seconds, -change.gained, self.difference_k * change.seconds, change.creep, -change.at_return
-        self.block = block = [total + term for total, term in zip(self.block, terms, strict=True)]
+        self.block = block = list(map(add, self.block, terms))
         # By then, any flow that is no loss has shown itself.
         if block[_SECONDS] < _LEAST_BLOCK_S or abs(block[_EXPOSURE]) * self.trickle < change.clear:
             return
         self.blocks += 1
         if self.blocks > 2:
-            self.sums = [total + term for total, term in zip(self.sums, self.held, strict=True)]
+            self.sums = list(map(add, self.sums, self.held))
             self.spells += self.blocks == 3 or not self.spells
             self._conclude(time_s, change.clear / _CLEAR_SIGMAS * math.sqrt(self.spells))
         self.held, self.block = block, [0.0] * 5
@@ -124,5 +122,12 @@ class Losses(Stateful):
         if spent * exposure > 0 and sigma < _WORST_SIGMA:
             found_w_k = spent / exposure * self._vessel.capacity_j
             self.measured = [*self.measured, [found_w_k, sigma * found_w_k]][-_KEPT:]
+            self.pooled = _pooled(self.measured)
             if self._is_air_measured and not self.baseline.is_fitted:
                 self.baseline.take(time_s, np.array([found_w_k]), min(seconds, _MOST_COUNTED_S))
+
+
+def _pooled(measured: list[list[float]]) -> list[float]:
+    total = sum(sigma**-2 for _, sigma in measured)
+    mean = sum(each / sigma**2 for each, sigma in measured) / total
+    return [mean, (1 + sum(((each - mean) / sigma) ** 2 for each, sigma in measured)) / total]

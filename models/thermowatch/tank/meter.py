@@ -6,7 +6,6 @@ from thermowatch.contract import Snapshot, Wiring
 from thermowatch.learning.state import Stateful
 from thermowatch.tank.kind import FLOWS
 from thermowatch.tank.settings import TankSettings
-from thermowatch.tank.storage import Change
 from thermowatch.tank.vessel import Vessel
 
 _SMOOTHING, _TALLY_MEMORY = 0.015, 2.0  # in turnovers
@@ -37,10 +36,7 @@ class Meter(Stateful):
     def forget(self) -> None:
         self.rate = self.raw = self.smoothed = self.passed = math.nan
         self.slack = 0.0
-        self.tallies = [
-            [0.0] * 3,
-            [0.0] * 3,
-        ]  # while it reads no flow, and while it reads one: a coil may fill the first
+        self.tallies = [[0.0] * 3, [0.0] * 3]  # while it reads no flow, which a coil may fill, and while it reads one
 
     @property
     def is_wrong(self) -> bool:
@@ -67,19 +63,19 @@ class Meter(Stateful):
         taken, self.passed, self.slack = (self.passed, self.slack), 0.0, 0.0
         return taken if taken[0] or self.sees_both_ways else (math.nan, 0.0)
 
-    def audit(self, metered: float, seen: float, change: Change) -> None:
+    def audit(self, terms: tuple[float, float, float], seconds: float, step: float, blur: float) -> None:
         """Weigh the charge that the meter claims against what the probes gained, and blame it if nothing else can be.
 
-        The tally spans a spacing, for the ripple. A coil warms the ends too, and so does a wrong guess at the inlet.
+        `terms` are those two and what the ends gained: a coil warms the ends too, and so does a wrong guess at the
+        inlet. `step` lies between the two waters, and `blur` is the least gain that is neither noise nor ripple.
         """
-        if metered != metered:
+        if terms[0] != terms[0]:
             return
-        keep = math.exp(-change.seconds / self._turnover_s / _TALLY_MEMORY)
+        keep = math.exp(-seconds / self._turnover_s / _TALLY_MEMORY)
         tally = self.tallies[bool(self.rate)]
-        tally[:] = (keep * total + term for total, term in zip(tally, (metered, seen, change.at_ends), strict=True))
-        metered, seen, at_ends = tally
-        enough = max(_JUDGE_AFTER_SEEN * change.step, change.ripple, 4 * change.clear)
-        if abs(seen) < enough and abs(metered) < max(_JUDGE_AFTER_METERED * change.step, 2 * enough):
+        tally[:] = metered, seen, at_ends = [keep * total + term for total, term in zip(tally, terms, strict=True)]
+        enough = max(_JUDGE_AFTER_SEEN * step, blur)
+        if abs(seen) < enough and abs(metered) < max(_JUDGE_AFTER_METERED * step, 2 * enough):
             return
         larger, tally[:] = max(seen, metered, key=abs), [0.0] * 3
         suspect = "flow" if "flow" in self._scales else "charge_flow" if larger > 0 else "discharge_flow"

@@ -12,15 +12,15 @@ from thermowatch.physics.thermocline import sigmoid
 from thermowatch.tank.ends import EndCheck
 from thermowatch.tank.forecast import Forecast
 from thermowatch.tank.front import Tracker
-from thermowatch.tank.inventory import Inventory, take_inventory
-from thermowatch.tank.kind import CLASS, FLOWS, FORECAST, HEIGHT, PROFILE, THICKNESS
+from thermowatch.tank.inventory import Inventory, take_inventory, why_unseen
+from thermowatch.tank.kind import CLASS, FLOWS, HEIGHT, PROFILE, THICKNESS
 from thermowatch.tank.learners import Learners, features
 from thermowatch.tank.level import Surface
 from thermowatch.tank.losses import Losses
 from thermowatch.tank.merit import Merit
 from thermowatch.tank.operation import Balance, Operation
 from thermowatch.tank.passes import Passes
-from thermowatch.tank.probes import OFFSET, ProbeChecks
+from thermowatch.tank.probes import OFFSET, OUT_OF_ORDER, ProbeChecks
 from thermowatch.tank.profile import Profile
 from thermowatch.tank.report import Report
 from thermowatch.tank.settings import TankSettings
@@ -28,25 +28,29 @@ from thermowatch.tank.thermocline import Thermocline, Thickness, measure
 from thermowatch.tank.vessel import LAYERS, Vessel
 
 _LONGEST_GAP = 0.1  # in turnovers, or two and a half periods: after a longer one the water could be anywhere
+_LEAST_GAP = 0.001  # in turnovers: the water has hardly moved, so a profile that comes sooner is read but not tracked
 _TRACKED_PROBES = 3  # the fewest that show a front's shape
 _LESSON_STRIDE = 0.13  # of the volume: a front that has not moved this far has nothing new to teach
+_NO_SCALE = "the thermocline has not yet been followed through half of the tank"
 _TOO_FEW = f"a thermocline takes {_TRACKED_PROBES} working probes"
 
 
 class Tank(Model):
     saved = (
         *("surface", "checks", "ends", "tracker", "profile", "thickness", "flow", "since_s"),
-        *("losses", "forecast", "learners", "merit", "passes", "taught_at"),
+        *("losses", "forecast", "learners", "merit", "passes", "taught_at", "is_waiting"),
     )
 
-    def __init__(self, settings: TankSettings, wiring: Wiring) -> None:
+    def __init__(self, settings: TankSettings, wiring: Wiring, name: str = "") -> None:
+        """It has a name if it is one of a store's vessels."""
         self._vessel = vessel = Vessel(settings)
         self._cutoff, self._learns = settings.cutoff, wiring.learners
         self._method = settings.method if wiring.learners else "profile"
         self._places: list[float] = vessel.probe_places.tolist()
         self._fewest = min(_TRACKED_PROBES, len(self._places))  # two that are left of a string may be anywhere
         self._longest_gap_s = max(_LONGEST_GAP * vessel.turnover_s, 2.5 * wiring.period_s)
-        self._report = Report(settings, vessel)
+        self._least_gap_s = _LEAST_GAP * vessel.turnover_s
+        self._report = Report(settings, vessel, name)
         self.heights_m = list(settings.profile_at_m) or [probe.height_m for probe in settings.probes]
         self.checks, self.tracker, self.flow = ProbeChecks(vessel), Tracker(vessel), Balance(settings, wiring, vessel)
         self.surface, self.losses = Surface(vessel, wiring), Losses(vessel, wiring)
@@ -58,18 +62,21 @@ class Tank(Model):
         self.profile, self.learners = Profile(vessel, self.heights_m), Learners(self._method)
         self.thickness = Thickness(vessel, settings.cutoff, self.learners.network if wiring.learners else None)
         self.merit, self.passes = Merit(), Passes()
-        self.since_s = math.inf  # since the last profile
+        self.since_s, self.is_waiting = math.inf, False  # since the last profile, and whether a reading has come since
         self.taught_at = -1.0  # the front's place at the last lesson
         self.label: tuple[list[float], Thermocline] | None = None  # if the last step's thickness was confident
+        self.latest: tuple[Inventory, Operation | None] | None = None  # as the last step found them
 
     def step(self, snapshot: Snapshot) -> Estimate:
         """The numbers are those of the method in docs/tank.md."""
-        estimate, report, vessel, self.label = Estimate(), self._report, self._vessel, None
+        estimate, report, vessel, self.label, self.latest = Estimate(), self._report, self._vessel, None, None
         # 1. Check the probes.
         checked, is_new = self._read(snapshot)
         faults = {end.probe: OFFSET for end in self.ends if end.is_wrong} | self.checks.named()
         for probe, fault in faults.items():
             estimate.bad_signals["probes", vessel.entries[probe]] = fault
+            if fault != OUT_OF_ORDER:  # which does not say that this is the one to blame
+                self.tracker.distrust(probe)
         readings = [math.nan if probe in faults else x for probe, x in enumerate(checked)] if faults else checked
         working = [reading for reading in readings if reading == reading]
         if len(working) < self._fewest:
@@ -77,7 +84,9 @@ class Tank(Model):
                 self._forget()
             estimate.blind = f"fewer than {self._fewest} probes work"
             return estimate
-        places = [place for place, reading in zip(self._places, readings, strict=True) if reading == reading]
+        places = self._places
+        if len(working) < len(places):
+            places = [place for place, reading in zip(places, readings, strict=True) if reading == reading]
         probes = np.array((places, working))
         # 2. Track the front.
         seconds, level = self.since_s, self.surface.place
@@ -85,7 +94,7 @@ class Tank(Model):
         found = measure(self.tracker, places, vessel, self._cutoff) if len(places) >= _TRACKED_PROBES else _TOO_FEW
         whole = found if isinstance(found, Thermocline) else None
         # 3. Fill in the profile.
-        warmths, reaches = self.profile.read(self.tracker.front, probes)
+        warmths, reaches = self.profile.read(self.tracker, probes)
         estimate.give(PROFILE, (vessel.cold_c + vessel.span_k * warmths[LAYERS:]).tolist())
         # 4. Blend the thickness.
         if isinstance(found, str):
@@ -97,22 +106,23 @@ class Tank(Model):
         self.flow.follow((places, working), level, metered, seconds)
         for port in self.flow.ports:
             port.fill(warmths, reaches)
-        inventory = take_inventory(warmths, reaches, vessel, level)
+        inventory = take_inventory(warmths, reaches, probes, vessel, level)
         # 6. Balance the energy, for the power and the loss.
         change = self.flow.storage.change((places, working), inventory.charge, level, seconds) if is_new else None
         self.losses.read(snapshot, 1 - inventory.charge if vessel.stores_cold else inventory.charge)
         operation = self.flow.operation(snapshot, change, warmths, self.tracker, self.losses)
-        report.inventory(estimate, inventory, operation, (places, working), self.surface)
+        report.inventory(estimate, inventory, operation, self.surface.why_not or why_unseen((places, working), level))
         report.operation(estimate, operation, self.flow.knows_supply(snapshot, places, operation, inventory.charge))
-        report.meter(estimate, self.flow.meter, self.tracker)
+        report.meter(estimate, self.flow.meter, self.tracker.gain if self.tracker.knows_gain else _NO_SCALE)
+        self.latest = inventory, operation
         if operation:
             self.merit.update(operation, inventory, vessel)
+        report.merit(estimate, self.merit.latest)
         # 7. Forecast.
-        left_s = self._look_ahead(estimate, snapshot.time_s, inventory, operation)
+        report.outlook(estimate, snapshot.time_s, self.forecast, operation, level, self.flow.meter)
         # 8. Judge its health.
-        report.health(estimate, self.merit.latest, self.checks.inversion(readings), self.passes.thicknesses_m())
+        report.health(estimate, self.checks.inversion(readings), self.passes.thicknesses_m())
         report.losses(estimate, self.losses, snapshot.lacks("ambient_temperature"))
-        report.peak(estimate, snapshot.time_s, operation, left_s, is_metered=self.flow.meter.rate < 0)
         # 9. Learn.
         if change and operation:
             self.losses.learn(snapshot.time_s, change, stands=operation.mode == "idle")
@@ -149,7 +159,7 @@ class Tank(Model):
         self.losses.reset_baseline()
 
     def _read(self, snapshot: Snapshot) -> tuple[list[float], bool]:
-        """Warmths from the floor up, NaN where not trusted, and whether they are new or only held."""
+        """Warmths from the floor up, NaN where not trusted, and whether they are a new profile to track and learn from."""
         vessel, probes_c = self._vessel, snapshot.lists["probes"]
         cold_c, span_k = vessel.cold_c, vessel.span_k
         readings = [(probes_c[entry] - cold_c) / span_k for entry in vessel.entries]
@@ -160,7 +170,9 @@ class Tank(Model):
         self.since_s += snapshot.elapsed_s
         self.flow.meter.read(snapshot)
         readings = self.surface.read(snapshot, readings)
-        is_new = "probes" in snapshot.fresh or self.since_s == math.inf
+        is_fresh = self.is_waiting or "probes" in snapshot.fresh or self.since_s == math.inf
+        is_new = is_fresh and self.since_s >= self._least_gap_s
+        self.is_waiting = is_fresh and not is_new
         return self.checks.check(readings, self.since_s) if is_new else self.checks.sift(readings), is_new
 
     def _forget(self) -> None:
@@ -175,8 +187,6 @@ class Tank(Model):
         passed, slack = meter.take()
         lifted = self.surface.place - self.flow.storage.level
         metered = math.nan if meter.is_wrong else vessel.charging_rise * passed + (lifted if lifted == lifted else 0.0)
-        for probe in (*self.checks.faults, *(end.probe for end in self.ends if end.is_wrong)):
-            tracker.distrust(probe)
         if probes.shape[1] < _TRACKED_PROBES:
             tracker.forget()
             carried = math.nan
@@ -188,16 +198,6 @@ class Tank(Model):
         self.profile.update(elapsed, carried, tracker.front, probes, tracker.gain * metered)
         is_drawn_only = passed != passed and meter.is_sound and not self.flow.trend.way
         return 0.0 if is_drawn_only else tracker.gain * metered
-
-    def _look_ahead(self, estimate: Estimate, time_s: float, held: Inventory, now: Operation | None) -> float | None:
-        """Gives the forecast, and returns the time left by the tank's habits if they have proved themselves."""
-        if (charge := estimate.values.get("state_of_charge_ratio")) is None or now is None:
-            estimate.lack(estimate.unknown.get("state_of_charge_ratio", "the mode is not known yet"), FORECAST)
-            return None
-        level = self.surface.place
-        estimate.give(FORECAST, *self.forecast.step(time_s, charge, now.power[0] / level))
-        is_wanted = self._report.watches(time_s) and self.forecast.is_proven
-        return self.forecast.time_left_s(held.usable_energy / level) if is_wanted else None
 
     def _check_ends(self, snapshot: Snapshot, readings: list[float], risen: float) -> None:
         if risen == risen:

@@ -18,6 +18,7 @@ from thermowatch.tank.trend import Trend
 from thermowatch.tank.vessel import Probes, Vessel
 
 Mode = Literal["charging", "discharging", "idle"]
+NONE: Ranged = 0.0, (0.0, 0.0)
 _COIL_SIGMA, _CONSTANT_SIGMA = 0.05, 0.25
 _SOUND_MISMATCH = 0.2  # that a meter, a tank's stated size and its unseen ends may add up to
 _TALLY_MEMORY = 0.5  # of the capacity
@@ -79,26 +80,20 @@ class Balance(Stateful):
             if change.is_layered and change.step > _SMALLEST_DIFFERENCE:
                 under, over = self._waters(snapshot, warmths, meter.raw) if meter.raw and not flow else (bottom, top)
                 claimed = meter.raw * (over.value - under.value) * change.seconds
-                meter.audit(claimed, change.gained - (coil - losses.rate) * change.seconds, change)
+                terms = claimed, change.gained - (coil - losses.rate) * change.seconds, change.at_ends
+                meter.audit(terms, change.seconds, change.step, max(change.ripple, 4 * change.clear))
         ends = (bottom.value, 1 - top.value) if self._vessel.stores_cold else (top.value, bottom.value)
-        shown = self.trend.power(losses.rate)
         rate = Prediction(meter.smoothed * tracker.gain, abs(flow) * sigma).ranged if flow else None
         is_complete = meter.sees_both_ways and self._has_pipes and flow
         if (flow or coil) and (is_complete or not (self.unmetered and self.is_borne_out)):
             power, (low, high) = measured.ranged
-            if self.unmetered and shown:
+            if self.unmetered and (shown := self.trend.power(losses.rate)):
                 low, high = min(low, shown[0]), max(high, shown[0])
-            mode = _mode(power if coil else flow)
-            return Operation(mode, (power, (low, high)), rate or (0.0, (0.0, 0.0)), *ends, coil > 0 and flow <= 0)
-        if meter.is_sound and meter.sees_both_ways and not self.is_borne_out:
-            shown = 0.0, (0.0, 0.0)
-        if not (shown and shown[0]):
-            return shown and Operation("idle", shown, (0.0, (0.0, 0.0)), *ends)
-        difference = top.value - bottom.value if top.value - bottom.value > _SMALLEST_DIFFERENCE else math.nan
-        power, (low, high) = shown
-        return Operation(
-            _mode(power), shown, rate or (power / difference, (low / difference, high / difference)), *ends
-        )
+            mode = mode_of((power if coil else flow) or coil)
+            return Operation(mode, (power, (low, high)), rate or NONE, *ends, coil > 0 and flow <= 0)
+        is_ruled_out = meter.is_sound and meter.sees_both_ways and not self.is_borne_out
+        shown = NONE if is_ruled_out else self.trend.power(losses.rate)
+        return shown and by_the_probes(shown, top.value - bottom.value, ends, rate)
 
     def knows_supply(self, snapshot: Snapshot, places: list[float], now: Operation | None, charge: float) -> bool:
         """With no meter, nothing tells how much good water a nearly spent tank still has beyond its last probe."""
@@ -146,5 +141,14 @@ class Balance(Stateful):
         self.unmetered = abs(self.tally[0]) > self.tally[1] + change.clear + change.ripple / 2
 
 
-def _mode(power: float) -> Mode:
-    return "charging" if power > 0 else "discharging"
+def by_the_probes(shown: Ranged, difference: float, ends: tuple[float, float], rate: Ranged | None = None) -> Operation:
+    """With no metered `rate`, the flow is what carries this power across the `difference` between the two ends."""
+    power, (low, high) = shown
+    if not power:
+        return Operation("idle", shown, NONE, *ends)
+    difference = difference if difference > _SMALLEST_DIFFERENCE else math.nan
+    return Operation(mode_of(power), shown, rate or (power / difference, (low / difference, high / difference)), *ends)
+
+
+def mode_of(power: float) -> Mode:
+    return "charging" if power > 0 else "discharging" if power else "idle"

@@ -41,7 +41,7 @@ class Passes(Stateful):
     def thicknesses_m(self) -> tuple[float, float] | str:
         """That of the baseline and that of the latest passes, or why there are none."""
         if self.baseline.is_fitted:
-            return self._healthy.value, median(self.recent_m)
+            return self._healthy.value, sorted(self.recent_m)[len(self.recent_m) // 2]
         return f"the baseline has {len(self.baseline.waiting)} of its {_BASELINE_PASSES} passes of the thermocline"
 
     def add(self, time_s: float, place: float, thickness_m: float) -> None:

@@ -10,7 +10,7 @@ from thermowatch.learning.state import Stateful
 from thermowatch.online.prediction import Prediction
 from thermowatch.tank.vessel import LAYERS, Vessel
 
-_SENSOR_SIGMA_K, _CONSTANT_SIGMA = 0.15, 0.15  # the second is of the design span
+SENSOR_SIGMA_K, _CONSTANT_SIGMA = 0.15, 0.15  # the second is of the design span
 _INLET_ZONE = 0.03  # of the volume, in which what enters is stirred in
 _OTHER_WATER = 0.25  # of the design span: a probe that differs so from the far end is in the inlet's water already
 _STRIDE = 0.01
@@ -27,7 +27,7 @@ class Port(Stateful):
         self.pipe = "warm_pipe_temperature" if on_top else "cold_pipe_temperature"
         self.outward = 1 if on_top else -1
         self._vessel, self._place, self._design = vessel, vessel.ports[on_top], float(on_top)
-        self._sigma = _SENSOR_SIGMA_K / vessel.span_k
+        self._sigma = SENSOR_SIGMA_K / vessel.span_k
         self._pipe_sigma = _CONSTANT_SIGMA if self.pipe in wiring.constants else self._sigma
         self._probe, self._reading, self._distance, self._far = 0.0, 0.0, 0.0, 0.0
         self._step, self._gap = 0.0, slice(0)
@@ -44,15 +44,12 @@ class Port(Stateful):
     def look(self, places: list[float], readings: list[float], level: float) -> None:
         """At the working probes."""
         place = min(self._place, level)
-        at = (
-            max(bisect_right(places, place) - 1, 0)
-            if self.outward > 0
-            else bisect_left(places, place, 0, len(places) - 1)
-        )
+        last = len(places) - 1
+        at = bisect_right(places, place, 1) - 1 if self.outward > 0 else bisect_left(places, place, 0, last)
         self._probe, self._reading, self._distance = places[at], readings[at], abs(place - places[at])
         beyond, self._step = at + self.outward, 0.0
-        if 0 <= beyond < len(places):
-            inner = min(max(at - self.outward, 0), len(places) - 1)
+        if 0 <= beyond <= last:
+            inner = min(max(at - self.outward, 0), last)
             self._step = abs(readings[beyond] - readings[inner])
             self._gap = slice(*sorted(round(places[each] * LAYERS) for each in (inner, beyond)))
         self._far = readings[0 if self.outward > 0 else -1]
@@ -74,9 +71,10 @@ class Port(Stateful):
             self.usual = reading
         if self.stood_s > _STALE_TURNOVERS * self._vessel.turnover_s:
             self.travels, self.passed = [], []
-        first = max(bisect_left(self.travels, self.travel - self._distance) - 1, 0)
-        kept = slice(first, bisect_right(self.travels, self.travel))
-        self.travels, self.passed = self.travels[kept], self.passed[kept]
+        while self.travels and self.travels[-1] > self.travel:  # it has come back
+            del self.travels[-1], self.passed[-1]
+        while len(self.travels) > 1 and self.travels[1] < self.travel - self._distance:  # it has left
+            del self.travels[0], self.passed[0]
         if out > 0 and (not self.travels or self.travel - self.travels[-1] > _STRIDE):
             self.travels.append(self.travel)
             self.passed.append(reading)
@@ -118,9 +116,8 @@ class Port(Stateful):
         waiting = math.exp(-((self.entered / way) ** 4))
         apart = self.apart if self.apart == self.apart else abs(reading - self._far)
         is_there = not is_known and apart > _OTHER_WATER
-        coming = (
-            self.outward * (reading - self.lagged) * self._distance / _INLET_ZONE if self.lagged == self.lagged else 0.0
-        )
+        lately = reading - self.lagged if self.lagged == self.lagged else 0.0
+        coming = self.outward * lately * self._distance / _INLET_ZONE
         ahead = min(max(0.0 if is_there else waiting * room, coming), room)
         doubt = max(waiting * room, ahead) * (0.15 if is_known else 0.5)
         return Prediction(

@@ -75,7 +75,8 @@ class ProbeChecks(Stateful):
         return dict.fromkeys(map(int, self.episode[:2]), OUT_OF_ORDER) | self.faults
 
     def sift(self, readings: list[float], suspects: Container[int] = ()) -> list[float]:
-        named = self.named()
+        if not ((named := self.named()) or suspects):
+            return readings
         return [math.nan if probe in named or probe in suspects else x for probe, x in enumerate(readings)]
 
     def inversion(self, readings: list[float]) -> tuple[float, int, int]:
@@ -109,17 +110,15 @@ class ProbeChecks(Stateful):
         return False
 
     def _note_moves(self, readings: list[float]) -> None:
-        still = self._still
-        moves = enumerate(map(sub, readings, self.anchors))
-        moved = [
-            (probe, move) for probe, move in moves if not -still <= move <= still and readings[probe] == readings[probe]
-        ]
-        for probe, move in moved:
-            self.anchors[probe] = readings[probe]
-            self.travel[probe] += abs(move) if move == move else 0.0
-            if self.faults.get(probe) == STUCK:
-                del self.faults[probe]
-        for probe, _ in moved:
+        still, moved = self._still, []
+        for probe, move in enumerate(map(sub, readings, self.anchors)):
+            if not -still <= move <= still and readings[probe] == readings[probe]:
+                moved.append(probe)
+                self.anchors[probe] = readings[probe]
+                self.travel[probe] += abs(move) if move == move else 0.0
+                if self.faults.get(probe) == STUCK:
+                    del self.faults[probe]
+        for probe in moved:
             self.neighbours_then[probe] = self._neighbours_travel(probe)
 
     def _neighbours_travel(self, probe: int) -> list[float]:

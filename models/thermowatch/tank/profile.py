@@ -16,7 +16,7 @@ from thermowatch.online.blend import Blend
 from thermowatch.online.prediction import Z90
 from thermowatch.online.score import Score
 from thermowatch.physics.compiled import kernel
-from thermowatch.tank.front import Front
+from thermowatch.tank.front import Front, Tracker
 from thermowatch.tank.sigmoid import rise
 from thermowatch.tank.vessel import LAYER_PLACES, LAYERS, Vessel
 
@@ -229,9 +229,11 @@ class Profile(Stateful):
         shape = _shape(front, probes)
         _filter(self.cells, self.covariance, self._correlations, self.phase, shape, variance, keep, probes)
 
-    def read(self, front: Front | None, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def read(self, tracker: Tracker, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The warmth of the layers and then at the heights to report, and the reach of each one's 90% interval."""
-        claim = min(max(front.width_sigma / _EVEN_SIGMA, _CLAIMS[0]), _CLAIMS[1]) if front else _CLAIMS[1]
+        front, claim = tracker.front, _CLAIMS[1]
+        if front and not tracker.is_stalling:
+            claim = min(max(front.width_sigma / _EVEN_SIGMA, _CLAIMS[0]), claim)
         if claim != self._claim:
             near, away = (self.blend.weights({"tracked": each * claim, "pchip": 1.0})["pchip"] for each in (1, _AWAY))
             self._claim, self._pchip_shares = claim, (near, away)

@@ -4,10 +4,9 @@ import math
 
 from thermowatch.contract import Estimate
 from thermowatch.online.prediction import Prediction
-from thermowatch.tank.front import Tracker
+from thermowatch.tank.forecast import Forecast
 from thermowatch.tank.inventory import Inventory
-from thermowatch.tank.kind import CLASS, COEFFICIENT, HEIGHT, LOSS, THICKNESS
-from thermowatch.tank.level import Surface
+from thermowatch.tank.kind import CLASS, COEFFICIENT, FORECAST, HEIGHT, LOSS, THICKNESS
 from thermowatch.tank.losses import Losses
 from thermowatch.tank.meter import Meter
 from thermowatch.tank.operation import Operation
@@ -16,7 +15,6 @@ from thermowatch.tank.settings import TankSettings
 from thermowatch.tank.thermocline import Thermocline, thickness_class
 from thermowatch.tank.vessel import Vessel
 
-_MOST_UNSEEN = 1 / 3  # of the volume, that could hold either water
 _HELD = ("state_of_charge_ratio", "usable_energy_joules", "mix_number", "time_left_seconds", "time_to_full_seconds")
 _VOLUME_REACH = 0.01  # the water at a connection is drawn from a zone, and not from one height
 _LEAD_S = 6 * 3600.0  # before the peak, in which there is still time to charge
@@ -25,8 +23,8 @@ _ALL_CLEAR = -24.0  # under any limit that an alarm in hours or kelvin would be 
 
 
 class Report:
-    def __init__(self, settings: TankSettings, vessel: Vessel) -> None:
-        self._vessel = vessel
+    def __init__(self, settings: TankSettings, vessel: Vessel, name: str = "") -> None:
+        self._vessel, self._where = vessel, name and f"{name}: "
         self._limit_c, self._peak_ends, self._peak = settings.limit_c, settings.peak_ends, None
         if settings.peak_ends and settings.timezone:
             self._peak = Peak(settings.peak_starts, settings.peak_ends, settings.timezone)
@@ -39,19 +37,9 @@ class Report:
         _give_within(estimate, HEIGHT, *Prediction(found.height_m, sigma_m).ranged, tank_m)
         estimate.give(CLASS, thickness_class(min(class_m, tank_m)))
 
-    def inventory(
-        self,
-        estimate: Estimate,
-        held: Inventory,
-        now: Operation | None,
-        probes: tuple[list[float], list[float]],
-        surface: Surface,
-    ) -> None:
-        """`probes` has the places and the readings of those that work."""
-        (places, readings), level = probes, surface.place
-        unseen = places[0] * max(readings[0], 0.0) + (level - places[-1]) * max(1 - readings[-1], 0.0)
-        if surface.why_not or unseen > _MOST_UNSEEN * level:
-            estimate.lack(surface.why_not or "too much of the tank lies beyond the working probes", *_HELD)
+    def inventory(self, estimate: Estimate, held: Inventory, now: Operation | None, why_not: str | None) -> None:
+        if why_not:
+            estimate.lack(why_not, *_HELD)
             return
         zone = _VOLUME_REACH if self._vessel.ports != (0.0, 1.0) else 0.0
         charge, reach = min(max(held.charge, 0.0), 1.0), held.charge_reach + zone / 2
@@ -111,16 +99,16 @@ class Report:
             supply_c = vessel.cold_c + vessel.span_k * now.supply
             estimate.observe("warm_supply", level_k, supply_c=supply_c, limit_c=self._limit_c)
 
-    def meter(self, estimate: Estimate, meter: Meter, tracker: Tracker) -> None:
+    def meter(self, estimate: Estimate, meter: Meter, scale: float | str) -> None:
         if not meter.is_wired:
             estimate.lack("no flow signal", "flow_scale_ratio")
         elif meter.is_wrong:
             estimate.bad_signals[meter.suspect, 0] = "disagrees with the probes"
             estimate.lack("the flow disagrees with the probes; check its sign and unit", "flow_scale_ratio")
-        elif tracker.knows_gain:
-            estimate.give("flow_scale_ratio", tracker.gain)
+        elif isinstance(scale, str):
+            estimate.lack(scale, "flow_scale_ratio")
         else:
-            estimate.lack("the thermocline has not yet been followed through half of the tank", "flow_scale_ratio")
+            estimate.give("flow_scale_ratio", scale)
 
     def losses(self, estimate: Estimate, losses: Losses, no_air: str | None) -> None:
         if (found := losses.coefficient_w_k) is None or losses.lacks_air:
@@ -138,34 +126,50 @@ class Report:
         else:
             baseline_w_k, recent_w_k = both_w_k
             estimate.give("loss_ratio", recent_w_k / baseline_w_k)
-            estimate.observe("losing_heat", recent_w_k / baseline_w_k, recent_w_k=recent_w_k, baseline_w_k=baseline_w_k)
+            estimate.observe(
+                "losing_heat",
+                recent_w_k / baseline_w_k,
+                where=self._where,
+                recent_w_k=recent_w_k,
+                baseline_w_k=baseline_w_k,
+            )
 
-    def health(
-        self,
-        estimate: Estimate,
-        merit: float | None,
-        inversion: tuple[float, int, int],
-        both_m: tuple[float, float] | str,
-    ) -> None:
+    def merit(self, estimate: Estimate, merit: float | None) -> None:
         if merit is None:
             estimate.lack("no discharge of 30% of the capacity has ended yet", "figure_of_merit_ratio")
         else:
             estimate.give("figure_of_merit_ratio", merit)
+
+    def health(self, estimate: Estimate, inversion: tuple[float, int, int], both_m: tuple[float, float] | str) -> None:
         share, lower, upper = inversion
         heights_m, kelvin = self._vessel.probe_heights_m, share * self._vessel.span_k
-        estimate.observe("inversion", share, kelvin=kelvin, lower_m=heights_m[lower], upper_m=heights_m[upper])
+        estimate.observe(
+            "inversion", share, where=self._where, kelvin=kelvin, lower_m=heights_m[lower], upper_m=heights_m[upper]
+        )
         if isinstance(both_m, str):
             estimate.lack(both_m, "thickness_ratio")
         else:
             baseline_m, recent_m = both_m
             estimate.give("thickness_ratio", recent_m / baseline_m)
-            estimate.observe("thickening", recent_m / baseline_m, recent_m=recent_m, baseline_m=baseline_m)
+            estimate.observe(
+                "thickening", recent_m / baseline_m, where=self._where, recent_m=recent_m, baseline_m=baseline_m
+            )
 
-    def watches(self, time_s: float) -> bool:
-        """Whether a peak is on, or near."""
-        return bool(self._peak and self._peak.remaining_s(time_s, _LEAD_S))
+    def outlook(
+        self, estimate: Estimate, time_s: float, forecast: Forecast, now: Operation | None, level: float, meter: Meter
+    ) -> None:
+        """The forecast, and whether the store lasts until the peak ends. It takes the inventory from `estimate`."""
+        by_habit_s = None
+        if (charge := estimate.values.get("state_of_charge_ratio")) is None or now is None:
+            estimate.lack(estimate.unknown.get("state_of_charge_ratio", "the mode is not known yet"), FORECAST)
+        else:
+            estimate.give(FORECAST, *forecast.step(time_s, charge, now.power[0] / level))
+            if self._peak and self._peak.remaining_s(time_s, _LEAD_S) and forecast.is_proven:
+                usable = estimate.values["usable_energy_joules"] / self._vessel.capacity_j
+                by_habit_s = forecast.time_left_s(usable / level)
+        self._running_out(estimate, time_s, now, by_habit_s, is_metered=meter.rate < 0)
 
-    def peak(
+    def _running_out(
         self, estimate: Estimate, time_s: float, now: Operation | None, by_habit_s: float | None, *, is_metered: bool
     ) -> None:
         """`by_habit_s` is the time left by a forecast that has proved itself."""

@@ -132,5 +132,7 @@ class Thickness(Stateful):
 
 
 def _parts(row: list[float]) -> Parts:
+    if len(row) == 2:  # as at most steps
+        return {"tracked": Prediction(row[0], _CAUTIONS["tracked"] * row[1])}
     named = zip(_CAUTIONS.items(), row[::2], row[1::2], strict=False)
     return {name: Prediction(value, caution * sigma) for (name, caution), value, sigma in named if value == value}

@@ -47,6 +47,8 @@ class Lessons(NamedTuple):
 
 
 def train(settings: TankSettings, wiring: Wiring, snapshots: Sequence[Snapshot]) -> Training:
+    if settings.vessels:
+        raise TrainingError("a store of several vessels is not trained; its learners go on learning as it runs")
     lessons = collect_lessons(settings, wiring, snapshots)
     earlier, later = lessons.split(in_time_order)
     shipped, refitted = predict_m({}, later), predict_m(refit(earlier), later)

@@ -14,7 +14,7 @@ from thermowatch.tank.storage import Change
 from thermowatch.tank.vessel import Vessel
 
 _TIME, _STORED, _SURELY_GAINED, _SURELY_SPENT = range(4)  # sums; "surely" is net of what standing explains
-_ROWS = 24
+_ROWS, _DROPPED = 28, 5
 _LEAST_PATIENCE, _SMOOTHING = 0.01, 0.02  # in turnovers
 _PATIENCE = 2.5  # a run has ended when its next clear change is this many times overdue
 _BLIND_SPACINGS = 0.6  # a thin front can move about this far with no probe in it
@@ -67,10 +67,15 @@ class Trend(Stateful):
             self._go_on(change, tracker)
         if not self.way:
             self._look_for_a_run(change, max(most_loss, -least_loss))
-        if len(rows := self.rows) > _ROWS:
-            now_s = rows[-1][_TIME]
-            costs = [(b[_TIME] - a[_TIME]) / (now_s - a[_TIME]) for a, b in zip(rows, rows[2:], strict=False)]
-            del rows[1 + costs.index(min(costs))]
+        if len(self.rows) > _ROWS:
+            self._thin_out()
+
+    def _thin_out(self) -> None:
+        """Drop the few rows, of every other one, that leave the least gaps for their age."""
+        times_s = [row[_TIME] for row in self.rows]
+        costs = {at: (times_s[at + 1] - times_s[at - 1]) / (times_s[-1] - times_s[at - 1]) for at in range(1, _ROWS, 2)}
+        for at in sorted(sorted(costs, key=costs.__getitem__)[:_DROPPED], reverse=True):
+            del self.rows[at]
 
     def _smooth(self, change: Change, tracker: Tracker) -> None:
         """The front's speed is even between the probes, but slow to show a start or a stop, and blind to a coil."""

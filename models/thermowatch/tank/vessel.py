@@ -28,7 +28,7 @@ class Vessel:
     def __init__(self, settings: TankSettings) -> None:
         self._heights_m, volumes_m3 = settings.shape
         self._places = [volume_m3 / volumes_m3[-1] for volume_m3 in volumes_m3]
-        self.height_m, self.volume_m3 = settings.height_m, volumes_m3[-1]
+        self.height_m, self.volume_m3 = self._heights_m[-1], volumes_m3[-1]
         self.cold_c, self.span_k = settings.cold_c, settings.span_k
         self.stores_cold = settings.stores_cold
         self.charging_rise = 1.0 if self.stores_cold else -1.0  # which way the water moves

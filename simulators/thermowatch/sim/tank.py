@@ -234,4 +234,35 @@ class TankSimulator(Simulator):
         return (high_m - low_m, middle_m) if inside and over_c - under_c > self._settings.span_k / 2 else (None, None)
 
 
-SIMULATOR = TankSimulator
+class StoreSimulator(Simulator):
+    """One tank, or several in parallel. Each of those has a valve of its own, which shuts when it is full or spent."""
+
+    faults = TankSimulator.faults
+
+    def __init__(self, settings: TankSettings, wiring: Wiring, rng: np.random.Generator) -> None:
+        each = list(settings.of_each_vessel().values()) or [settings]
+        self._tanks, self._volumes_m3 = (
+            [TankSimulator(own, wiring, rng) for own in each],
+            [s.shape[1][-1] for s in each],
+        )
+
+    def step(self, time_s: float, step_s: float, faults: Mapping[str, float]) -> Frame:
+        frames = [tank.step(time_s, step_s, faults) for tank in self._tanks]
+        if len(frames) == 1:
+            return frames[0]
+        read: dict[str, Any] = {name: [frame.signals[name] for frame in frames] for name in frames[0].signals}
+        true = {name: [frame.truth[name] for frame in frames] for name in frames[0].truth}
+        signals: dict[str, Any] = dict(frames[0].signals) | {"probes": np.concatenate(read["probes"]).tolist()}
+        for name in ("flow", "charge_flow", "discharge_flow"):
+            signals[name] = Flow(*np.sum(read[name], axis=0).tolist())
+        for name in ("cold_pipe_temperature", "warm_pipe_temperature"):
+            signals[name] = round(float(np.average(read[name], weights=np.abs(read["flow"])[:, 1] + 1e-12)), 2)
+        added = ("usable_energy_joules", "power_watts", "heat_loss_watts", "loss_coefficient_watts_per_kelvin")
+        truth = {name: sum(true[name]) for name in added} | {
+            "state_of_charge_ratio": float(np.average(true["state_of_charge_ratio"], weights=self._volumes_m3)),
+            "mode": next((mode for mode in true["mode"] if mode != "idle"), "idle"),
+        }
+        return Frame(signals, truth)
+
+
+SIMULATOR = StoreSimulator
