@@ -159,7 +159,7 @@ class Tank(Model):
         self.losses.reset_baseline()
 
     def _read(self, snapshot: Snapshot) -> tuple[list[float], bool]:
-        """Warmths from the floor up, NaN where not trusted, and whether they are a new profile to track and learn from."""
+        """Warmths from the floor up, NaN where not trusted, and whether they are a new profile to track."""
         vessel, probes_c = self._vessel, snapshot.lists["probes"]
         cold_c, span_k = vessel.cold_c, vessel.span_k
         readings = [(probes_c[entry] - cold_c) / span_k for entry in vessel.entries]
