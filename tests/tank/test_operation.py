@@ -6,6 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.evaluation.tank.cases import Case, column, example, moving_front
+from tests.evaluation.tank.subsets import some_rows
 from tests.support.replay import DAY_S, START_S, replay_simulated
 
 HEIGHTS_M = np.arange(20) / 2 + 0.25
@@ -100,6 +101,13 @@ def test_noise_does_not_set_a_full_idle_tank_flowing(probes, noise_k):
         case.probes_c = np.random.default_rng(seed).normal(5, noise_k, case.probes_c.shape).round(1)
         modes += [result.values["mode"] for result in case.replay(flow=False)[12:]]
     assert modes.count("idle") > 0.95 * len(modes)
+
+
+def test_a_quick_feed_is_tracked_less_often_and_as_well():
+    case = moving_front(1.5, period_s=5)
+    quick, usual = (some_rows(case, slice(0, 1500, every), period_s=5 * every).replay(flow=False) for every in (1, 12))
+    for name in ("power_watts", "thermocline_thickness_meters", "state_of_charge_ratio"):
+        assert np.median(column(quick, name)[900:]) == pytest.approx(np.median(column(usual, name)[75:]), rel=0.1)
 
 
 def test_mixing_lowers_the_figure_of_merit():

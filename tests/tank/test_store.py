@@ -11,9 +11,8 @@ from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulate
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
-from thermowatch.files.results import ResultColumns
+from thermowatch.files.metrics import AssetMetrics
 from thermowatch.learning.state import pack, unpack
-from thermowatch.service.asset_metrics import AssetMetrics
 
 USABLE = "usable_energy_joules"
 METER = """signals.flow = { field = "flow", unit = "m3/h" }
@@ -80,7 +79,8 @@ def test_a_front_is_followed_from_one_tank_into_the_next(extra):
     for hour in (3, 7, 9):
         values, (least_s, most_s) = results[6 * hour].values, results[6 * hour].intervals["time_left_seconds"]
         assert values[CHARGE] == pytest.approx((2200 - 200 * hour) / sum(map(volume_m3, SIZES)), abs=0.015)
-        assert (10.75 - hour) / 2 < least_s / HOUR_S < 10.75 - hour < most_s / HOUR_S
+        assert values["time_left_seconds"] / HOUR_S == pytest.approx(10.75 - hour, rel=0.25)
+        assert least_s / HOUR_S < 10.75 - hour < most_s / HOUR_S
 
 
 def test_a_full_tank_beside_a_spent_one_is_usable_and_two_lukewarm_ones_are_not():
@@ -119,15 +119,14 @@ def test_a_reversed_meter_is_named_and_the_probes_take_over():
     assert results[90].values[POWER] == pytest.approx(truths[90][POWER], rel=0.2)
 
 
-def test_it_is_restored_whole_and_has_its_columns_and_series():
+def test_it_is_restored_whole_and_has_a_series_for_each_height():
     plant, table = parse_plant(store(METER)), simulated_rows(store(METER), DAY_S)[0]
     first, second = Engine(plant), Engine(plant)
     results = [result for each in table[:70] for result in first.take(each)]
     second.monitors["store"].restore(unpack(pack(first.monitors["store"].state())))
     results += second.run(table[70:])
     assert [result.as_json() for result in results] == [result.as_json() for result in replay(store(METER), table)]
-    assert "profile_celsius_at_12.57m" in ResultColumns(second.monitors.values()).row(results[-1])
-    assert b'height="12.57"' in AssetMetrics(second.monitors.values()).render(results[-1:])
+    assert b'height="12.57"' in AssetMetrics(second).render(results[-1:])
 
 
 def test_a_vessel_keeps_its_baseline_when_another_is_added_and_a_lone_tank_may_become_a_store():

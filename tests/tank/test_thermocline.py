@@ -210,11 +210,11 @@ def test_the_running_error_is_that_of_forecasts_of_the_probes():
 
 @pytest.mark.parametrize("flow", [True, False])
 @pytest.mark.parametrize("run", cases.LAB_RUNS)
-def test_lab_runs_that_mix_stay_near_plain_interpolation(run, flow):
+def test_lab_runs_that_mix_are_no_worse_than_plain_interpolation(run, flow):
     case = cases.lab(run)
     results = case.replay(cases.LAB_SIX, flow)
     ours_k, pchip_k = hidden_errors_k(case, cases.LAB_SIX, results)
-    assert ours_k < 1.06 * pchip_k
+    assert ours_k < pchip_k
     assert not any(field.startswith("T") for result in results for field in result.bad_signals)
 
 

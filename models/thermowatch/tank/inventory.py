@@ -80,13 +80,16 @@ def _sum_up(
 
 @kernel
 def _reach(reaches: np.ndarray, wet: np.ndarray, places: np.ndarray, level: float) -> float:
-    """Of the mean. The layers between two probes err together, the gaps apart, and all share the probes' error."""
-    shared, squares, in_gap, probe = reaches.min(), 0.0, 0.0, 0
+    """Of the mean. The water under the probes, that among them and that over them err apart."""
+    under = among = over = 0.0
     for i in range(LAYERS):
-        while probe < len(places) and places[probe] < (i + 0.5) / LAYERS:
-            squares, in_gap, probe = squares + in_gap**2, 0.0, probe + 1
-        in_gap += wet[i] / level * math.sqrt(reaches[i] ** 2 - shared**2)
-    return math.sqrt(shared**2 + squares + in_gap**2)
+        if (i + 0.5) / LAYERS < places[0]:
+            under += wet[i] * reaches[i]
+        elif (i + 0.5) / LAYERS < places[-1]:
+            among += wet[i] * reaches[i]
+        else:
+            over += wet[i] * reaches[i]
+    return math.sqrt(under**2 + among**2 + over**2) / level
 
 
 @kernel

@@ -146,7 +146,7 @@ _ALARMS = (
     Alarm(
         "thickening",
         "warning",
-        "{where}The thermocline is {recent_m:.2f} m thick, {level:.1f} times the baseline of {baseline_m:.2f} m.",
+        "{where}The thermocline is {recent:.2f} m thick, {level:.1f} times the baseline of {baseline:.2f} m.",
         level="`thickness_ratio`",
         advice="Check the diffusers and the flow rate, and flush the old thermocline out with a full cycle.",
         raise_at=1.5,
@@ -157,7 +157,7 @@ _ALARMS = (
     Alarm(
         "losing_heat",
         "warning",
-        "{where}The tank loses {recent_w_k:.3g} W/K at rest, {level:.1f} times the baseline of {baseline_w_k:.3g} W/K.",
+        "{where}The tank loses {recent:.3g} W/K at rest, {level:.1f} times the baseline of {baseline:.3g} W/K.",
         level="`loss_ratio`",
         advice="Look for wet or missing insulation, and for a pipe that stays warm or cold with no pump running.",
         raise_at=1.5,

@@ -121,18 +121,7 @@ class Report:
                 _give_within(estimate, COEFFICIENT, *found.ranged, math.inf)
         if not losses.has_air:
             estimate.lack("no ambient temperature", COEFFICIENT)
-        if isinstance(both_w_k := losses.coefficients_w_k(), str):
-            estimate.lack(both_w_k, "loss_ratio")
-        else:
-            baseline_w_k, recent_w_k = both_w_k
-            estimate.give("loss_ratio", recent_w_k / baseline_w_k)
-            estimate.observe(
-                "losing_heat",
-                recent_w_k / baseline_w_k,
-                where=self._where,
-                recent_w_k=recent_w_k,
-                baseline_w_k=baseline_w_k,
-            )
+        self._judge(estimate, "loss_ratio", "losing_heat", losses.coefficients_w_k())
 
     def merit(self, estimate: Estimate, merit: float | None) -> None:
         if merit is None:
@@ -146,14 +135,16 @@ class Report:
         estimate.observe(
             "inversion", share, where=self._where, kelvin=kelvin, lower_m=heights_m[lower], upper_m=heights_m[upper]
         )
-        if isinstance(both_m, str):
-            estimate.lack(both_m, "thickness_ratio")
+        self._judge(estimate, "thickness_ratio", "thickening", both_m)
+
+    def _judge(self, estimate: Estimate, name: str, alarm: str, both: tuple[float, float] | str) -> None:
+        """`both` has the baseline's value and the recent one, or says why there are none."""
+        if isinstance(both, str):
+            estimate.lack(both, name)
         else:
-            baseline_m, recent_m = both_m
-            estimate.give("thickness_ratio", recent_m / baseline_m)
-            estimate.observe(
-                "thickening", recent_m / baseline_m, where=self._where, recent_m=recent_m, baseline_m=baseline_m
-            )
+            baseline, recent = both
+            estimate.give(name, recent / baseline)
+            estimate.observe(alarm, recent / baseline, where=self._where, recent=recent, baseline=baseline)
 
     def outlook(
         self, estimate: Estimate, time_s: float, forecast: Forecast, now: Operation | None, level: float, meter: Meter
