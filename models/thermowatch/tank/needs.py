@@ -9,6 +9,7 @@ def needs(settings: TankSettings, wiring: Wiring) -> list[Need]:
     has_air = "ambient_temperature" in wiring
     return [
         Need(any(name in wiring for name in FLOWS), "a flow", ("flow_scale_ratio",)),
+        Need(not settings.vessels, "a tank on its own", ("flow_scale_ratio", "mix_number")),
         Need(has_air, "`ambient_temperature`", (COEFFICIENT,)),
         Need(
             has_air and "ambient_temperature" not in wiring.constants,

@@ -14,8 +14,9 @@ from thermowatch.setup.matching import Celsius, Match, Role, Unit, in_order, mat
 from thermowatch.setup.measures import ANY_WATER_C, TEMPERATURE_UNITS, can_be, converted
 from thermowatch.setup.points import Point
 from thermowatch.setup.words import meaning
+from thermowatch.tank.build import MAX_PROBES, MIN_PROBES
 from thermowatch.tank.kind import FLOWS
-from thermowatch.tank.settings import MAX_PROBES, MIN_PROBES, TankSettings
+from thermowatch.tank.settings import TankSettings
 
 EQUIPMENT, CORE = "tank", ("probes",)
 _WATER_C, _LUKEWARM_C = (0.0, 105.0), (22.0, 32.0)
@@ -211,12 +212,15 @@ def _sign_flows(unit: Unit, string: list[Point], stores_cold: bool | None) -> No
 def fixes(history: History) -> Iterator[Fix]:
     settings = history.settings
     assert isinstance(settings, TankSettings)
+    if settings.vessels:
+        yield from _store_fixes(history, settings)
+        return
     heights_m = [probe.height_m for probe in settings.probes]
     readings = history.lists["probes"][np.argsort(heights_m)]
     if not (known := np.isfinite(readings).sum(axis=0) >= max(MIN_PROBES, len(readings) / 2)).any():
         return
     readings = readings[:, known]
-    if usual_excess(readings[0], readings[-1]) > settings.span_k / 4 and np.nanmedian(readings[0]) > 4:
+    if _is_upside_down(readings, settings):
         turned = dict(zip(sorted(heights_m), sorted(heights_m, reverse=True), strict=True))
         probes = [table | {"height_m": turned[table["height_m"]]} for table in history.table["probes"]]
         yield Fix("the lowest probe is warmer than the highest, so the string may be upside down", {"probes": probes})
@@ -238,6 +242,18 @@ def fixes(history: History) -> Iterator[Fix]:
     if usual_excess(*pipes) > settings.span_k / 2:
         exchanged = history.exchanged("cold_pipe_temperature", "warm_pipe_temperature")
         yield Fix("the cold pipe is warmer than the warm one, so they may be exchanged", exchanged)
+
+
+def _is_upside_down(readings: np.ndarray, settings: TankSettings) -> bool:
+    return bool(usual_excess(readings[0], readings[-1]) > settings.span_k / 4 and np.nanmedian(readings[0]) > 4)
+
+
+def _store_fixes(history: History, settings: TankSettings) -> Iterator[Fix]:
+    readings = history.lists["probes"]
+    for name, build in settings.vessels.items():
+        if _is_upside_down(readings[np.argsort([probe.height_m for probe in build.probes])], settings):
+            yield Fix(f"the lowest probe of {name} is warmer than the highest, so the string may be upside down", {})
+        readings = readings[len(build.probes) :]
 
 
 def _unit_fixes(history: History, settings: TankSettings, readings: np.ndarray, known: np.ndarray) -> Iterator[Fix]:
