@@ -39,7 +39,7 @@ def free_port():
             return port
 
 
-def wait_for(condition, what="", timeout_s=90.0):
+def wait_for(condition, what="", timeout_s=300.0):
     """The condition's first true value. The time limit only keeps a broken test from hanging."""
     until_s = time.monotonic() + timeout_s
     while not (value := condition()):
