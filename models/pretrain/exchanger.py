@@ -4,6 +4,7 @@ import numpy as np
 
 from pretrain import ship
 from thermowatch.exchanger import groups
+from thermowatch.exchanger.kind import GROUPS
 from thermowatch.exchanger.point import OperatingPoint
 from thermowatch.exchanger.regime import WET_DRYING
 from thermowatch.learning import mixture
@@ -30,9 +31,19 @@ def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
     return place, groups.name_of(groups.features(point, outlet.heat_w, humidity - outlet.humidity))
 
 
+def fit(rng: np.random.Generator, count: int = _POINTS) -> mixture.Mixture:
+    """Each true group has Gaussians of its own. In one search over all, some by chance lie across two groups."""
+    places, names = map(np.array, zip(*(_draw(rng) for _ in range(count)), strict=True))
+    parts = []
+    for name in GROUPS:
+        part = mixture.search(places[names == name], scales=groups.SCALES).best
+        parts.append(part._replace(weights=part.weights * np.mean(names == name)))
+    return mixture.Mixture(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def build() -> None:
     rng = np.random.default_rng(0)
-    found = mixture.search(np.array([_draw(rng)[0] for _ in range(_POINTS)]), scales=groups.SCALES).best
+    found = fit(rng)
     online = groups.Groups(found)
     trials = [(online.assign(place), place, true) for place, true in (_draw(rng) for _ in range(5000))]
     right = np.mean([group is not None and group[0] == true for group, _, true in trials])
@@ -42,7 +53,8 @@ def build() -> None:
         "exchanger",
         "groups",
         found._asdict(),
-        what=f"A mixture of {len(found.weights)} Gaussians, chosen by MDL, on {', '.join(groups.FEATURES)}. "
+        what=f"A mixture of {len(found.weights)} Gaussians, chosen by MDL within each true group, "
+        f"on {', '.join(groups.FEATURES)}. "
         f"By their means they are {', '.join(sorted(map(groups.name_of, found.means)))}.",
         data=f"one steady point from each of {_POINTS} simulated coils; nothing measured",
         valid="cooling of air at 18 to 40 °C by water at 1 to 14 °C; heating of air at -15 to 22 °C by water at "
