@@ -177,7 +177,7 @@ def test_nist_coil_learned_in_one_city_serves_in_the_other():
 @pytest.mark.parametrize("coil", ["Cooler", "Reheater"])
 def test_on_aachens_coils_the_blend_is_near_its_best_part(coil):
     _, unseen, model = measured.aachen_split(coil)
-    assert unseen.error_percent() < min(1.15 * min(measured.part_errors(model, unseen)), 6)
+    assert unseen.error_percent() < min(1.1 * min(measured.part_errors(model, unseen)), 6)
 
 
 def spells(text, *hours_and_fields):

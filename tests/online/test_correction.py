@@ -63,17 +63,3 @@ def test_what_was_learned_over_another_shipped_model_is_not_restored():
     old = Correction([1], corrects="a")
     old.learn([1], 0.5, 0.01)
     assert [round(copy_into(Correction([1], corrects=name), old).predict([1]).value, 2) for name in "ab"] == [0.5, 0]
-
-
-def test_a_fit_at_once_is_the_same_as_one_label_at_a_time_and_doubts_a_wild_one():
-    rng = np.random.default_rng(0)
-    features = rng.normal(size=(30, 3))
-    targets, noise = features @ [0.3, -0.2, 0.1] + rng.normal(0, 0.01, 30), np.full(30, 0.05)
-    by_one, at_once, misled = (Correction(np.ones(3)) for _ in range(3))
-    for label in zip(features, targets, noise, strict=True):
-        by_one.learn(*label)
-    at_once.fit(features, targets, noise)
-    misled.fit(features, targets + 7 * (np.arange(30) == 0), noise)
-    expected = by_one.predict(np.ones(3)).value
-    assert at_once.predict(np.ones(3)).value == pytest.approx(expected)
-    assert misled.predict(np.ones(3)).value == pytest.approx(expected, abs=0.01)

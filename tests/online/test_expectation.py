@@ -3,7 +3,6 @@ import pytest
 
 from tests.online.saving import copy_into
 from thermowatch.online.expectation import Expectation, Law, Terms
-from thermowatch.online.features import SmoothFeatures
 from thermowatch.online.memory import Memory
 
 
@@ -69,13 +68,3 @@ def test_a_rare_season_outlasts_a_common_one():
         memory.thin()
     assert len(memory) == 10
     assert memory.points.max() == 5.0
-
-
-def test_features_cover_known_places_and_own_up_to_the_rest():
-    places = np.random.default_rng(0).normal(size=(100, 2))
-    smooth = SmoothFeatures(places, size=0.02, tolerance=0.02)
-    assert smooth.of_places.shape[1] < 50
-    for place, row in zip(places, smooth.of_places, strict=True):
-        features, left_out = smooth.at(place)
-        assert features == pytest.approx(row, abs=1e-9) and left_out <= 0.02**2
-    assert smooth.at(np.array([50.0, 0.0]))[1] > 0.08**2

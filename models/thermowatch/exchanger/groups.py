@@ -87,7 +87,7 @@ class Groups(Stateful):
 
     def _posteriors(self, place: np.ndarray) -> np.ndarray | None:
         offsets = place - self.mixture.means
-        distances2 = np.einsum("ki,kij,kj->k", offsets, self._precisions, offsets)
+        distances2 = np.vecdot(offsets, np.matvec(self._precisions, offsets))
         if not distances2.min() < _FAR_DISTANCE2:
             return None
         densities = np.exp(self._log_peaks - distances2 / 2)

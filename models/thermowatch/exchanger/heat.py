@@ -19,7 +19,6 @@ _LEAST_SENSIBLE_SHARE = 0.6  # of the heat of a coil that cools a building's mix
 
 class HeatRate:
     def __init__(self, reader: Reader, wiring: Wiring) -> None:
-        self._reader = reader
         self._air_sigma = _AIR_METER if "air_flow" in reader.meters else _STATED
         self._water_sigma = _WATER_METER if "water_flow" in reader.meters else _STATED
         if reader.air_signal == "fan_speed" and "fan_speed" in wiring:

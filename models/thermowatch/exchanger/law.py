@@ -10,7 +10,7 @@ from thermowatch.exchanger.point import LEAST_RISE_K, OperatingPoint
 from thermowatch.exchanger.regime import believed_offset
 from thermowatch.online.expectation import Law, Terms
 
-_WIDTHS = np.array([0.4, 0.55, 5.0, 5.0, 5.0])  # two logarithms of flows and three temperatures, chosen on NIST's coils
+_WIDTHS = np.array([0.4, 0.55, 5.0, 5.0, 5.0])  # of flows' logarithms and temperatures: a guess that each coil corrects
 _NO_CONDENSATION_K = 2.0  # a dew point further under the water's temperature makes no difference
 
 

@@ -31,7 +31,6 @@ from thermowatch.online.steady import SteadyGate, SteadyPoints
 from thermowatch.online.trend import Trend
 
 _OF_TEMPERATURES = (EFFECTIVENESS, APPROACH, CONDUCTANCE)
-_ALL = ("regime", HEAT, EXPECTED, BALANCE, *_OF_TEMPERATURES, *HEALTH)
 _FLOW_BAND, _DRIVE_BAND = 0.06, 0.03  # changes of the inlets that move the heat rate by a few percent
 _CREEP_SHARE = 0.01  # of the other side's flow or of the highest, under which a meter shows only its zero error
 _STORED_SHARE = 0.15  # of the highest heat rate: what the metal may give or take while it stands

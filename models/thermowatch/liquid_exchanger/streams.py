@@ -67,7 +67,7 @@ class Closure(NamedTuple):
 
 class Sensors:
     def __init__(self, settings: LiquidExchangerSettings, wiring: Wiring) -> None:
-        self._settings, self._wiring = settings, wiring
+        self._wiring, self._liquids = wiring, [settings.liquid(side) for side in SIDES]
         self._effectiveness, self._ntu = ARRANGEMENTS[settings.arrangement]
         self.names = [phase if phase in wiring else f"{side}_{end}" for side, phase in SIDES.items() for end in ENDS]
         self.changes_phase = [phase in wiring for phase in SIDES.values()]
@@ -77,9 +77,9 @@ class Sensors:
 
     def read(self, snapshot: Snapshot) -> Streams:
         values = [snapshot.values[name] for name in self.names]
-        for side, at, changes_phase in zip(SIDES, RATES, self.changes_phase, strict=True):
+        for made_of, at, changes_phase in zip(self._liquids, RATES, self.changes_phase, strict=True):
             known_c = [value for value in values[at - 2 : at] if value == value] or [20.0]
-            liquid = liquids.properties(round(sum(known_c) / len(known_c)), *self._settings.liquid(side))
+            liquid = liquids.properties(round(sum(known_c) / len(known_c)), *made_of)
             density = 1.0 if self.names[at] in self._wiring.by_mass else liquid.density_kg_m3
             values[at] = ENDLESS_W_K if changes_phase else values[at] * density * liquid.heat_capacity_j_kg_k
         return Streams(*values)
@@ -88,8 +88,8 @@ class Sensors:
         """Each liquid's film coefficient, but for a constant, at the wall's temperature as the inlets tell it."""
         wall_c, rates = round((streams.hot_in_c + streams.cold_in_c) / 2), (streams.hot_w_k, streams.cold_w_k)
         return [
-            1.0 if changes_phase else liquids.properties(wall_c, *self._settings.liquid(side)).film * rate**0.8
-            for side, rate, changes_phase in zip(SIDES, rates, self.changes_phase, strict=True)
+            1.0 if changes_phase else liquids.properties(wall_c, *made_of).film * rate**0.8
+            for made_of, rate, changes_phase in zip(self._liquids, rates, self.changes_phase, strict=True)
         ]
 
     def close(self, given: Streams) -> Closure:

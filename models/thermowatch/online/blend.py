@@ -13,6 +13,11 @@ _WILD_SQUARE = 4.0**2  # a label counts as no more than four of the part's stand
 _LEAST_VARIANCE = 1e-24
 
 
+def beside_correction(physics: Prediction, corrected: Prediction) -> Prediction:
+    """Physics errs by its correction, and by no less than all that the correction does not know."""
+    return Prediction(physics.value, math.hypot(max(physics.sigma, corrected.sigma), corrected.value - physics.value))
+
+
 class Blend(Stateful):
     """Each part claims a sigma, which may follow the conditions. Labels show by what factor that claim is off.
 

@@ -13,8 +13,7 @@ from thermowatch.online.estimators import Regression
 from thermowatch.online.prediction import Prediction
 
 _FADE_EVERY_LABELS = 16
-_OUTLIER_SIGMAS = 3.0
-_MOST_FITS, _SETTLED = 4, math.log(2)  # `fit` goes on while some label's noise doubles or halves
+OUTLIER_SIGMAS = 3.0
 
 
 class Correction(Stateful):
@@ -61,20 +60,6 @@ class Correction(Stateful):
         self._take(x, target, noise_sigma, weight)
         return self.doubts_latest and self._reconsider()
 
-    def fit(self, features: np.ndarray, targets: np.ndarray, noise_sigmas: np.ndarray) -> None:
-        """Learn many labels at once, as the first. One that the others contradict counts for little, as in `learn`."""
-        x, sigmas = self._scale * features, noise_sigmas
-        for _ in range(_MOST_FITS):
-            rows, wanted = x / sigmas[:, None], targets / sigmas
-            spread = rows @ self.regression.fit(rows, wanted)
-            # What all the other labels predict for each, from its leverage.
-            rest = np.maximum(1 - np.einsum("ij,ij->i", spread, rows), 1e-9)
-            misses, variances = sigmas * (wanted - spread @ (wanted @ rows)) / rest, sigmas**2 * (1 / rest - 1)
-            before, sigmas = sigmas, np.sqrt(np.maximum((misses / _OUTLIER_SIGMAS) ** 2 - variances, noise_sigmas**2))
-            if np.abs(np.log(sigmas / before)).max() < _SETTLED:
-                break
-        self.labels = self.calibrator.labels = len(targets)
-
     def restore(self, state: State) -> None:
         if state["corrects"] == self.corrects:
             super().restore(state)
@@ -88,7 +73,7 @@ class Correction(Stateful):
         factor = max(self.calibrator.factor, 1.0) if len(self.recent) == self.recent.maxlen else 1.0
         self.calibrator.add(miss := target - shift, math.sqrt(variance + noise_sigma**2), weight)
         # An outlier is given the noise that would just make it none, so the further off it is, the less it pulls.
-        excusing = (miss / (_OUTLIER_SIGMAS * factor)) ** 2 - variance
+        excusing = (miss / (OUTLIER_SIGMAS * factor)) ** 2 - variance
         trust = math.sqrt(weight / max(noise_sigma**2, excusing))
         self.regression.learn(trust * x, trust * target)
         side = int(math.copysign(excusing > noise_sigma**2, miss))

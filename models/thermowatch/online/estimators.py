@@ -3,7 +3,6 @@
 import numpy as np
 from river.drift import PageHinkley
 from river.linear_model import BayesianLinearRegression
-from scipy.linalg import lapack
 
 from thermowatch.learning.state import State, Stateful
 
@@ -26,16 +25,6 @@ class Regression(Stateful):
 
     def learn(self, x: np.ndarray, y: float) -> None:
         self._model.learn_one(dict(enumerate(x.tolist())), y)
-
-    def fit(self, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Start again from these labels, at once. Gives the covariance of the weights."""
-        size, unused = rows.shape[1], self._model._cap - rows.shape[1]
-        precision, covariance = np.eye(size + unused), np.eye(size + unused)
-        precision[:size, :size] += rows.T @ rows
-        root = lapack.dtrtri(np.linalg.cholesky(precision[:size, :size]), lower=True)[0]
-        covariance[:size, :size] = root.T @ root
-        self.restore({"arrays": [precision, np.append(targets @ rows, np.zeros(unused)), covariance]})
-        return covariance[:size, :size]
 
     def fade(self, keep: float) -> None:
         """Towards the prior. river's own smoothing forgets that too, and turns singular on a plant that holds still."""

@@ -7,11 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from thermowatch.learning.state import State, Stateful
-from thermowatch.online.blend import Blend, Parts
-from thermowatch.online.correction import Correction
-from thermowatch.online.features import SmoothFeatures
+from thermowatch.online.blend import Blend, Parts, beside_correction
 from thermowatch.online.memory import MEMORY_S, Memory
 from thermowatch.online.prediction import Prediction
+from thermowatch.online.process import Process
 from thermowatch.online.steady import POINT_S
 
 _REFIT_POINTS, _REFIT_SHARE = 8, 0.1  # refit after so many points, or sooner while they are this share of all
@@ -21,8 +20,6 @@ _SCORED_S, _SCORE_EVERY_S = 3 * 86_400.0, POINT_S / 2
 
 # Standard deviations, as shares of the value.
 _NOISE = 0.025  # of a label, as flow meters have it
-_LEVEL, _WANDER = 0.2, 0.02  # of the correction as a whole, and of its change over the memory's time
-_AGES_S = MEMORY_S * np.array([0, 1 / 16, 1 / 4, 1, 2])
 _FIRST_MISFIT = 0.05  # of a method, until points show its own; it counts as one of them
 _MISSES = (-0.8, 2.0)  # past these, a point is as wrong as it can be
 _OFFSET_FLOORS = 4.0  # an offset in the labels never averages away, so learning allows it so much more
@@ -61,13 +58,16 @@ class Expectation(Stateful):
     conditions when no labels come.
     """
 
-    saved = ("law", "memory", "unfitted", "blend", "unscored_s")
+    saved = ("law", "memory", "unfitted", "log_scales", "blend", "unscored_s")
 
     def __init__(self, law: Law, learners: bool = True) -> None:
         self.law, self._learners = law, learners
         self.memory, self.blend = Memory(law.place, law.width), Blend(_SCORED_S / POINT_S)
         self.unfitted = 0  # the last points of the memory, which await the next refit
+        self.log_scales: list[float] = []  # of the correction, as it was last built
         self.unscored_s = 0.0
+        self._correction: Process | None = None
+        self._label_noise = _NOISE
 
     @property
     def is_ready(self) -> bool:
@@ -80,17 +80,14 @@ class Expectation(Stateful):
         place, terms = self.law.place(point), self.law.terms(point)
         size = math.hypot(terms.physics, terms.floor)
         # At a distance of 1 a method's misfit is a new one, and the difference of two has twice the variance.
-        growth = math.sqrt(1 + 2 * self._distance(place) ** 2)
-        parts, shift = {}, 0.0
-        if self._learners:
-            features, left_out = self._features(place)
-            shift, sigma = self._correction.predict(features, math.sqrt(_NOISE**2 + left_out))
-            shift = min(max(shift, _MISSES[0]), _MISSES[1])
-            parts["corrected"] = Prediction(terms.physics * (1 + shift), size * sigma)
-        return parts | {
-            "physics": Prediction(terms.physics, size * math.hypot(_NOISE, self._misfit * growth, shift)),
-            "plain": Prediction(self._ratio * terms.plain, size * math.hypot(_NOISE, self._plain_misfit * growth)),
-        }
+        growth, noise = math.sqrt(1 + 2 * self._distance2(place)), self._label_noise
+        plain = Prediction(self._ratio * terms.plain, size * math.hypot(noise, self._plain_misfit * growth))
+        physics = Prediction(terms.physics, size * math.hypot(noise, self._misfit * growth))
+        if not self._correction:
+            return {"plain": plain, "physics": physics}
+        shift, sigma = self._correction.predict(place, noise)
+        corrected = Prediction(terms.physics * (1 + min(max(shift, _MISSES[0]), _MISSES[1])), size * sigma)
+        return {"plain": plain, "physics": beside_correction(physics, corrected), "corrected": corrected}
 
     def score(self, parts: Parts, label: float, seconds: float) -> None:
         """A steady sample, against what was predicted for it. Of a quick feed only a few count, for they err alike."""
@@ -100,7 +97,7 @@ class Expectation(Stateful):
             self.unscored_s = 0.0
 
     def learn(self, point: np.ndarray, seconds: float) -> None:
-        is_new = not self.is_ready or self._distance(self.law.place(point)) > 1
+        is_new = not self.is_ready or self._distance2(self.law.place(point)) > 1
         self.unfitted += 1
         is_due = self.unfitted > min(int(_REFIT_SHARE * len(self.memory)), _REFIT_POINTS - 1)
         self.memory.add(point, seconds)
@@ -112,6 +109,8 @@ class Expectation(Stateful):
         memory.thin()
         recency = np.maximum(np.exp((memory.seen_s - memory.clock_s) / MEMORY_S), _OLD_WEIGHT)
         self.law.fit(memory.points, _trust(memory.seconds) * recency)
+        if self._correction:
+            self.log_scales = self._correction.likelier_scales.tolist()
         self._rebuild()
 
     def restore(self, state: State) -> None:
@@ -130,29 +129,18 @@ class Expectation(Stateful):
         self._misfit = _misfit(misses, weights)
         if self._learners:
             scatter = _misfit(misses - np.average(misses, weights=weights), weights)
-            self._smooth = SmoothFeatures(self._places, scatter, tolerance=_NOISE / 2)
-            features = np.column_stack([_level(seen_s.max() - seen_s), self._smooth.of_places])
-            self._correction = Correction(np.ones(features.shape[1]))
-            self._correction.fit(features, misses, noise)
+            ages, log_scales = (
+                (seen_s.max() - seen_s) / MEMORY_S,
+                self.log_scales or [0.0] * (self._places.shape[1] + 2),
+            )
+            self._correction = Process(self._places, ages, misses, noise, scatter, np.array(log_scales))
+            # What even the correction misses, at each point that it is not shown, is taken for the labels' own noise.
+            self._label_noise = max(_misfit(self._correction.unseen_misses, weights), _NOISE)
 
-    def _features(self, place: np.ndarray) -> tuple[np.ndarray, float]:
-        smooth, left_out = self._smooth.at(place)
-        return np.concatenate((_LEVEL_NOW, smooth)), left_out
-
-    def _distance(self, place: np.ndarray) -> float:
-        """To the nearest point that was fitted."""
+    def _distance2(self, place: np.ndarray) -> float:
+        """The square of that to the nearest point that was fitted."""
         offsets = self._places - place
-        return math.sqrt(np.einsum("ij,ij->i", offsets, offsets).min())
-
-
-def _level(ages_s: np.ndarray) -> np.ndarray:
-    """Features of a level that wanders: what it is now, and its change over each span of age."""
-    spans_s = np.diff(_AGES_S)
-    passed = np.clip((ages_s[:, None] - _AGES_S[:-1]) / spans_s, 0, 1)
-    return np.column_stack([np.full(len(ages_s), _LEVEL), _WANDER * np.sqrt(2 * spans_s / MEMORY_S) * passed])
-
-
-_LEVEL_NOW = _level(np.zeros(1))[0]
+        return float(np.vecdot(offsets, offsets).min())
 
 
 def _trust(seconds: Any) -> Any:

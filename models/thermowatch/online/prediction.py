@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 Z90 = 1.645  # standard deviations from the middle to either end of a 90% interval
+MEDIAN_PER_SIGMA = 0.6745  # the median size of a normal error
 _MAX_LOG = 700.0  # whose exponential is still a float
 
 Ranged = tuple[float, tuple[float, float]]  # a value and its 90% interval, as `Estimate.give` takes them

@@ -30,19 +30,18 @@ class _Input(Stateful):
     def stop(self) -> None:
         self.last = self.change = self.quick = self.lagging = math.nan
 
-    def see(self, value: float, band: float, steps: float) -> None:
-        """`steps` is the time since the last sample, in settling times."""
+    def see(self, value: float, band: float, fresh: float, behind: float, kept: float) -> None:
+        if value != value:
+            self.stop()
+            return
         change = value - self.last
         if not math.isnan(bend := abs(change - self.change) / _BEND_PER_SIGMA):
             self.samples = min(self.samples + 1, _NOISE_SAMPLES)
             # A real move is rare and large, so it is cut down to little.
             self.noise += (min(bend, max(_NOISE_SIGMAS * self.noise, band)) - self.noise) / max(self.samples, 5)
         before, lagging = (self.quick, self.lagging) if change == change else (value, value)
-        fresh = -math.expm1(-steps / _QUICK_SHARE)
         self.last, self.change, self.quick = value, change, before + fresh * (value - before)
-        # The exact lag behind a ramp from the last sample to this one.
-        self.lagging = self.quick + math.expm1(-steps) / steps * (self.quick - before)
-        self.lagging -= math.exp(-steps) * (before - lagging)
+        self.lagging = self.quick - behind * (self.quick - before) - kept * (before - lagging)
         self.tolerance = max(band, _NOISE_SIGMAS * self.noise * math.sqrt(fresh / (2 - fresh)))
 
 
@@ -84,8 +83,10 @@ class SteadyGate(Stateful):
         is_first = not self.running_s
         self.step_s, self.unseen_s = self._period_s if is_first else self.unseen_s, 0.0
         steps = self.step_s / self._settling_s
+        # A quick copy takes a `fresh` share of each sample. The others give the exact lag behind a ramp between two.
+        fresh, behind, kept = -math.expm1(-steps / _QUICK_SHARE), -math.expm1(-steps) / steps, math.exp(-steps)
         for each, value, band in zip(self.inputs, values, bands, strict=True):
-            each.see(value, band, steps)
+            each.see(value, band, fresh, behind, kept)
         self.running_s += self.step_s
         if self._sluggish and not is_first:
             jumped = any(abs(self.inputs[at].change) > bands[at] for at in self._sluggish)

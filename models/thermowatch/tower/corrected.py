@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from thermowatch.learning.shipped import shipped_digest
 from thermowatch.learning.state import Stateful
-from thermowatch.online.blend import Blend, Parts
+from thermowatch.online.blend import Blend, Parts, beside_correction
 from thermowatch.online.correction import Correction
 from thermowatch.online.prediction import Prediction
 from thermowatch.tower.camera import PlumePower
@@ -20,7 +20,6 @@ PRIOR_SIGMAS = {
     "plume": (0.08, 0.4, 0.04, 0.03, 0.03, 0.04, 0.08, 0.1, 0.35, 0.25, 0.1),
 }
 _LOAD = 6  # its place among them
-_PHYSICS_OVER_NETWORK = {"air": 5.1 / 5.0, "plume": 15.7 / 13.4}  # of their errors, on the shipped networks' card
 MEMORY_LABELS, WINDOW_LABELS = 400, 12
 LABEL_WEIGHT = 0.5  # the weather's error outlasts a label, so each counts for less than one
 _AIR_FLOW_NOISE, _TRANSIENT_NOISE = 0.01, 0.04
@@ -45,16 +44,22 @@ class Corrected(Stateful):
         digest = shipped_digest("tower", "networks")
         self.correction, self.blend = Correction(PRIOR_SIGMAS[side], MEMORY_LABELS, WINDOW_LABELS, digest), Blend()
 
+    @property
+    def is_taught(self) -> bool:
+        return self.correction.labels >= WINDOW_LABELS
+
     def network(self, given: Uncorrected) -> Prediction:
         shift, sigma = self.correction.predict(given.features, given.noise)
         return Prediction(given.network + max(min(shift, 3.0), -3.0), sigma)
 
     def parts(self, physics: Prediction, network: Prediction) -> Parts:
-        """The physics claims no less doubt than the network that was fitted to improve on it."""
         if not self._learners:
             return {"physics": physics}
-        sigma = max(physics.sigma, _PHYSICS_OVER_NETWORK[self._side] * network.sigma)
-        return {"physics": Prediction(physics.value, sigma), "network": network}
+        if (
+            self._side == "plume" and self.is_taught
+        ):  # its physics errs twice as much, and most where the plume is vague
+            return {"network": network}
+        return {"physics": beside_correction(physics, network), "network": network}
 
     def learn(self, given: Uncorrected, network: Prediction, log_watts: float) -> None:
         """`network` is as it was predicted at the label's time."""

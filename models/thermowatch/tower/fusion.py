@@ -22,15 +22,8 @@ from thermowatch.tower.corrected import (
 )
 from thermowatch.tower.point import WATER_METER_NOISE, WATER_METER_SIGMA, Power
 
-LESSONS = (
-    "meter",
-    "air",
-    "plume",
-    "usual_load",
-    "blend",
-    "water_taught",
-)  # what is saved that is not about the present
-_AWAITED_ROWS, _KEEP_EVERY_S = 480, 180.0  # a day at the least
+LESSONS = ("meter", "air", "plume", "usual_load", "blend", "water_taught")  # all that is not about the present
+_AWAITED_ROWS, _KEEP_EVERY_S = 288, 300.0  # a day at the least
 _METER_RULES_S = 86_400.0  # after a metered label, the water side teaches nothing for this long
 _CONFLICT_SIGMAS = 4.0
 
@@ -126,8 +119,7 @@ class Fusion(Stateful):
     def _network(self, side: str, given: Uncorrected) -> Prediction:
         """Once labels have come, they know the usual load better than the plumes do."""
         network = self._sides[side].network(given)
-        is_untaught = side == "plume" and self.plume.correction.labels < WINDOW_LABELS
-        return self.usual_load.draw(given, network) if is_untaught else network
+        return self.usual_load.draw(given, network) if side == "plume" and not self.plume.is_taught else network
 
     def _parts(self, sources: Sources) -> dict[str, Prediction]:
         parts = {}

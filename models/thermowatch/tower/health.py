@@ -11,7 +11,7 @@ from thermowatch.contract import Estimate
 from thermowatch.learning.state import State, Stateful
 from thermowatch.online.baseline import PROOF_S, STILL_HEALTHY, Baseline, Observation, Reference, Verdict
 from thermowatch.online.memory import Memory
-from thermowatch.online.prediction import Z90, Prediction
+from thermowatch.online.prediction import MEDIAN_PER_SIGMA, Z90, Prediction
 from thermowatch.physics import merkel, moist_air
 from thermowatch.tower.characteristic import Characteristic, Flows, Inlet
 from thermowatch.tower.kind import CAPABILITY, HEALTHY_WITHIN_K
@@ -21,7 +21,7 @@ _MEMORY_S, _LEAST_POINTS = 3 * 3600.0, 3
 _VERDICT_HOLDS_S = _REFIT_EVERY_S = 3600.0
 _KEPT_POINTS, _MAX_WAITING_POINTS = 48, 100
 _LEAST_SCATTER_K, _UNKNOWN_SCATTER_K = 0.05, 0.3  # a thermometer's; and with one station's weather too
-_WILD_SCATTERS, _MEDIAN_PER_SIGMA = 4.0, 0.6745
+_WILD_SCATTERS = 4.0
 _THEORY_SIGMA = 0.015  # of capability: wind, recirculation and all else that Merkel's theory leaves out
 _SCATTER_SHARE = 0.5  # on simulated years, less lets false alarms near, and more makes true ones late
 _NEW = 2.0  # conditions are new if the fit's variance there is this many times what it is amid the baseline's own
@@ -71,7 +71,7 @@ class HealthyTower(Reference):
         self._refit()
         if self.is_gathering:
             misses_k = np.abs([healthy.cold_c(self.inlet(point)) - point[-1] for point in points])
-            tame_k = misses_k[misses_k <= _WILD_SCATTERS * np.median(misses_k) / _MEDIAN_PER_SIGMA]
+            tame_k = misses_k[misses_k <= _WILD_SCATTERS * np.median(misses_k) / MEDIAN_PER_SIGMA]
             self.scatter_k = max(math.sqrt(np.mean(tame_k**2)), _LEAST_SCATTER_K)
             self._refit()
 
