@@ -15,7 +15,7 @@ _POINTS = 2500
 _PRESSURE_PA = moist_air.STANDARD_PRESSURE_PA
 
 
-def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
+def draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
     """The features of a point of a coil, as meters that are a few percent off give them, and its true group."""
     heating = rng.random() < 0.2
     air_c = rng.uniform(-15, 22) if heating else rng.uniform(18, 40)
@@ -33,7 +33,7 @@ def _draw(rng: np.random.Generator) -> tuple[np.ndarray, str]:
 
 def fit(rng: np.random.Generator, count: int = _POINTS) -> mixture.Mixture:
     """Each true group has Gaussians of its own. In one search over all, some by chance lie across two groups."""
-    places, names = map(np.array, zip(*(_draw(rng) for _ in range(count)), strict=True))
+    places, names = map(np.array, zip(*(draw(rng) for _ in range(count)), strict=True))
     parts = []
     for name in GROUPS:
         part = mixture.search(places[names == name], scales=groups.SCALES).best
@@ -45,7 +45,7 @@ def build() -> None:
     rng = np.random.default_rng(0)
     found = fit(rng)
     online = groups.Groups(found)
-    trials = [(online.assign(place), place, true) for place, true in (_draw(rng) for _ in range(5000))]
+    trials = [(online.assign(place), place, true) for place, true in (draw(rng) for _ in range(5000))]
     right = np.mean([group is not None and group[0] == true for group, _, true in trials])
     by_thresholds = np.mean([groups.name_of(place) == true for _, place, true in trials])
     unfit = np.mean([group is None for group, _, _ in trials])

@@ -80,10 +80,17 @@ def test_a_valve_fault_is_found_on_the_first_day(duty, fault, alarm, hours):
         assert 1000 * wasted_kw == pytest.approx(abs(true["heat_rate_watts"]), rel=0.2)
 
 
-@pytest.mark.parametrize("wiring", [{}, {"extra": WATER}, {"extra": WATER, "duty": "heating"}])
-def test_a_large_loss_is_fouling(wiring):
-    pairs = replay_simulated(text_of(**wiring), 3 * DAY_S, faults=[f"{NAME}:fouling,start=36h,size=0.6"])
+@pytest.mark.parametrize(
+    ("wiring", "loss"), [({}, 0.6), ({"extra": WATER}, 0.4), ({"extra": WATER, "duty": "heating"}, 0.6)]
+)
+def test_a_large_loss_is_fouling(wiring, loss):
+    pairs = replay_simulated(text_of(**wiring), 3 * DAY_S, faults=[f"{NAME}:fouling,start=36h,size={loss}"])
     assert "fouling" in alarms_of(pairs[-1:]) and delay_h(pairs, "fouling", 36 * HOUR_S) > 0
+
+
+def test_a_loss_that_a_valve_alone_cannot_prove_still_shows_with_an_interval_that_holds_it():
+    result, _ = replay_simulated(text_of(), 3 * DAY_S, faults=[f"{NAME}:fouling,start=36h,size=0.4"])[380]
+    assert result.intervals["conductance_ratio"][0] < 0.6 < result.values["conductance_ratio"] < 0.8
 
 
 def test_a_healthy_coil_in_a_heat_wave_is_quiet():

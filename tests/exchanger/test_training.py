@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from pretrain import exchanger as pretrain
 from tests.evaluation.exchanger.clustering import SURFACES, dry_group_is_whole, paper_runs, three_gaussians
 from tests.evaluation.exchanger.simulated import EXPECTED, GEOMETRY, plant_text
 from tests.support.replay import DAY_S, HOUR_S, START_S, row, simulated_rows
@@ -8,6 +9,7 @@ from thermowatch.contract import TrainingError
 from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
 from thermowatch.exchanger.condensation import find_split
+from thermowatch.exchanger.groups import Groups, name_of
 from thermowatch.exchanger.kind import KIND
 from thermowatch.learning import mixture
 from thermowatch.learning.state import pack, unpack
@@ -108,3 +110,10 @@ def test_two_wet_levels_that_take_turns_give_the_form():
 
 def test_a_fall_for_good_is_no_second_form():
     assert find_split(np.repeat([0.0, -0.1], 50) + np.random.default_rng(0).normal(0, 0.005, 100)) is None
+
+
+def test_a_mixture_built_from_other_points_names_groups_about_as_well_as_thresholds():
+    rng = np.random.default_rng(1)
+    groups, trials = Groups(pretrain.fit(rng, 800)), [pretrain.draw(rng) for _ in range(600)]
+    right = np.mean([(groups.assign(place) or [None])[0] == true for place, true in trials])
+    assert right > np.mean([name_of(place) == true for place, true in trials]) - 0.02

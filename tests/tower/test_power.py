@@ -143,7 +143,7 @@ def test_one_lost_fan_signal_only_widens_the_interval():
 def test_a_label_is_learned_afterwards_and_never_copied():
     labelled = AIR | {"metered_power": 700.0}
     results = table(wired(labelled, period="10m"), [labelled] * 30, 600)
-    assert results[0].values["power_watts"] == once(AIR).values["power_watts"]
+    assert results[0].values["power_watts"] == table(wired(AIR, period="10m"), [AIR])[0].values["power_watts"]
     assert results[-1].values["power_watts"] == pytest.approx(700e6, rel=0.01)
     assert results[-1].values["power_from_air_watts"] == results[0].values["power_from_air_watts"]
     assert once(FANS | {"metered_power": 700.0}).values["power_watts"] is None
