@@ -29,7 +29,7 @@ class Engine:
         self._results: list[Result] = []
         self.ticked_s = -math.inf
         self._has_backlog = False  # until the next tick, a message may be as old as the last
-        self._own_topics = f"{plant.mqtt.prefix}/"
+        self._own_topics = (f"{plant.mqtt.prefix}/", plant.mqtt.discovery_root)
 
         heartbeats_s = {name: source.heartbeat for name, source in plant.sources.items() if source.change_only}
         held = {name for name, feed in self.feeds.items() if feed.format.reports_deaths}

@@ -32,6 +32,7 @@ def _checked_url(url: str) -> str:
 
 
 BrokerUrl = Annotated[str, AfterValidator(_checked_url)]
+TopicStart = Annotated[str, Field(pattern=r"^[^+#$\x00][^+#\x00]*$")]
 
 
 class Mqtt(Strict):
@@ -39,13 +40,19 @@ class Mqtt(Strict):
     fallback_urls: tuple[BrokerUrl, ...] = Field((), description="Other nodes of the same cluster, tried in turn.")
     version: Literal["3.1.1", "5"] | None = Field(None, description="Default: 5, or 3.1.1 if the broker refuses it.")
     client_id: str | None = Field(None, description="Default: a name made once and kept with the state.")
-    prefix: str = Field("thermowatch", pattern=r"^[^+#$\x00][^+#\x00]*$", description="Start of the result topics.")
+    prefix: TopicStart = Field("thermowatch", description="Start of the result topics.")
+    home_assistant: bool = Field(False, description="Announce each asset to Home Assistant, as a device.")
+    discovery_prefix: TopicStart = Field("homeassistant", description="Home Assistant's setting of that name.")
     username: str | None = Field(None, description="Login name.")
     password_file: str | None = Field(None, description="File that holds the password.")
     password_env: str = Field("THERMOWATCH_MQTT_PASSWORD", description="Else, the variable that holds it.")
     ca_file: str | None = Field(None, description="Authority to verify the broker by. Default: the system's.")
     cert_file: str | None = Field(None, description="Client certificate.")
     key_file: str | None = Field(None, description="Its key, unless `cert_file` holds it.")
+
+    @property
+    def discovery_root(self) -> str:
+        return f"{self.discovery_prefix}/device/thermowatch/"
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -23,11 +23,21 @@ class Letter(NamedTuple):
     payload: bytes
     retain: bool
     cause: int = 0  # the journal entry that it came of
+    expires_s: float | None = None  # on the monotonic clock, for one that tells of the present and is no result
 
     @property
     def erases(self) -> bool:
         """Whether it is there only to clear a retained message."""
         return self.retain and not self.payload
+
+    @property
+    def is_result(self) -> bool:
+        return self.expires_s is None and not self.erases
+
+    @property
+    def like(self) -> str:
+        """What is barred with it. Trying each asset's discovery would cost the results thousands of hang-ups."""
+        return self.topic if self.expires_s is None else ""
 
 
 class Outbox:
@@ -42,7 +52,7 @@ class Outbox:
         self._suspects = 0  # the first so many letters go one at a time
         self._hang_ups = 0  # on the first of them
         self._spelling = self._known_spelling = 0  # the one in use, and the one that the broker is known to need
-        self._barred: dict[str, tuple[int, float]] = {}  # by topic: from what size, and until when
+        self._barred: dict[str, tuple[int, float]] = {}  # by `like`: from what size, and until when
 
     def __len__(self) -> int:
         return len(self._unsent) + len(self._sent)
@@ -62,7 +72,8 @@ class Outbox:
         while self._unsent and (connection.is_idle if self._suspects else connection.has_room):
             letter = self._unsent.popleft()
             topic = self._spelt(letter.topic, self._spelling)
-            if letter.erases and not connection.limits.retains:
+            has_expired = letter.expires_s is not None and letter.expires_s < time.monotonic()
+            if has_expired or (letter.erases and not connection.limits.retains):
                 self._next()
             elif not connection.fits(topic, letter.payload):
                 self._drop(letter, f"it is over the broker's limit of {connection.limits.packet_bytes:,} bytes")
@@ -78,10 +89,10 @@ class Outbox:
             if (letter := self._sent.pop(packet_id, None)) is None:
                 continue
             if refusal:
-                self.refused += not letter.erases
+                self.refused += letter.is_result
                 self.last_refusal = f"the broker refused a publish to {letter.topic}: {refusal}"
             else:
-                self.confirmed += not letter.erases
+                self.confirmed += letter.is_result
                 if self._spelling != self._known_spelling:
                     self._known_spelling, topic = self._spelling, self._spelt(letter.topic, self._spelling)
                     log.warning("the broker hangs up on the topic %r, so it is written %r", letter.topic, topic)
@@ -107,14 +118,14 @@ class Outbox:
             if self._spelt(letter.topic, spelling) != self._spelt(letter.topic, self._spelling):
                 self._spelling = spelling
                 return
-        self._barred[letter.topic] = (len(letter.payload), time.monotonic() + _BARRED_FOR_S)
+        self._barred[letter.like] = (len(letter.payload), time.monotonic() + _BARRED_FOR_S)
 
     def _is_barred(self, letter: Letter) -> bool:
-        bar = self._barred.get(letter.topic)
+        bar = self._barred.get(letter.like)
         return bar is not None and len(letter.payload) >= bar[0] and time.monotonic() < bar[1]
 
     def _drop(self, letter: Letter, why: str) -> None:
-        self.dropped += not letter.erases
+        self.dropped += letter.is_result
         self.last_drop = f"a message of {len(letter.payload):,} bytes to {letter.topic} cannot be sent: {why}"
         self._next()
 

@@ -12,6 +12,7 @@ import math
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 from thermowatch.engine.engine import Engine
@@ -61,7 +62,7 @@ class DurableEngine:
                 self._entry_id, self._confirmed_id = entry_id, entry["confirmed"]
                 self.journal_bytes += size_bytes
                 self._remember(entry["packets"], entry["files"])
-            for letter in map(Letter._make, self.store.get("outbox", [])):
+            for letter in starmap(Letter, self.store.get("outbox", [])):
                 if letter.cause > self._confirmed_id:
                     self.outbox.put(letter)
             self.save()
@@ -163,7 +164,7 @@ class DurableEngine:
             {
                 "engine": self.engine.state(),
                 "cursor": (self._entry_id, self._recent, sorted(self._obeyed)[-10_000:]),
-                "outbox": [letter for letter in self.outbox.letters() if not letter.erases],
+                "outbox": [letter for letter in self.outbox.letters() if letter.is_result],
             },
         )
         self.journal_bytes, self._checkpoint_s = 0, time.monotonic()
@@ -196,5 +197,5 @@ class DurableEngine:
 
     def _out_up_to(self) -> int:
         """The last entry whose results, and all before them, the broker has confirmed."""
-        unconfirmed = (letter.cause for letter in self.outbox.letters() if not letter.erases)
+        unconfirmed = (letter.cause for letter in self.outbox.letters() if letter.is_result)
         return max(self._confirmed_id, min([self._loaded_id + 1, *self._lanes.causes(), *unconfirmed]) - 1)

@@ -9,7 +9,7 @@ from thermowatch.engine.plant import Plant
 from thermowatch.mqtt.outbox import Letter
 from thermowatch.service.durable import DurableEngine
 from thermowatch.service.store import Store, read_key, saved_times_s, state_files
-from thermowatch.service.topics import result_topic, status_topic
+from thermowatch.service.topics import discovery_topic, result_topic, status_topic
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,8 @@ class Retained:
         self._store = store
         status = status_topic(plant, None)
         results = (result_topic(plant, name) for name in plant.names)  # of every shard
-        self._topics = {status, status_topic(plant, shard), *results}
+        devices = (discovery_topic(plant, name) for name in plant.names if plant.mqtt.home_assistant)
+        self._topics = {status, status_topic(plant, shard), *results, *devices}
         known = {topic for path in state_files(plant.storage_folder) for topic in _published(plant, path)}
         current = self._topics | {topic for topic in known if topic.rstrip("0123456789") == f"{status}/"}
         self._cleared = (set(store.get("cleared_topics", [])) & known) - current

@@ -18,6 +18,7 @@ from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
 from thermowatch.service import identity, inbox
 from thermowatch.service.durable import DurableEngine
+from thermowatch.service.home_assistant import HomeAssistant
 from thermowatch.service.pace import Pace
 from thermowatch.service.primary import PrimaryHost
 from thermowatch.service.retained import Retained
@@ -60,6 +61,10 @@ class Service:
             if identity.yield_to_original(plant, self._store):
                 self._retained.strike_off()
             self._take_session()
+            self._home_assistant: HomeAssistant | None = None
+            if plant.mqtt.home_assistant:
+                self._home_assistant = HomeAssistant(self.engine, self.view, self._store, self._status_topic)
+                self.listeners.append(self._home_assistant.add)
         self.durable = DurableEngine(self.engine, self._store, self._tell)
         self.durable.recover()  # before anything is served, or raised alarms would read as clear for a moment
         self._retained.tidy(self.durable)
@@ -157,6 +162,8 @@ class Service:
             log.warning("the broker has forgotten our session: what was sent while we were away is lost")
         if not connection.session_present:
             self.durable.republish_latest()
+        if self._home_assistant:
+            self._home_assistant.describe_anew()
 
     def _take_in(self, connection: Connection | None) -> None:
         durable = self.durable
@@ -206,6 +213,9 @@ class Service:
 
     def _send_out(self, connection: Connection) -> None:
         self.durable.outbox.send(connection)
+        if self._home_assistant:
+            self._home_assistant.post(self.durable.outbox)
+            self.durable.outbox.send(connection)
         if connection.deliveries:
             self._bound_backlog(connection)
         elif self._pace and self._pace.is_dead():

@@ -58,6 +58,9 @@ class View:
         now_s, steady_s = time.time(), time.monotonic()
         return [self._current(monitor, now_s, steady_s) for monitor in self._engine.monitors.values()]
 
+    def result(self, asset: str) -> Result:
+        return self._current(self._engine.monitors[asset], time.time(), time.monotonic())
+
     def _current(self, monitor: Monitor, now_s: float, steady_s: float) -> Result:
         asset, latest, life_s = monitor.asset, monitor.latest, _life_s(monitor)
         if latest is None:
