@@ -67,6 +67,7 @@ NAMES = {
         "混风温度|送风温度|冷水阀开度|风机转速|风机状态",
     ],
     ("exchanger", COIL): [
+        "On Coil Temp|On Coil RH|Air Flow|CHW Flow Temp|CHW Flow Rate|CHW Return Temp|Off Coil Temp",
         "EAT|EnteringAirRH|SupplyAirFlow|CHWS Temp|CHW Flow|CHWR Temp|LAT",
         "T aire entrada|HR aire entrada|Caudal aire|T agua ida|Caudal agua|T agua retorno|T aire salida",
     ],
@@ -216,6 +217,32 @@ def test_a_topic_for_each_point_with_json_that_states_its_unit(tmp_path):
     assert asked(text) == {"height_m", "diameter_m"}
     assert wiring(filled(text)) == as_tank([f"value@tes/{name}" for name in PLAIN])
     assert parse_plant(filled(text)).assets["tank"].settings.cold_c == pytest.approx(5, abs=1)
+
+
+def test_devices_that_share_a_topic_are_kept_apart(tmp_path):
+    times_s, made = columns("air_handler", AIR[:2], ["mat", "sat"])
+    points = [{name: {"value": values[at], "status": "ok"} for name, values in made.items()} for at in range(40, 48)]
+    messages = [
+        Message("gw", json.dumps({"t": time_s, "node": node, **values}).encode(), time_s)
+        for time_s, values in zip(times_s, points, strict=False)
+        for node in ("east", "west")
+    ]
+    text = draft(tmp_path, recording(tmp_path / "a.jsonl", messages))
+    assert wiring(text, "coil-west")["air_in_temperature"] == "mat.value@node=west"
+    source = parse_plant(text).sources["gw"]
+    assert (source.time, source.quality_field) == ("t", "status")
+
+
+def test_a_tower_takes_its_weather_from_a_stations_outdoor_sensors(tmp_path):
+    times_s, made = columns("tower", TOWER[:4], ["outTemp_F", "dewpoint_F", "hot", "cold"], fahrenheit=True)
+    now = [{"inTemp_F": 70.5} | {name: values[at] for name, values in made.items()} for at in range(8)]
+    messages = [
+        Message(topic, json.dumps({name: values[name] for name in names}).encode(), time_s)
+        for time_s, values in zip(times_s, now, strict=False)
+        for topic, names in {"weather/loop": [*values][:3], "plant/tower": [*values][3:]}.items()
+    ]
+    text = draft(tmp_path, recording(tmp_path / "a.jsonl", messages))
+    assert [field.partition("@")[0] for field in wiring(text).values()] == list(made)
 
 
 def test_probes_that_go_by_serial_numbers_are_ordered_by_warmth_and_marked(tmp_path):

@@ -22,13 +22,13 @@ from thermowatch.setup.asking import Asking
 from thermowatch.setup.draft import Line
 from thermowatch.setup.shapes import source_lines
 from thermowatch.setup.survey import Field, Survey, gather, refuse_too_many
-from thermowatch.setup.words import meanings, tokens
+from thermowatch.setup.words import is_named, meanings, tokens
 
 MAX_MESSAGES = 100_000
 MAX_BYTES = 50 << 20
 # The broker's own topics, our results, and Home Assistant's descriptions of sensors.
 _NO_DATA = re.compile(r"\$|thermowatch/|homeassistant/.*/config$|spBv1\.0/STATE/")
-_SHAPED_BY = 20  # messages of a topic
+_SHAPED_BY = 500  # messages of a topic
 _FEW_FIELDS = 2  # a topic with no more fields than this, beside a battery and the like, is a point, and not a device
 _TASMOTA_UNITS = {"Temperature": "degC", "DewPoint": "degC", "Pressure": "Pa"}  # which its reader converts to
 
@@ -151,6 +151,8 @@ def _fields(source_name: str, group: list[_Topic], source: Source) -> Iterator[F
         path = ("" if len(group) > 1 or source.format in ("value", "sparkplug") else topic, device, name)
         if len(group) > 1 and source.format != "value":
             path = ("", device, f"{topic}/{name}")
+        elif device and is_named(name, "value"):  # then it is the label that names the point
+            path = (path[0], "", device)
         unit = _TASMOTA_UNITS.get(name.rpartition(".")[2], "") if source.format == "tasmota" else ""
         yield Field(source_name, "@".join([name, *own]), path, unit)
 

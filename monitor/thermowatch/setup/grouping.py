@@ -112,9 +112,12 @@ def _joined(label: str, name: str, count: int) -> str:
 def _splits(points: Sequence[Point]) -> Iterator[tuple[Parts, bool]]:
     """By device; then by the word that follows some word, after one for equipment first; then by the last word."""
     by_device: Parts = {}
+    has_topics = len({point.field.path[0] for point in points}) > 1
     for point in points:
         topic, device = point.field.path[:2]
-        by_device.setdefault(" ".join(filter(None, [topic and point.field.source, device])), []).append(point)
+        by_device.setdefault(" ".join(filter(None, [topic and point.field.source * has_topics, device])), []).append(
+            point
+        )
     if len(by_device) > 1:
         yield by_device, True
     slots: dict[str, dict[Point, str]] = {}

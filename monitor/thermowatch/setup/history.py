@@ -88,7 +88,8 @@ class History:
     def changed(self, signal: str, entries: set[int] | None = None, **keys: Any) -> dict[str, Any]:
         """The signal's line with these keys, in all its entries or in some."""
         is_setting = signal not in self.table.get("signals", {})
-        given = self.table[signal] if is_setting else self.ref(signal)
+        if (given := self.table.get(signal) if is_setting else self.ref(signal)) is None:
+            return {}  # it is spread over other tables, as the probes of several tanks are
         refs = [
             ref
             if entries is not None and at not in entries

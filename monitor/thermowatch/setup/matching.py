@@ -81,7 +81,7 @@ def match(kind: str, roles: Sequence[Role], equipment: str, own: Sequence[Point]
         (score - _BORROWED * (point not in mine), role, point)
         for role in roles
         for point in (*own, *shared)
-        if (score := _score(role, signals[role.signal].quantity, equipment, point.says, "outdoor" in point.around))
+        if (score := _score(role, signals[role.signal].quantity, equipment, point.says))
         and can_be(signals[role.signal], point)
     ]
     fits.sort(key=lambda fit: -fit[0])
@@ -106,15 +106,15 @@ def in_order(point: Point) -> list[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _score(role: Role, quantity: str, equipment: str, says: frozenset[str], is_outdoors: bool) -> float:
-    """0 if the name rules the point out. `is_outdoors` says that its topic or device is named for the weather."""
+def _score(role: Role, quantity: str, equipment: str, says: frozenset[str]) -> float:
+    """0 if the name rules the point out."""
     neutral = {"temperature" if quantity == "temperature" else "total" * (quantity in ("flow", "power"))}
     neutral.update(equipment.split())
     if not says or not says <= {*neutral, *role.may.split(), *re.findall(r"\w+", role.phrases)}:
         return 0.0
     scores = [0.0]
     for phrase in role.phrases.split(","):
-        if (needed := set(re.findall(r"\w+", phrase))) <= says | {"outdoor" * is_outdoors}:
+        if (needed := set(re.findall(r"\w+", phrase))) <= says:
             extras = says - needed - neutral
             scores.append((_WEAK if "?" in phrase else _STRONG) + _EACH_WORD * len(needed) - _EACH_EXTRA * len(extras))
     return max(scores)

@@ -74,6 +74,8 @@ def _read_together(fields: list[Field]) -> Iterator[Point]:
             is_told = quantity == "temperature" and says & {"wet_bulb", "dew_point"}
             says = says if is_told else meanings((*words, quantity))
         around = meanings(tokens(" ".join(field.path[:2]))) | meanings(before)
+        if "outdoor" in around:  # a weather station has sensors indoors too
+            says = says - {"in", "out"} | {"room" if says & {"in", "room"} else "outdoor"} if says else says
         yield Point(field, words, says, around, unit)
 
 

@@ -63,7 +63,11 @@ def _merged(group: list[Section]) -> list[Section] | None:
     lines = [_merged_line(each, patterns) for each in alike]
     why = f"{len(items)} have the same points, and the comments are the first one's. "
     why += "For any that differs, add a table with `like`."
-    return [Section((*group[0].path[:-1], name), [Line("each", _each(items), why), *lines])] if "{}" in name else None
+    return (
+        [Section((*group[0].path[:-1], name), [Line("each", _each(items), why), *lines])]
+        if "{}" in name != "{}"
+        else None
+    )
 
 
 def _each(items: Sequence[str]) -> Any:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from thermowatch.files.body import DATE_LIKE
@@ -75,24 +76,51 @@ def _objects(node: Any, depth: int = 4) -> Iterator[dict[str, Any]]:
 
 
 def _json_keys(documents: list[Any]) -> Iterator[Line]:
-    records = [flatten(each) for document in documents for each in _tops(document)]
-    points = [point for document in documents for point in _objects(document) if _key(point, "value") and _name(point)]
+    records = [flatten(each) for document in documents for each in _tops(document)] or [{}]
+    around_points = [
+        (around, point)
+        for document in documents
+        for top in _tops(document)
+        for around in [{key: value for key, value in top.items() if not isinstance(value, dict | list)}]
+        for point in _objects(top)
+        if _key(point, "value") and _name(point)
+    ]
+    points = [point for _, point in around_points]
     if points:
         name = str(_name(points[0]))
         yield Line("name_field", name, "Each object is one point, which this key names.")
         yield Line("value_field", _key(points[0], "value"))
-        records = [{key: value for key, value in (records[0] | point).items() if key != name} for point in points]
-    stamps = [key for key, value in (records[0] if records else {}).items() if _is_stamp(key, value)]
+        records = [flatten(around | point) for around, point in around_points if point.get(name) == points[0][name]]
+        records = [{key: value for key, value in record.items() if key != name} for record in records]
+    stamps = [key for key, value in records[0].items() if _is_stamp(key, value)]
     if stamps := [key for key in stamps if all(key in record for record in records)]:
         others = f"{stamps[1]!r} may be the time too." if stamps[1:] else ""
         yield Line("time", stamps[0], f"It holds times, such as {records[0][stamps[0]]!r:.40}.", others)
     else:
         yield Line("", None, "No key holds a time, so samples are stamped on arrival.")
-    if records and (mark := _key(records[0], "quality")) and (points or _key(records[0], "value")):
-        yield Line("quality_field", mark, "Its name says that it holds the value's quality.")
-    device = _key(records[0], "device") if records else None
-    if device and len({str(record.get(device)) for record in records}) > 1:
-        yield Line("device_field", device, "Several devices send on this topic, and this key names them.")
+    if mark := _quality(records[0]):
+        yield Line("quality_field", mark, "Its name says that it holds the quality of the value beside it.")
+    taken = {*stamps, mark, *([_key(points[0], "value")] if points else ())}
+    if device := next((key for key in records[0] if key not in taken and _takes_turns(records, key)), None):
+        doubt = "" if is_named(device, "device") else "it is taken to name devices"
+        yield Line("device_field", device, "Messages on this topic take turns with its values.", doubt)
+
+
+def _quality(record: dict[str, Any]) -> str | None:
+    """A status is a quality only beside a value."""
+    parts = [key.rpartition(".") for key in record]
+    valued = {branch for branch, _, leaf in parts if is_named(leaf, "value")}
+    return next((leaf for branch, _, leaf in parts if branch in valued and is_named(leaf, "quality")), None)
+
+
+def _takes_turns(records: list[dict[str, Any]], key: str) -> bool:
+    """A device's name comes again and again between those of others, where a state lasts and a serial never repeats."""
+    values = [record.get(key) for record in records]
+    if is_named(key, "device"):
+        return 1 < len(set(values)) < len(values)
+    if not all(isinstance(value, str) and not is_number(value) for value in values) or is_named(key, "unit"):
+        return False
+    return 2 * sum(one != other for one, other in pairwise(values)) > len(values) >= 2 * len(set(values))
 
 
 def _tops(document: Any) -> list[dict[str, Any]]:
@@ -111,5 +139,5 @@ def _is_stamp(key: str, value: Any) -> bool:
     if isinstance(value, str) and DATE_LIKE.match(value) and ":" in value:
         return True
     with suppress(TypeError, ValueError):
-        return is_named(key.rpartition(".")[2], "time", "date") and float(value) > FIRST_EPOCH_S
+        return (key == "t" or is_named(key.rpartition(".")[2], "time", "date")) and float(value) > FIRST_EPOCH_S
     return False

@@ -17,11 +17,13 @@ _QUANTITIES = {
     "давление 压力 气压",
     "level": "level lvl fullstand pegel niveau nivel livello уровень 液位",
     "power": "power pwr leistung puissance potencia potenza vermogen effekt мощность 功率",
-    "speed": "speed spd vfd vsd velocity vel drehzahl geschwindigkeit vitesse velocidad velocita snelheid toerental "
+    "speed": "speed spd varvtal "
+    "vfd vsd velocity vel drehzahl geschwindigkeit vitesse velocidad velocita snelheid toerental "
     "скорость 转速 速度",
     "direction": "direction dir from richtung direccion direzione richting",
     "valve": "valve vlv ventil vanne valvula valvola klep zawor клапан 阀",
-    "status": "status sts stat state on run running ss betrieb ein etat marche estado marcha stato aan bedrijf 状态",
+    "status": "status sts stat state on onoff proof drift "
+    "run running ss betrieb ein etat marche estado marcha stato aan bedrijf 状态",
     "count": "count number anzahl nombre fans",
     "volume": "volume vol volumen",
     "coefficient": "coefficient coeff htc koeffizient coeficiente",
@@ -34,13 +36,13 @@ _QUANTITIES = {
 _PLACES = {
     "in": "in inlet ent entering entry enter intake up upstream before eintritt einlass eingang zulauf vor entree "
     "amont entrada ingresso entrata inlaat intrede wlot вход 入口 进",
-    "out": "out outlet lvg leaving exit off down downstream after aus austritt auslass ausgang ablauf nach sortie aval "
+    "out": "out outlet lvg leaving exit down downstream after aus austritt auslass ausgang ablauf nach sortie aval "
     "salida uscita uit uitlaat uittrede saida wylot выход 出口 出",
     "supply": "supply sup vorlauf vl depart soufflage impulsion ida suministro mandata aanvoer toevoer inblaas "
     "zasilanie подача приток 供 送",
     "return": "return ret rtn rucklauf ruecklauf rl retour reprise retorno ritorno ripresa powrot обратка 回",
     "mixed": "mixed mix misch melange mezcla miscela meng mistura 混",
-    "outdoor": "outdoor outside weather airport "
+    "outdoor": "outdoor outside weather airport ext "
     "exterior external aussen wetter exterieur exterieure meteo esterna esterno "
     "buiten ute наружная наружного 室外",
     "ambient": "ambient amb umgebung ambiante ambiance ambiente omgeving 环境",
@@ -63,17 +65,20 @@ _PLACES = {
     "gas": "gas gaz",
     "hot": "hot warm heating htg reheat heiz heiss chaud chaude chauffage caliente calefaccion calor caldo calda "
     "riscaldamento verwarming quente 热",
-    "cold": "cold cool cooling clg chilled kalt kuhl kuehl kalte froid froide glacee frio fria refrigeracion "
+    "cold": "cold cool cooling clg kyl "
+    "chilled kalt kuhl kuehl kalte froid froide glacee frio fria refrigeracion "
     "enfriamiento freddo fredda raffreddamento koud koel koeling 冷",
     "heat": "heat thermal warme waerme chaleur thermique termica warmte",
     "rejected": "rejected rejection",
     "condensing": "condensing vapour vapor steam dampf kondensation vapeur condensation condensacion vapore",
     "evaporating": "evaporating verdampfung evaporation evaporacion",
     "coil": "coil register batterie bateria batteria serpentin batterij 盘管",
-    "fan": "fan blower ventilator lufter luefter ventilateur ventilador ventilatore вентилятор 风机",
+    "fan": "fan flakt blower ventilator lufter luefter ventilateur ventilador ventilatore вентилятор 风机",
     "pump": "pump pumpe pompe bomba pompa pomp насос 泵",
     "wind": "wind vent viento vento",
     "plume": "plume schwaden panache penacho",
+    "primary": "一次",
+    "secondary": "二次",
     "surface": "surface",
     "boiler": "boiler",  # a hot-water cylinder in some countries
     # No signal is any of these, so such a word rules a field out.
@@ -96,10 +101,10 @@ EQUIPMENT = {
 
 # Short forms, and words that are two in one.
 _JOINED = {
-    "supply air": "sa zuluft zul",
+    "supply air": "sa zuluft zul tilluft tillufts",
     "discharge air": "da",
     "return air": "ra abluft abl umluft",
-    "mixed air": "ma mil",
+    "mixed air": "ma mil blandluft",
     "outdoor air": "oa aul",
     "exhaust air": "ea fortluft fol",
     "supply air temperature": "sat",
@@ -111,6 +116,14 @@ _JOINED = {
     "out air temperature": "lat",
     "in water temperature": "ewt",
     "out water temperature": "lwt",
+    "in air": "oncoil airon",
+    "out air": "offcoil airoff",
+    "hot in temperature": "thi",
+    "hot out temperature": "tho",
+    "cold in temperature": "tci",
+    "cold out temperature": "tco",
+    "hot flow": "qh mh",
+    "cold flow": "qc mc",
     "outdoor wet_bulb": "oawb",
     "cold water": "chw kw eg",
     "cold water supply": "chws chwst",

@@ -28,8 +28,9 @@ def _roles(duty: str, has_mixed_air: bool) -> tuple[Role, ...]:
     air_out = "air out, supply air, discharge air, ?out, ?discharge" + ", ?supply" * has_mixed_air
     water_in = "water in, water supply, ?pump out, ?coil supply" + ", ?supply" * (not has_mixed_air)
     water_out = "water out, water return, ?coil out, ?coil return" + ", ?return" * (not has_mixed_air)
+    valve = "valve command, valve, ?coil command, ?coil position" + "".join(f", ?{way} command" for way in duty.split())
     return (
-        Role("air_in_temperature", "air in, mixed, ?in, ?return air", air, _AIR_IN_C),
+        Role("air_in_temperature", "air in, mixed, ?in, ?return air, ?outdoor air", air, _AIR_IN_C),
         Role("air_out_temperature", air_out, air, _AIR_OUT_C),
         Role("air_in_humidity", "humidity in, humidity mixed, ?humidity", air),
         Role("air_in_wet_bulb", "wet_bulb in, wet_bulb mixed, ?wet_bulb", air, (-25.0, 35.0)),
@@ -39,7 +40,7 @@ def _roles(duty: str, has_mixed_air: bool) -> tuple[Role, ...]:
         Role("water_in_temperature", water_in, water, _WATER_C, is_common=True),
         Role("water_out_temperature", water_out, water, _WATER_C),
         Role("water_flow", "water flow, ?coil flow, ?flow", f"{water} in out supply return"),
-        Role("valve", "valve command, valve, ?coil command, ?coil position", f"{water} position"),
+        Role("valve", valve, f"{water} position"),
         Role("fan_speed", "fan speed, ?fan command, ?fan", "supply air command position"),
         Role("fan_on", "fan status, ?fan command, ?fan, ?status", "supply air"),
         Role("pressure", "pressure", "air outdoor ambient room", is_common=True),
@@ -50,7 +51,11 @@ def _roles(duty: str, has_mixed_air: bool) -> tuple[Role, ...]:
 def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
     if not (is_wanted or any((point.says | point.around) & _OF_AIR for point in own)):
         return []
-    named = [duty for duty in _DUTIES if any({duty} <= p.says and p.says & {"valve", "coil", "water"} for p in own)]
+    named = [
+        duty
+        for duty in _DUTIES
+        if any({duty} <= p.says and p.says & {"valve", "coil", "water", "command"} for p in own)
+    ]
     units = [_coil(duty, own, shared) for duty in named or [" ".join(_DUTIES)]]
     if len(units) == 2:
         units = [unit for unit in units if "valve" in unit.matches] or units[:1]

@@ -16,8 +16,9 @@ from thermowatch.setup.points import Point
 
 EQUIPMENT, CORE = "exchanger", ("hot_out_temperature", "cold_out_temperature")
 _WATER_C = (0.0, 160.0)
-_MAY = "water heat pipe"
+_MAY = "water heat pipe primary secondary"
 _WAYS = frozenset({"in", "out", "supply", "return"})
+_UNSAID = _WAYS | {"temperature", "flow"}  # a flow temperature is a supply
 _OF_A_SIDE = {*_WAYS, *_MAY.split(), *SIDES, EQUIPMENT}
 _ROLES = (
     *(
@@ -60,7 +61,7 @@ def _with_sides(points: Sequence[Point]) -> list[Point]:
     signal, by_rest = signal_of("liquid_exchanger", "hot_in_temperature"), dict[tuple[str, ...], list[Point]]()
     for point in points:
         if point.says & _WAYS and point.says <= _OF_A_SIDE | {"temperature"} and can_be(signal, point):
-            by_rest.setdefault(point.rest(_WAYS | {"temperature"}), []).append(point)
+            by_rest.setdefault(point.rest(_UNSAID), []).append(point)
     pairs = {rest: pair for rest, pair in by_rest.items() if len(pair) == 2}
     if len(pairs) > 2:
         pairs = {rest: pair for rest, pair in pairs.items() if EQUIPMENT in pair[0].says}
@@ -70,7 +71,7 @@ def _with_sides(points: Sequence[Point]) -> list[Point]:
         sides = {_lone_side(pairs[rests[0]], points): rests[0]}
     known: dict[Point, Point] = {}
     for side, rest in sides.items():
-        other = {word for each in rests if each != rest for word in each}
+        other = {word for each in rests if each != rest for word in _common_words(pairs[each])}
         name = f"{pairs[rest][0].name!r} and {pairs[rest][1].name!r}"
         why = f"{name} differ only in their way, and read as the {side} side does."
         for point, way in zip(pairs[rest], _ways(side, *pairs[rest]), strict=True):
@@ -78,12 +79,17 @@ def _with_sides(points: Sequence[Point]) -> list[Point]:
                 point, says=frozenset({side, way, *point.equipment & {EQUIPMENT}}), seen=why
             )
         for point in points:
-            words = set(point.rest({"flow"}))
-            is_ours = not words & other - set(rest) and (len(rests) == 1 or words & set(rest) - other)
+            words, ours = _common_words([point]), _common_words(pairs[rest])
+            is_ours = not words & other - ours and (len(rests) == 1 or words & ours - other)
             if is_ours and "flow" in point.says and point.says <= _OF_A_SIDE | {"flow", "total"}:
                 says = point.says.difference(SIDES) | {side}
                 known[point] = dataclasses.replace(point, says=says, seen=f"It is a flow, named like {name}.")
     return [known.get(point, point) for point in points]
+
+
+def _common_words(points: list[Point]) -> set[str]:
+    """As they are spelled, and by their meanings."""
+    return set.intersection(*({*point.field.path[:2], *point.words, *point.says} - _UNSAID for point in points))
 
 
 def _lone_side(pair: list[Point], points: Sequence[Point]) -> str:

@@ -1,8 +1,6 @@
-"""A tank: its string of probes, its pipes and its flow."""
+"""A tank: its pipes, its design temperatures and its flow."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,21 +8,20 @@ from thermowatch.setup.behaviour import CLEAR, is_far, nice, rise_against, usual
 from thermowatch.setup.draft import Line, blank
 from thermowatch.setup.history import WATER_KG_M3, Fix, History
 from thermowatch.setup.kinds.pairs import put_in_order
-from thermowatch.setup.matching import Celsius, Match, Role, Unit, in_order, match, signal_of
-from thermowatch.setup.measures import ANY_WATER_C, TEMPERATURE_UNITS, can_be, converted
+from thermowatch.setup.kinds.probe_string import PROBES, WATER_C, find_string, lowest_first, readings_of
+from thermowatch.setup.matching import Celsius, Role, Unit, match
+from thermowatch.setup.measures import ANY_WATER_C, TEMPERATURE_UNITS, converted
 from thermowatch.setup.points import Point
-from thermowatch.setup.words import meaning
-from thermowatch.tank.build import MAX_PROBES, MIN_PROBES
+from thermowatch.tank.build import MIN_PROBES
 from thermowatch.tank.kind import FLOWS
 from thermowatch.tank.settings import TankSettings
 
 EQUIPMENT, CORE = "tank", ("probes",)
-_WATER_C, _LUKEWARM_C = (0.0, 105.0), (22.0, 32.0)
+_LUKEWARM_C = (22.0, 32.0)
 _PIPE = "pipe water top bottom"
-_PROBES = Role("probes", "", "temperature tank boiler probe water hot cold heat level top middle bottom", _WATER_C)
 _ROLES = (
-    Role("warm_pipe_temperature", "hot pipe, top pipe, ?out, ?return", f"{_PIPE} hot cold", _WATER_C),
-    Role("cold_pipe_temperature", "cold pipe, bottom pipe, ?in, ?supply", f"{_PIPE} hot cold", _WATER_C),
+    Role("warm_pipe_temperature", "hot pipe, top pipe, ?out, ?return", f"{_PIPE} hot cold", WATER_C),
+    Role("cold_pipe_temperature", "cold pipe, bottom pipe, ?in, ?supply", f"{_PIPE} hot cold", WATER_C),
     Role("flow", "flow", "water hot cold pipe in out supply"),
     Role("charge_flow", "charge flow, ?charge", "water hot cold pump"),
     Role("discharge_flow", "discharge flow, ?discharge", "water hot cold pump"),
@@ -32,22 +29,16 @@ _ROLES = (
     Role("ambient_temperature", "ambient, ?room, ?outdoor", "air dry_bulb", (-25.0, 45.0), is_common=True),
     Role("level", "level", "water"),
 )
-_HEIGHTS = {"bottom": 0, "middle": 1, "top": 2}
-_HEIGHT_LETTERS = {"t", "m", "b", "o", "u"}
-_STATED_HEIGHT = re.compile(r"(?<![\d.,])(\d+(?:[.,]\d+)?)[ _]?(mm|cm|m|ft)(?![^\W_])")
-_METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "ft": 0.3048}
-_LAYERED, _CLEARLY_LAYERED = 0.3, 1.5  # between the means of probes, which are off by a few tenths themselves
-_IN_ORDER = 0.9
 _LEAST_SPAN_K, _FAR_K = 3.0, 5.0
 _LONG_ENOUGH_S = 2 * 86_400.0  # to have seen a tank both full and spent
 
 
 def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
-    string = _string(own, is_wanted)
+    string = find_string(own, is_wanted)
     unit = match("tank", _ROLES, EQUIPMENT, [point for point in own if point not in string], shared)
-    unit.roles = (_PROBES, *_ROLES)
+    unit.roles = (PROBES, *_ROLES)
     if string:
-        unit.matches = {"probes": _lowest_first(string), **unit.matches}
+        unit.matches = {"probes": lowest_first(string), **unit.matches}
     unit.ask_for_one_of("probes")
     for name in ("warm_pipe_temperature", "cold_pipe_temperature"):
         if (pipe := unit.one(name)) and string and 2 * len(pipe.point.field.samples) < len(string[0].field.samples):
@@ -56,90 +47,6 @@ def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list
             unit.settings.append(Line("", None, note))
     put_in_order(unit, "warm_pipe_temperature", "cold_pipe_temperature", by_name=False)
     return [unit]
-
-
-def _string(points: Sequence[Point], is_wanted: bool) -> list[Point]:
-    """The largest family of temperatures whose names differ only in a number or a word for a height."""
-    signal, families = signal_of("tank", "probes"), dict[tuple[str, ...], list[Point]]()
-    possible = [point for point in points if point.says <= set(_PROBES.may.split()) and can_be(signal, point)]
-    for point in possible:
-        words = (*point.words[:-1], *(word for word in point.words[-1:] if word not in _HEIGHT_LETTERS))
-        stem = [word for word in words if not (_has_digit(word) or meaning(word) & _HEIGHTS.keys())]
-        if len(stem) < len(point.words) or point.says & _HEIGHTS.keys():
-            families.setdefault(tuple(" ".join(sorted(meaning(w) - _HEIGHTS.keys())) or w for w in stem), []).append(
-                point
-            )
-        if point.says & _HEIGHTS.keys():
-            families.setdefault(("",), []).append(point)
-    strings = [each for each in families.values() if len(each) >= MIN_PROBES and (is_wanted or _is_a_string(each))]
-    unnamed = [point for point in possible if "temperature" in point.says and is_wanted]
-    found = max(strings, key=lambda each: (_is_a_string(each), len(each)), default=unnamed)
-    return found if MIN_PROBES <= len(found) <= MAX_PROBES else []
-
-
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
-
-
-def _is_a_string(points: list[Point]) -> bool:
-    if all(point.says & _HEIGHTS.keys() or EQUIPMENT in point.equipment for point in points):
-        return True
-    is_bare = all(meaning(word) or _has_digit(word) for point in points for word in point.words)
-    if is_bare and len(points) > 4 and all(point.says & {"temperature", "probe"} for point in points):
-        return True
-    readings = _readings(sorted(points, key=in_order))
-    means = readings.mean(axis=1)
-    is_named_in_order = abs(_trend(means)) > _IN_ORDER or all(point.words[-1] in _HEIGHT_LETTERS for point in points)
-    is_layered = np.mean(np.diff(readings[np.argsort(means)], axis=0) > -_CLEARLY_LAYERED) > _IN_ORDER
-    return bool(len(points) > 2 and is_named_in_order and is_layered)
-
-
-def _readings(points: Sequence[Point]) -> np.ndarray:
-    """A row for each point, at the first one's times, without what may be error codes."""
-    return np.array([np.clip(each.field.at(points[0].field.times_s), *each.field.span) for each in points])
-
-
-def _means(points: Sequence[Point]) -> np.ndarray:
-    return np.asarray(_readings(points).mean(axis=1))
-
-
-def _trend(means: np.ndarray) -> float:
-    """1 if each reads more than all before it, and -1 if less; 0 if they are too alike to tell."""
-    rises = np.triu(means[np.newaxis] - means[:, np.newaxis])
-    return float(rises.sum() / np.abs(rises).sum()) if np.ptp(means) > _LAYERED else 0.0
-
-
-def _lowest_first(string: list[Point]) -> list[Match]:
-    """Warm water floats."""
-    heights = {point: [_HEIGHTS[word] for word in point.says if word in _HEIGHTS] or [1] for point in string}
-    named = sorted(string, key=lambda point: (np.mean(heights[point]), _stated_m(point) or 0, in_order(point)))
-    means, doubt = _means(named), ""
-    trend = _trend(means)
-    if np.ptp(means) > _CLEARLY_LAYERED and abs(trend) < _IN_ORDER:
-        named, doubt = [named[at] for at in np.argsort(means)], "their names do not give this order"
-    elif trend < -_IN_ORDER:
-        named.reverse()
-        doubt = "their names have them the other way up" * any(point.says & _HEIGHTS.keys() for point in named)
-    if np.ptp(means) <= _CLEARLY_LAYERED:
-        doubt = "they read too much alike to show their order"
-    if not all(point.says & {"temperature", "probe", EQUIPMENT, *_HEIGHTS} or point.equipment for point in named):
-        doubt = doubt or "their names do not say that they are probes"
-    why = (
-        f"{len(named)} temperatures with like names, listed from the lowest up, since warm water floats: on average "
-        f"{named[0].name!r} reads {_means(named)[0]:.1f} and {named[-1].name!r} {_means(named)[-1]:.1f}."
-    )
-    heights_m = [_stated_m(point) for point in named]
-    is_stated = None not in heights_m and all((low or 0) < (high or 0) for low, high in pairwise(heights_m))
-    doubts = list(filter(None, [doubt, "the heights are from the names, and count from the floor" * is_stated]))
-    return [
-        Match(point, why, doubts, keys={"height_m": height_m if is_stated else blank("m over the floor")})
-        for point, height_m in zip(named, heights_m, strict=True)
-    ]
-
-
-def _stated_m(point: Point) -> float | None:
-    found = _STATED_HEIGHT.search(point.field.path[-1])
-    return found and float(found[1].replace(",", ".")) * _METRES[found[2]]
 
 
 def unusual_units(unit: Unit) -> set[str]:
@@ -157,7 +64,7 @@ def finish(unit: Unit, celsius: Celsius) -> None:
     design = [Line(f"{end}_c", blank(f"the design temperature of the {end} water, in °C")) for end in ("cold", "warm")]
     stores_cold = None
     if len({point.unit for point in string}) == 1:
-        low, high = _ends(_readings(string))
+        low, high = _ends(readings_of(string))
         design[0].why = f"The coldest probe often reads {low:.1f}, and the warmest {high:.1f}."
         cold_c, warm_c = celsius(string[0], low), celsius(string[0], high)
         if cold_c is not None and warm_c is not None and ANY_WATER_C[0] < cold_c <= warm_c < ANY_WATER_C[1]:
@@ -185,7 +92,7 @@ def _sign_flows(unit: Unit, string: list[Point], stores_cold: bool | None) -> No
         is_two_way, warms = min(-low, high) > 0.05 * max(-low, high), 0.0
         if string:
             times_s = string[0].field.times_s
-            warms, _ = rise_against(times_s, _readings(string).mean(axis=0), flow.point.field.at(times_s))
+            warms, _ = rise_against(times_s, readings_of(string).mean(axis=0), flow.point.field.at(times_s))
         if abs(warms) >= CLEAR:
             flow.why += f" While it is positive the tank {'warms' if warms > 0 else 'cools'}."
         charges = 0.0 if stores_cold is None else -warms if stores_cold else warms
