@@ -61,6 +61,11 @@ def test_on_a_nearly_full_disk_old_detail_gives_way_but_never_the_days(tmp_path,
     disk_of(300_000)
     assert_has_given_way(keep(tmp_path, toy_text("10m"), results), results)
     assert "the disk is nearly full" in caplog.text
+    with keeping(plant := parse_plant(toy_text("10m"), tmp_path)) as keeper:
+        before = len(read_back(plant))
+        keeper.leave_more_room()  # as when the journal needs more than was left for it
+        keeper.finish(math.inf)
+        assert 0 < len(read_back(plant)) < 0.7 * before
     disk_of(0)
     with stored_history(plant := keep(tmp_path, toy_text("10m"), [])) as history:
         assert read_back(plant) == [] and len(days(history, "a", Span())) == 10

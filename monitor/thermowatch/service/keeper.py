@@ -35,6 +35,7 @@ class Keeper:
         self._plant, self._path, self._keep_folder = engine.plant, folder / FILE_NAME, stay_on_disk
         self.used_bytes = self.given_way_blocks = 0
         self._to_expire: list[str] = []
+        self._needed_bytes = 0  # of free disk, as failed writes have shown
         self._written_s = self._checked_s = time.monotonic()
         self._expired_s, self._is_short = -math.inf, True
         with FORMAT.explained(self._path):
@@ -77,6 +78,13 @@ class Keeper:
         until_s = time.monotonic() + _TURN_S
         while (self._writer.can_gather() or self._to_expire) and time.monotonic() < until_s:
             self._surely(self._gather if self._writer.can_gather() else self._expire)
+
+    def leave_more_room(self) -> None:
+        """The state could not be written with the room that the disk has now."""
+        self._needed_bytes, self._is_short = (
+            max(self._needed_bytes, 2 * shutil.disk_usage(self._path.parent).free),
+            True,
+        )
 
     def finish(self, for_s: float) -> None:
         """Leave the file compact, as far as time allows. The next start does the rest."""
@@ -155,7 +163,7 @@ class Keeper:
         """One step. It notes whether another is needed."""
         self.used_bytes, spare_bytes = retention.used_and_spare_bytes(database)
         disk, most_bytes = shutil.disk_usage(self._path.parent), self._plant.storage.max_size
-        lacks_disk = disk.free < min(FREE_DISK_BYTES, disk.total / 10)
+        lacks_disk = disk.free < max(min(FREE_DISK_BYTES, disk.total / 10), self._needed_bytes)
         if spare_bytes > (0 if lacks_disk or self.used_bytes + spare_bytes > most_bytes else _SPARE_BYTES):
             retention.shrink(database, 8 if lacks_disk else 256)
             self._is_short = True

@@ -145,6 +145,8 @@ class Service:
         try:
             yield
         except (sqlite3.OperationalError, OSError, StoreError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                self.durable.history.leave_more_room()
             if self.storage_problem is None:
                 log.error("%s cannot be written (%s): no data is taken until it can", self._store.path.parent, error)
             self.storage_problem = f"the state cannot be written: {error}"
