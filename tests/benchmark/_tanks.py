@@ -42,19 +42,24 @@ signals.flow = {{ field = "flow", unit = "m3/h" }}
 """
 
 
-def live_feed(count, step_s, duration_s, url):
-    """Sends each tank a message every `step_s`, in real time and evenly spread. Gives how many were sent."""
+def feed(count, step_s, duration_s, start_s=None):
+    """A message from each tank every `step_s`, evenly spread, from `start_s` or from now."""
     model = parse_plant(tanks(5, f"{step_s}s"))  # five tanks are simulated, in mid-charge, and stand for them all
     runs = [list(moment.fields.values()) for moment in simulate(model, START_S + 2 * HOUR_S, duration_s)]
-    start_s = math.ceil(time.time())
+    start_s = start_s or math.ceil(time.time())
 
-    def messages():
-        for (step, fields), number in itertools.product(enumerate(runs), range(count)):
-            time_s = round(start_s + (step + number / count) * step_s, 3)
-            payload = orjson.dumps({"time": iso_time(time_s), **fields[number % len(fields)]})
-            yield Message(f"plant/tank{number + 1}", payload, time_s)
+    def message(step, number):
+        time_s = round(start_s + (step + number / count) * step_s, 3)
+        payload = orjson.dumps({"time": iso_time(time_s), **runs[step][number % 5]})
+        return Message(f"plant/tank{number + 1}", payload, time_s)
 
-    return player.play(parse_plant(tanks(1, "1s", url)), messages(), 1.0, origin_s=time.time())
+    return itertools.starmap(message, itertools.product(range(len(runs)), range(count)))
+
+
+def live_feed(count, step_s, duration_s, url):
+    """Sends that in real time, and gives how many were sent."""
+    messages = feed(count, step_s, duration_s)
+    return player.play(parse_plant(tanks(1, "1s", url)), messages, 1.0, origin_s=time.time())
 
 
 def cpu_s(running):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import curve_fit
 
 from tests.benchmark._tanks import HEIGHTS_M, PROBES, tanks
-from tests.support.servers import thermowatch
+from tests.support.servers import COMMAND, thermowatch
 from thermowatch.contract import Table
 
 ROWS = 100_000
@@ -22,7 +22,7 @@ def replay_cpu_s(folder, rows):
     plant.write_text(tanks(1, "5m"))
     thermowatch("simulate", plant, "--out", table, "--duration", f"{5 * rows}m", check=True)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    thermowatch("replay", plant, table, "--out", folder / "results.jsonl", check=True)
+    thermowatch("replay", plant, table, "--out", folder / "results.jsonl", command=COMMAND, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert (folder / "results.jsonl").read_bytes().count(b"\n") == rows
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
