@@ -1,7 +1,7 @@
 """Whether a source's gateway is there, by its last will and its `availability` topic, and what then counts as data."""
 
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from thermowatch.engine.records import Message
 from thermowatch.formats.base import Format, Reading, Rejected
@@ -11,10 +11,8 @@ from thermowatch.learning.state import Stateful
 _GREETING_S = 10.0  # a gateway that is back may send its values just before it says so
 
 
-class Heard(NamedTuple):
-    readings: list[Reading]
-    # "online" and "offline" are said on the availability topic. "absent" is a will, or whatever comes in between.
-    news: Literal["", "online", "offline", "absent"] = ""
+# "online" and "offline" are said on the availability topic. "absent" is a will, or whatever comes in between.
+Heard = tuple[list[Reading], Literal["", "online", "offline", "absent"]]
 
 
 class Absence(Stateful):
@@ -38,14 +36,14 @@ class Absence(Stateful):
                 raise Rejected("malformed", f"{payload[:40]!r} on {topic} is neither {words}; see `availability`")
         readings, is_gone = self._decode(message)
         if not (is_gone or self.is_offline):
-            return Heard(readings)
+            return readings, ""
         wanted = self._wanted(readings)
         if not self.is_offline:
-            return Heard(wanted, "absent")  # a will that comes in place of a value makes it bad
+            return wanted, "absent"  # a will that comes in place of a value makes it bad
         if not (is_gone or message.retained):
             self.early.update({field: [message.arrival_s, *rest] for field, *rest in wanted})
         # A label has its own time, whoever passes it on.
-        return Heard([one for one in wanted if self._format.wanted[one[0]].label and one[1] is not None], "absent")
+        return [one for one in wanted if self._format.wanted[one[0]].label and one[1] is not None], "absent"
 
     def forget(self) -> None:
         self.is_offline, self.early = False, {}
@@ -65,7 +63,7 @@ class Absence(Stateful):
     def _leave(self) -> Heard:
         self.is_offline, self.early = True, {}
         self._format.withdraw_all()
-        return Heard([], "offline")
+        return [], "offline"
 
     def _come_back(self, message: Message) -> Heard:
         """With what came as the gateway returned. Anything earlier was a bridge's cached value."""
@@ -78,7 +76,7 @@ class Absence(Stateful):
         if self._format.has_data_on(message.topic):
             with suppress(Rejected):
                 readings = self._wanted(self._decode(message)[0]) + readings
-        return Heard(readings, "online")
+        return readings, "online"
 
     def _wanted(self, readings: list[Reading]) -> list[Reading]:
         return [one for one in readings if one[0] in self._format.wanted]

@@ -17,6 +17,7 @@ from thermowatch.engine.result import Result
 from thermowatch.learning.state import State, unpack
 
 log = logging.getLogger(__name__)
+_MAX_TOPICS_KEPT, _LONGEST_TOPIC_KEPT = 50_000, 200
 
 
 class Engine:
@@ -48,6 +49,7 @@ class Engine:
         self._matcher = MQTTMatcher()
         for topic_filter, feeds in by_filter.items():
             self._matcher[topic_filter] = feeds
+        self._feeds_by_topic: dict[str, list[Feed]] = {}
 
     def take(self, record: Record) -> list[Result]:
         return list(self.results_of(record))
@@ -100,13 +102,13 @@ class Engine:
 
     def feeds_for(self, topic: str) -> list[Feed]:
         """The sources that ask for a topic. A wide filter does not feed our own results back in."""
-        own = topic.startswith(self._own_topics)
-        return [
-            feed
-            for feeds in self._matcher.iter_match(topic)
-            for feed in feeds
-            if not own or feed.source.topic.startswith(self._own_topics)
-        ]
+        if (found := self._feeds_by_topic.get(topic)) is None:
+            own = topic.startswith(self._own_topics)
+            matching = chain.from_iterable(self._matcher.iter_match(topic))
+            found = [feed for feed in matching if not own or feed.source.topic.startswith(self._own_topics)]
+            if len(self._feeds_by_topic) < _MAX_TOPICS_KEPT and len(topic) <= _LONGEST_TOPIC_KEPT:
+                self._feeds_by_topic[topic] = found
+        return found
 
     def count_refusal(self, topic: str, outcome: str) -> None:
         """A message that was turned away before it could become a record."""
@@ -172,7 +174,10 @@ class Engine:
         if back:
             for feed in feeds:
                 feed.newest_s = min(feed.newest_s, max(other.timeline.newest_s for other in feed.monitors))
-        monitor.timeline.lag_s = max(0.0, max(feed.newest_s for feed in feeds) - monitor.timeline.newest_s)
+        newest_s = own_s = monitor.timeline.newest_s
+        for feed in feeds:
+            newest_s = feed.newest_s if feed.newest_s > newest_s else newest_s
+        monitor.timeline.lag_s = newest_s - own_s if newest_s > own_s else 0.0
 
     def _settle(self, monitor: Monitor, others_s: float) -> None:
         """An asset has gone quiet. Its time stops at its last stamp, unless others have gone on without it."""

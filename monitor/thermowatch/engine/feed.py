@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
 
 from thermowatch.engine.absence import Absence
+from thermowatch.engine.astray import Sample
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.records import Connected, Message
 from thermowatch.engine.stated import has_unit, restate
@@ -26,14 +26,8 @@ MAX_OTHER_FIELDS = 500
 _MAX_OTHER_LENGTH = 200
 
 
-class _Route(NamedTuple):
-    """How readings have come."""
-
-    arrival_s: float
-    by_feed: bool
-    retained: bool
-    waited: bool  # at the broker
-    is_life: bool  # whether they show that the gateway lives
+_Route = tuple[float, bool, bool, bool, bool]  # arrival, by feed, retained, waited at the broker, and a sign of life
+_Plan = list[tuple[Monitor, list[Track], list[int] | None]]  # with the places of their readings, unless all
 
 
 class Feed:
@@ -52,6 +46,7 @@ class Feed:
         self.tap: Callable[[list[Reading]], None] | None = None  # sees every reading, before any check
         self._absence = Absence(self.format)
         self._routes: dict[str, list[tuple[Monitor, Track]]] = {}
+        self._planned: tuple[tuple[str, ...], _Plan] = (), []  # most sources send the same fields every time
 
     def connect(self, monitor: Monitor) -> None:
         self.monitors.append(monitor)
@@ -81,34 +76,33 @@ class Feed:
 
     def take(self, message: Message, by_feed: bool, max_wait_s: float = 0.0) -> Iterator[None]:
         """Works in steps, as `deliver` does. `max_wait_s` is how long the message may have waited at the broker."""
-        self._note_arrival(message.arrival_s, by_feed)
+        _, payload, arrival_s, retained = message
+        self._note_arrival(arrival_s, by_feed)
         self.format.by_feed, self.format.trouble = by_feed, None
         try:
-            outcome = yield from self._take(message, by_feed, max_wait_s)
+            if len(payload) > MAX_PAYLOAD_BYTES:
+                raise Rejected("too_large", f"over {MAX_PAYLOAD_BYTES:,} bytes")
+            readings, news = self._absence.hear(message)
         except Rejected as refusal:
             outcome, self.last_refusals[refusal.outcome] = refusal.outcome, str(refusal)
+        else:
+            if news and not readings:
+                yield from self._take_news(news, None if by_feed or max_wait_s else arrival_s, retained)
+                outcome = "online" if news == "online" else OFFLINE
+            elif max_wait_s and not self.source.change_only and self._is_of_unknown_age(readings, max_wait_s):
+                outcome = "backlog"
+            else:
+                is_life = news != "absent"
+                outcome = yield from self.deliver(readings, arrival_s, by_feed, retained, bool(max_wait_s), is_life)
+                if self.format.trouble:
+                    outcome, detail = self.format.trouble
+                    self.last_refusals[outcome] = detail
         self.outcomes[outcome] += 1
 
     def reconnect(self, connected: Connected, by_feed: bool) -> Iterator[None]:
         self._absence.forget()  # we may have missed the word that it is back; its values stay withdrawn
         readings = self.format.connected(connected.time_s, connected.session_kept)
         yield from self.deliver(readings, connected.time_s, by_feed, waited=True)
-
-    def _take(self, message: Message, by_feed: bool, max_wait_s: float) -> Generator[None, None, str]:
-        _, payload, arrival_s, retained = message
-        if len(payload) > MAX_PAYLOAD_BYTES:
-            raise Rejected("too_large", f"over {MAX_PAYLOAD_BYTES:,} bytes")
-        readings, news = self._absence.hear(message)
-        if news and not readings:
-            yield from self._take_news(news, None if by_feed or max_wait_s else arrival_s, retained)
-            return "online" if news == "online" else OFFLINE
-        if max_wait_s and not self.source.change_only and self._is_of_unknown_age(readings, max_wait_s):
-            return "backlog"
-        outcome = yield from self.deliver(readings, arrival_s, by_feed, retained, bool(max_wait_s), news != "absent")
-        if self.format.trouble:
-            outcome, detail = self.format.trouble
-            self.last_refusals[outcome] = detail
-        return outcome
 
     def _take_news(self, news: str, wall_s: float | None, retained: bool) -> Iterator[None]:
         """`wall_s` is when the message came, if that tells the time: not on the feed's clock, or in a backlog."""
@@ -135,21 +129,44 @@ class Feed:
         is_life: bool = True,
     ) -> Generator[None, None, str]:
         """Pauses after each asset and stamp, so that results can be taken away, and ends with the outcome."""
-        route = _Route(arrival_s, by_feed, retained, waited or retained, is_life and not retained)
+        route = arrival_s, by_feed, retained, waited or retained, is_life and not retained
         if not readings:
             return "unmatched"
         if self.tap:
             self.tap(readings)
         if self.unseen:
             self._note_fields(readings)
-        stamps = {reading[1] for reading in readings}
-        if len(stamps) == 1:
-            return (yield from self._deliver_at(stamps.pop(), readings, route))
+        fields, stamps_s, raws, qualities = zip(*readings, strict=False)
+        if stamps_s.count(stamps_s[0]) == len(stamps_s):
+            return (yield from self._deliver_at(stamps_s[0], self._samples(fields, raws, qualities), route))
         in_order = sorted(readings, key=lambda reading: math.inf if reading[1] is None else reading[1])
         outcomes = set()
         for time_s, group in groupby(in_order, lambda reading: reading[1]):
-            outcomes.add((yield from self._deliver_at(time_s, list(group), route)))
+            fields, _, raws, qualities = zip(*group, strict=False)
+            outcomes.add((yield from self._deliver_at(time_s, self._samples(fields, raws, qualities), route)))
         return min(outcomes, key=_RANKED_OUTCOMES.index)
+
+    def _samples(self, fields: tuple[str, ...], raws: tuple, qualities: tuple) -> dict[Monitor, list[Sample]]:
+        """The readings that each asset wants."""
+        if fields != self._planned[0]:
+            self._planned = fields, self._plan(fields)
+        wanted = {}
+        for monitor, tracks, places in self._planned[1]:
+            if places is None:
+                wanted[monitor] = list(zip(tracks, raws, qualities, strict=False))
+            else:
+                wanted[monitor] = [(track, raws[at], qualities[at]) for track, at in zip(tracks, places, strict=False)]
+        return wanted
+
+    def _plan(self, fields: tuple[str, ...]) -> _Plan:
+        found: dict[Monitor, tuple[list[Track], list[int]]] = {}
+        for at, field in enumerate(fields):
+            for monitor, track in self._routes.get(field, ()):
+                tracks, places = found.get(monitor) or found.setdefault(monitor, ([], []))
+                tracks.append(track)
+                places.append(at)
+        every = list(range(len(fields)))
+        return [(monitor, tracks, None if places == every else places) for monitor, (tracks, places) in found.items()]
 
     def _note_arrival(self, arrival_s: float, by_feed: bool) -> None:
         """A recording has no ticks, so its messages must show that the machine's clock was set back."""
@@ -181,13 +198,11 @@ class Feed:
         times = f"stamped {iso_time(round(stamp_s))}, and came at {iso_time(round(arrival_s))}"
         self.last_refusals["late"] = f"{CLOCK_BEHIND}: one is {times}; is the device's clock, or `timezone`, right?"
 
-    def _deliver_at(self, stamp_s: float | None, readings: list[Reading], route: _Route) -> Generator[None, None, str]:
+    def _deliver_at(
+        self, stamp_s: float | None, wanted: dict[Monitor, list[Sample]], route: _Route
+    ) -> Generator[None, None, str]:
         arrival_s, by_feed, retained, waited, is_life = route
         time_s = arrival_s if stamp_s is None else stamp_s
-        wanted: dict[Monitor, list[tuple[Track, Any, str | None]]] = {}
-        for field, _, raw, quality in readings:
-            for monitor, track in self._routes.get(field, ()):
-                wanted.setdefault(monitor, []).append((track, raw, quality))
         if retained and stamp_s is None:
             self._seed(wanted, time_s)
             return "retained"
@@ -203,7 +218,7 @@ class Feed:
                 became = timeline.take_by_feed(self.name, time_s, arrival_s, samples)
             else:
                 became = timeline.take_by_wall(self.name, time_s, arrival_s, samples, waited)
-            outcome = min(outcome, became, key=_RANKED_OUTCOMES.index)
+            outcome = became if outcome == "unmatched" else min(outcome, became, key=_RANKED_OUTCOMES.index)
             if by_feed and timeline.newest_s != before_s:
                 self._on_move(monitor, timeline.newest_s < before_s)
             yield
@@ -211,7 +226,7 @@ class Feed:
             self.newest_s = time_s
         return outcome
 
-    def _seed(self, wanted: dict[Monitor, list[tuple[Track, Any, str | None]]], arrival_s: float) -> None:
+    def _seed(self, wanted: dict[Monitor, list[Sample]], arrival_s: float) -> None:
         """A retained value with no time has no known age. It is current only if changes alone are sent.
 
         It is given an age that has already run out, so that it counts only while the gateway's heartbeat lives.

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from functools import cache
+from math import nan
 
 from thermowatch.contract import Signal
 from thermowatch.engine.bindings import ERROR_CODE, OUT_OF_RANGE, Binding
@@ -18,7 +19,7 @@ _CODE_JUMP = 0.1  # of the code
 _SUDDEN_MOVES = 5.0  # times a field's usual move from one sample to the next
 _SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # the second is of a signal's usual range
 _WEATHER_S = 600.0  # weather can move by `_SUDDEN_K` in this time, and further with the root of a longer one
-_MEMORY = 20  # samples, or changes
+_MEMORY = 20.0  # samples, or changes
 _LEAST_CHANGES = 10
 
 
@@ -70,11 +71,27 @@ class Habit(Stateful):
         "rested_s",
         "suspect",
     )
-    __slots__ = ("_binding", "_edges", "_odd", "_sudden", "neighbours", *saved)
+    __slots__ = (
+        "_binding",
+        "_edges",
+        "_high",
+        "_is_flow",
+        "_low",
+        "_max_step",
+        "_odd",
+        "_sudden",
+        "neighbours",
+        *saved,
+    )
 
     def __init__(self, binding: Binding) -> None:
         signal, self._binding = binding.signal, binding
         is_temperature = signal.quantity == "temperature"
+        (self._low, self._high), self._max_step, self._is_flow = (
+            signal.limits,
+            signal.max_step,
+            signal.quantity == "flow",
+        )
         self._edges = () if binding.counter else _code_edges(is_temperature)
         self._odd = _odd_readings(
             signal, binding.gain, binding.offset, bool(binding.coding and binding.coding.signed_bits)
@@ -82,13 +99,13 @@ class Habit(Stateful):
         low, high = signal.usual or (0.0, 0.0)
         self._sudden = _SUDDEN_K if is_temperature else _SUDDEN_SHARE * (high - low)
         self.neighbours: tuple[Habit, ...] = ()
-        self.raw = self.value = self.before = math.nan  # the latest, as sent and converted; the value before that
+        self.raw = self.value = self.before = nan  # the latest, as sent and converted; the value before that
         self.time_s = self.changed_s = self.rested_s = -math.inf  # the last is when a flow last stood
         self.move = 0.0  # the mean from sample to sample
         # Of its changes: their mean gap and size, the share that turn round by over a step, the smallest, the number.
         self.gap_s, self.stride, self.turns, self.step, self.changes = 0.0, 0.0, 0.0, math.inf, 0
         self.peak = 0.0  # its largest size
-        self.suspect = math.nan  # a value that was not believed, and that the next sample may confirm
+        self.suspect = nan  # a value that was not believed, and that the next sample may confirm
 
     @property
     def is_lively(self) -> bool:
@@ -101,36 +118,48 @@ class Habit(Stateful):
 
     def judge(self, time_s: float, raw: float, value: float) -> str | None:
         """Why the sample is bad. A good one becomes part of the habit."""
-        signal = self._binding.signal
-        change = value - self.value
+        if not self._low <= value <= self._high or value != self.value:
+            return self._judge_change(time_s, raw, value)
+        self.move -= self.move / _MEMORY
+        self.time_s, self.suspect = time_s, nan
+        if self._is_flow:
+            self._note_rest(time_s, value)
+        return None
+
+    def _judge_change(self, time_s: float, raw: float, value: float) -> str | None:
+        last = self.value
+        change = value - last
         size = abs(change)
-        is_plain = signal.limits[0] <= value <= signal.limits[1] and size <= signal.max_step
+        is_plain = self._low <= value <= self._high and size <= self._max_step
         if (not is_plain or raw in self._odd or bisect(self._edges, raw) & 1) and (
             fault := self._fault(time_s, raw, value)
         ):
             self.suspect = value
             return fault
-        if size > 0:
-            self.changes += 1
-            share = 1 / self.changes if self.changes < _MEMORY else 1 / _MEMORY
+        if size > 0.0:  # which the first sample's NaN is not
+            self.changes = changes = self.changes + 1
+            share = 1 / changes if changes < _MEMORY else 1 / _MEMORY
             self.gap_s += share * (time_s - self.changed_s - self.gap_s)
             self.stride += share * (size - self.stride)
-            is_turn = change * (self.value - self.before) < 0 and size > 1.5 * self.step
-            self.turns += share * (is_turn - self.turns)
+            is_turn = change * (last - self.before) < 0.0 and size > 1.5 * self.step
+            self.turns += share * ((1.0 if is_turn else 0.0) - self.turns)
             self.move += (size - self.move) / _MEMORY
             if size < self.step:
                 self.step = size
-        elif size == 0:
-            self.move -= self.move / _MEMORY
-        if size:  # which the first sample's NaN is too
-            self.before, self.changed_s = self.value, time_s
-            if abs(value) > self.peak:
-                self.peak = abs(value)
-        # A meter may creep or flicker while nothing flows.
-        if signal.quantity == "flow" and abs(value) <= max(0.05 * self.peak, 3 * self.stride * self.is_noisy):
-            self.rested_s = time_s
-        self.raw, self.value, self.time_s, self.suspect = raw, value, time_s, math.nan
+        if abs(value) > self.peak:
+            self.peak = abs(value)
+        if self._is_flow:
+            self._note_rest(time_s, value)
+        self.raw, self.value, self.before = raw, value, last
+        self.time_s = self.changed_s = time_s
+        self.suspect = nan
         return None
+
+    def _note_rest(self, time_s: float, value: float) -> None:
+        """A meter may creep or flicker while nothing flows."""
+        size = abs(value)
+        if size <= 0.05 * self.peak or (size <= 3 * self.stride and self.is_noisy):
+            self.rested_s = time_s
 
     def set_back(self, by_s: float) -> None:
         self.time_s, self.changed_s, self.rested_s = self.time_s - by_s, self.changed_s - by_s, self.rested_s - by_s

@@ -83,14 +83,14 @@ class Track(Stateful):
             self._apply(time_s, raw, quality)
             return "accepted"
         waiting = self.waiting
-        at = len(waiting)
-        if at >= MAX_WAITING_SAMPLES:
+        if len(waiting) >= MAX_WAITING_SAMPLES:
             return "too_fast"
-        if at and time_s <= waiting[-1][0]:
-            at = bisect_left(waiting, time_s, key=itemgetter(0))
-            if waiting[at][0] == time_s:
-                return "repeated"
-        waiting.insert(at, (time_s, raw, quality))
+        if not waiting or time_s > waiting[-1][0]:
+            waiting.append((time_s, raw, quality))
+        elif waiting[at := bisect_left(waiting, time_s, key=itemgetter(0))][0] == time_s:
+            return "repeated"
+        else:
+            waiting.insert(at, (time_s, raw, quality))
         return "accepted"
 
     def release(self, due_s: float) -> None:
@@ -176,13 +176,13 @@ class Track(Stateful):
     def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
         binding = self.binding
         self.stamp_s = time_s
-        if binding.coding:
+        if binding.coding is not None:
             raw, quality = binding.coding.decode(raw, quality)
         if quality is not None:
             self.sent, self.fault = math.nan, quality
             return
         self.sent = raw
-        if self.total and math.isnan(raw := self._count(self.total, time_s, raw)):
+        if self.total is not None and math.isnan(raw := self._count(self.total, time_s, raw)):
             return
         self.fault = self.habit.judge(time_s, raw, value := raw * binding.gain + binding.offset)
         if self.fault is None:

@@ -1,6 +1,7 @@
 """Any JSON: an object of fields, a batch of such objects, or objects that each name one point."""
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ from thermowatch.formats.texts import with_unit
 from thermowatch.formats.times import iso_time
 
 _BRANCHES = frozenset({dict, list})
+_FLOAT = frozenset({float})
 _MAX_SHARED = 16
 
 _Flat = dict[str, Any]
@@ -80,6 +82,8 @@ class Json(Format):
             branch = key[: key.rfind(".") + 1]
             units = (fields.get(branch + name) or fields.get(name) for name in unit_keys(source))
             readings = [with_unit(made, next(filter(None, units), None))]
+        elif not faults and _FLOAT.issuperset(map(type, fields.values())):
+            readings = list(zip(fields, repeat(time_s), fields.values(), repeat(None)))
         else:
             readings = [
                 (field, time_s, value, None)

@@ -25,7 +25,10 @@ _OF_STATE = re.compile(r"(?:^|[/._-])\$?stat(us|e)$", re.IGNORECASE)
 
 def is_will(topic: str, payload: bytes, readings: list[Reading], wanted: Container[str]) -> bool:
     """Whether a message only says that its sender is gone. The broker sends that, so it is no sign of life."""
-    if len(payload) > _MAX_WILL_BYTES or any(field in wanted and not fault for field, _, _, fault in readings):
+    for field, _, _, fault in readings:
+        if not fault and field in wanted:
+            return False
+    if len(payload) > _MAX_WILL_BYTES:
         return False
     said: dict[str, object] = {field: value for field, _, value, _ in readings if field not in ("", topic)}
     said = said or _said(topic, payload)

@@ -12,7 +12,7 @@ import numpy as np
 from thermowatch.database import Damaged, Format
 from thermowatch.history.frame import Frame, joined, packed, unpacked
 from thermowatch.history.layout import Layout, read_layout
-from thermowatch.history.summary import ENERGY_STEP_S, step_starts_s
+from thermowatch.history.summary import ENERGY_STEP_S
 
 log = logging.getLogger(__name__)
 FILE_NAME = "history.db"
@@ -125,15 +125,18 @@ class Blocks:
         return max((end_s for end_s in ends_s if end_s is not None), default=-math.inf)
 
     def add(self, tier: Tier, frame: Frame, block_s: float) -> None:
-        layout = frame.layout.as_json()
-        self.database.execute("INSERT OR IGNORE INTO layouts (data) VALUES (?)", (layout,))
-        starts_s = step_starts_s(frame.times_s, block_s)
-        for start_s in set(starts_s.tolist()):
-            part = frame if (starts_s == start_s).all() else frame.take(np.flatnonzero(starts_s == start_s))
-            self.database.execute(
-                "INSERT INTO blocks SELECT NULL, ?, ?, ?, ?, id, ? FROM layouts WHERE data = ?",
-                (self.asset, tier.number, part.times_s.min(), part.times_s.max(), packed(part), layout),
-            )
+        """As a block for each span of `block_s` that it reaches into."""
+        layout, times_s = frame.layout.as_json, frame.times_s.tolist()
+        first_s, last_s = min(times_s), max(times_s)
+        if last_s // block_s * block_s > first_s:
+            for start_s in sorted({time_s // block_s * block_s for time_s in times_s}):
+                self.add(tier, frame.within(start_s, start_s + block_s), block_s)
+            return
+        insert = "INSERT INTO blocks SELECT NULL, ?, ?, ?, ?, id, ? FROM layouts WHERE data = ?"
+        row = self.asset, tier.number, first_s, last_s, packed(frame, tightly=tier is not RECENT), layout
+        if not self.database.execute(insert, row).rowcount:
+            self.database.execute("INSERT INTO layouts (data) VALUES (?)", (layout,))
+            self.database.execute(insert, row)
 
     def remove(self, tier: Tier, from_s: float, to_s: float) -> None:
         """Each block that reaches into the span."""

@@ -60,20 +60,28 @@ def joined(frames: Sequence[Frame], *, latest_only: bool = False) -> list[Frame]
     return wholes
 
 
-def packed(frame: Frame) -> bytes:
+def packed(frame: Frame, *, tightly: bool = True) -> bytes:
+    """A block that is soon to be gathered with others is not worth packing tightly. zlib still gives it a checksum."""
     places = {note: at for at, note in enumerate(dict.fromkeys(frame.notes))}
-    times_us = np.rint(frame.times_s * 1e6).astype("<i8")
-    content = [_steps(times_us), _steps(_codes(frame.numbers)), list(places), [places[note] for note in frame.notes]]
-    return zlib.compress(msgpack.packb(content), 1)
+    if tightly:
+        times, numbers = _steps(np.rint(frame.times_s * 1e6).astype("<i8")), _steps(_codes(frame.numbers))
+    else:
+        times, numbers = (np.asarray(each, "<f8").T.tobytes() for each in (frame.times_s, frame.numbers))
+    content = [tightly, times, numbers, list(places), [places[note] for note in frame.notes]]
+    return zlib.compress(msgpack.packb(content), int(tightly))
 
 
 def unpacked(layout: Layout, block: bytes) -> Frame:
     try:
-        times, codes, notes, places = msgpack.unpackb(zlib.decompress(block))
+        tightly, times, numbers, notes, places = msgpack.unpackb(zlib.decompress(block))
     except (zlib.error, TypeError) as error:
         raise Damaged(f"a block cannot be unpacked: {error}") from None
-    times_s = _from_steps(times, 8, -1)[0] / 1e6
-    return Frame(layout, times_s, _numbers(_from_steps(codes, 4, len(times_s))), [notes[at] for at in places])
+    rows = len(times) // 8
+    if tightly:
+        times_s, table = _from_steps(times, 8, rows)[0] / 1e6, _numbers(_from_steps(numbers, 4, rows))
+    else:
+        times_s, table = np.frombuffer(times, "<f8"), np.frombuffer(numbers, "<f8").reshape(rows, -1).T
+    return Frame(layout, times_s, table, [notes[at] for at in places])
 
 
 def _codes(numbers: np.ndarray) -> np.ndarray:
@@ -101,6 +109,6 @@ def _steps(wholes: np.ndarray) -> bytes:
 
 def _from_steps(data: bytes, size: int, rows: int) -> np.ndarray:
     planes = np.frombuffer(data, np.uint8).reshape(size, -1)
-    folded = np.stack(list(planes), axis=1).view(f"<u{size}").reshape((1, -1) if rows < 0 else (-1, rows))
+    folded = np.stack(list(planes), axis=1).view(f"<u{size}").reshape(-1, rows)
     steps = ((folded >> 1) ^ -(folded & 1)).view(f"<i{size}")
     return steps.cumsum(axis=1, dtype=steps.dtype)

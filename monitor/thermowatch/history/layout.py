@@ -82,6 +82,7 @@ class Layout:
         values = {name: values[name] for name in names}
         return Result(asset, self.kind, time_s, status, values, intervals, unknown, bad_signals, alarms)
 
+    @cached_property
     def as_json(self) -> bytes:
         values = [[v.name, v.classes, v.profile, v.ahead, v.text] for v in self.values]
         totals = [[total.name, total.power, total.sign] for total in self.totals]
@@ -122,4 +123,4 @@ def layout_of(monitor: Monitor) -> Layout:
     kind, model = monitor.asset.kind, monitor.model
     heights_m, hours_ahead = tuple(map(float, model.heights_m)), tuple(map(float, model.hours_ahead))
     period_s = monitor.asset.wiring.period_s
-    return read_layout(Layout(kind.name, period_s, kind.published, kind.totals, heights_m, hours_ahead).as_json())
+    return read_layout(Layout(kind.name, period_s, kind.published, kind.totals, heights_m, hours_ahead).as_json)

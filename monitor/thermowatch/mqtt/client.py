@@ -170,8 +170,7 @@ class Connection:
             self._subscribing[self._wire.subscribe(requests)[1] or 0] = some
 
     def acknowledge(self, deliveries: list[Delivery]) -> None:
-        for delivery in deliveries:
-            self._wire.ack(delivery.packet_id, delivery.qos)
+        self._wire.acknowledge([delivery.packet_id for delivery in deliveries if delivery.qos])
         self.flush()
 
     def fits(self, topic: str, payload: bytes) -> bool:

@@ -3,7 +3,9 @@
 import contextlib
 import socket
 import ssl
+import struct
 from collections.abc import Callable
+from itertools import starmap
 from typing import Any
 
 import paho.mqtt.client as paho
@@ -13,6 +15,9 @@ from thermowatch.formats.base import MAX_PAYLOAD_BYTES
 
 _CHUNK_BYTES = 1 << 16
 _KEPT_PACKET_BYTES = MAX_PAYLOAD_BYTES + (1 << 18)  # with room for topic and properties: still plainly too large
+_PACKETS_AT_A_TIME = 200
+_V5, _PUBLISH = int(paho.MQTTv5), int(paho.PUBLISH)  # an enum is slow to look up
+_PUBACK = struct.Struct("!BBH")
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
@@ -39,6 +44,19 @@ class BufferedSocket:
                 raise
         self._read_to = start + size
         return self._in[start : start + size]
+
+    def whole_publishes(self, most: int) -> list[tuple[int, bytes]]:
+        """Take the PUBLISH packets that lie next and whole in what has been read: the first byte and body of each."""
+        data, at, packets = self._in, self._read_to, []
+        while at + 3 <= len(data) and data[at] & 0xF0 == _PUBLISH and len(packets) < most:
+            low, high = data[at + 1], data[at + 2]
+            start, size = (at + 2, low) if low < 128 else (at + 3, low - 128 + (high << 7))
+            if size >= 1 << 14 or start + size > len(data):  # a longer one has more bytes for its size
+                break
+            packets.append((data[at], data[start : start + size]))
+            at = start + size
+        self._read_to = at
+        return packets
 
     def send(self, data: bytes) -> int:
         self._out += data
@@ -79,10 +97,21 @@ class Wire(paho.Client):
     def read_some(self) -> bool:
         """Read a packet or a few, and say whether there may be more."""
         self.buffered.drained = False
+        # paho reads a packet in five pieces, which costs as much as all that the engine does with it.
+        if not self._in_packet["command"] and (packets := self.buffered.whole_publishes(_PACKETS_AT_A_TIME)):
+            if all(starmap(self._take_publish, packets)):
+                return True
+            self._loop_rc_handle(paho.MQTT_ERR_PROTOCOL)
+            return False
         if self.loop_read() != paho.MQTT_ERR_SUCCESS or self.socket() is None:
             return False
         del self._in_packet["packet"][_KEPT_PACKET_BYTES:]
         return not self.buffered.drained
+
+    def acknowledge(self, packet_ids: list[int]) -> None:
+        """Messages at QoS 1, in one write."""
+        if self.socket() is not None:
+            self.buffered.send(b"".join([_PUBACK.pack(paho.PUBACK, 2, packet_id) for packet_id in packet_ids]))
 
     def _create_socket(self) -> Any:
         raw: Any = super()._create_socket()
@@ -92,17 +121,21 @@ class Wire(paho.Client):
 
     def _handle_publish(self) -> paho.MQTTErrorCode:
         """paho's own spends a sixth of the service's CPU on objects that go unused, such as MQTT 5 properties."""
-        flags, packet = self._in_packet["command"], self._in_packet["packet"]
+        is_sound = self._take_publish(self._in_packet["command"], bytes(self._in_packet["packet"]))
+        return paho.MQTT_ERR_SUCCESS if is_sound else paho.MQTT_ERR_PROTOCOL
+
+    def _take_publish(self, flags: int, packet: bytes) -> bool:
+        """Says whether it keeps to the protocol."""
         qos, topic_end = flags >> 1 & 3, 2 + int.from_bytes(packet[:2])
         start = id_end = topic_end + (2 if qos else 0)
-        is_v5 = self._protocol == paho.MQTTv5
+        is_v5 = self._protocol == _V5
         if qos > 1 or len(packet) < id_end + is_v5:  # we subscribe at QoS 1, and a broker may not send higher
-            return paho.MQTT_ERR_PROTOCOL
+            return False
         if is_v5:
             start += sum(VariableByteIntegers.decode(packet[start : start + 4])) if packet[start] else 1
         topic, packet_id = packet[2:topic_end].decode(errors="replace"), int.from_bytes(packet[topic_end:id_end])
-        self.deliver(topic, bytes(packet[start:]), bool(flags & 1), packet_id, qos, bool(flags & 8))
-        return paho.MQTT_ERR_SUCCESS
+        self.deliver(topic, packet[start:], flags & 1 == 1, packet_id, qos, flags & 8 == 8)
+        return True
 
     def _send_pingreq(self) -> paho.MQTTErrorCode:
         self.pings += 1

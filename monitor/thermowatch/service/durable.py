@@ -33,6 +33,7 @@ CHECKPOINT_EVERY_S = 60.0
 MAX_JOURNAL_BYTES = 64 << 20
 MAX_OUTBOX_RESULTS = 10_000
 _SLOW_OUTBOX_RESULTS = 2 * SEND_WINDOW  # enough to keep the broker busy, and few for other assets to wait behind
+_RECORDS_AT_A_TIME = 16  # that give no result, between looks at the clock and the outbox
 _RECORD_TYPES: tuple[Any, ...] = (Message, Tick, Connected, Command)  # the journal holds the position
 
 
@@ -114,15 +115,16 @@ class DurableEngine:
     def work(self, for_s: float = math.inf, slow_results: int = _SLOW_OUTBOX_RESULTS) -> None:
         """Run the engine until it is done, the outbox is full or the time is up."""
         until_s = time.monotonic() + for_s
+        lanes, history = self._lanes, self.history
         while self.can_work(slow_results) and time.monotonic() < until_s:
-            if self.history.is_full():
-                self.history.write()
+            if history.is_full():
+                history.write()
             if self._can_load():
                 entry = self.store.entry(self._loaded_id + 1)
                 self._load([_RECORD_TYPES[code](*fields) for code, fields in entry["records"]])
-            elif made := self._lanes.step():
+            elif made := lanes.step(_RECORDS_AT_A_TIME):
                 cause, result = made
-                self.history.add(result)
+                history.add(result)
                 self._on_result(result)
                 if cause > self._confirmed_id:
                     self._post(result, cause)

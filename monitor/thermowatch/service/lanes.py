@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Monitor
-from thermowatch.engine.records import Record, Tick
+from thermowatch.engine.records import Command, Message, Record, Tick
 from thermowatch.engine.result import Result
 
 MAX_RECORDS = 20_000
@@ -48,25 +48,31 @@ class Lanes:
         return [lane[0].cause for lane in (self._quick, self._slow) if lane]
 
     def add(self, cause: int, records: list[Record]) -> None:
-        self._quick += (_Job(cause, record) for record in records)
+        self._quick += [_Job(cause, record) for record in records]
         self._bytes += sum(map(_size_bytes, records))
 
-    def step(self) -> tuple[int, Result] | None:
-        """Do a little work, in the quick lane if it has any. Gives a result with its cause, if one came of it."""
+    def step(self, records: int = 1) -> tuple[int, Result] | None:
+        """Work until a result comes, and give it with its cause; or until so many quick records have given none."""
+        while (made := self._step()) is None and self._quick and (records := records - 1):
+            pass
+        return made
+
+    def _step(self) -> tuple[int, Result] | None:
         lane = self._quick or self._slow
         job = lane[0]
         if job.results is None:
             self._begin(job)
-        elif (result := next(job.results, None)) is None:
+            if job.results is None or not lane or lane[0] is not job:  # it has gone to the slow lane
+                return None
+        if (result := next(job.results, None)) is None:
             self._bytes -= _size_bytes(lane.popleft().record)
-            if not self._slow:
+            if self._slowed and not self._slow:
                 self._slowed.clear()
-        else:
-            job.given += 1
-            if job.given == _QUICK_RESULTS and lane is self._quick and not isinstance(job.record, Tick):
-                self._slow_down()
-            return job.cause, result
-        return None
+            return None
+        job.given += 1
+        if job.given == _QUICK_RESULTS and lane is self._quick and not isinstance(job.record, Tick):
+            self._slow_down()
+        return job.cause, result
 
     def _begin(self, job: _Job) -> None:
         engine, record = self._engine, job.record
@@ -87,4 +93,6 @@ class Lanes:
 
 
 def _size_bytes(record: Record) -> int:
-    return sum(len(field) for field in record if isinstance(field, bytes))
+    if isinstance(record, Message):
+        return len(record.payload)
+    return len(record.packed_state) if isinstance(record, Command) else 0
