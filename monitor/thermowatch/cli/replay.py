@@ -11,12 +11,13 @@ from thermowatch.cli.common import PlantPath
 from thermowatch.cli.output import console, print_report
 from thermowatch.cli.outputs import Alarms, Cycles, Days, Force, Out, Outputs
 from thermowatch.cli.reading import progress_records
+from thermowatch.cli.workers import run_on_cores, usual_jobs
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
 from thermowatch.errors import BadInput
 from thermowatch.files.arrivals import arrival_tables, why_no_results
-from thermowatch.files.plant_file import load_plant
+from thermowatch.files.plant_file import load_with_text
 from thermowatch.files.results import result_writer
 from thermowatch.files.writing import whole_file
 from thermowatch.formats.times import iso_time
@@ -40,8 +41,11 @@ def replay(
     alarms: Alarms = None,
     trained: Annotated[bool, typer.Option("--trained", help="Start from a copy of the stored models.")] = False,
     force: Force = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=64, help="Cores to use. Default: all, for a large run.")
+    ] = None,
 ) -> None:
-    plant, outputs = load_plant(plant_path), Outputs(out, report, days, cycles, alarms)
+    (plant, text), outputs = load_with_text(plant_path), Outputs(out, report, days, cycles, alarms)
     outputs.check([plant_path, *files], force)
     engine, tally = Engine(plant), _Tally()
     if trained and not restore_learning(engine):
@@ -52,7 +56,8 @@ def replay(
         records = stack.enter_context(progress_records(plant, files))
         write = stack.enter_context(result_writer(out, plant, layouts.values(), force)) if out else None
         history = stack.enter_context(closing(PassingHistory(engine))) if outputs.ledgers() else None
-        for result in engine.run(records):
+        results = run_on_cores(engine, text, records, jobs or usual_jobs(len(plant.assets), files))
+        for result in stack.enter_context(closing(results)):
             tally.add(result)
             if write:
                 write(result, layouts[result.asset])

@@ -117,6 +117,10 @@ class Alarms:
         if name in self._alarms and name not in self._raised:
             self._turning_s[name] = max(self._turning_s.get(name, 0.0), lasted_s - self._period_s)
 
+    def may_wait(self, name: str, lasted_s: float) -> bool:
+        """Whether it may still be to come, after evidence that has lasted this long."""
+        return name in self._alarms and lasted_s < self._alarms[name].delay_s + 1e-3
+
     def is_coming(self, name: str) -> bool:
         return name in self._turning_s and name not in self._raised
 

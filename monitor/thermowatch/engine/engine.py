@@ -60,6 +60,9 @@ class Engine:
         Call this in the records' order. Take all of a record's results before any of a later one that `reaches` the
         same asset; records that share no asset may take turns.
         """
+        return self._drain(self._steps(record, among))
+
+    def _steps(self, record: Record, among: Iterable[Monitor] | None = None) -> Iterator[None]:
         match record:
             case Message():
                 max_wait_s = record.arrival_s - self.ticked_s if self._has_backlog else 0.0
@@ -74,7 +77,7 @@ class Engine:
                 steps = self._connect(record)
             case Command():
                 steps = map(self._obey, [record])
-        return self._drain(steps)
+        return steps
 
     def reaches(self, record: Record) -> set[Monitor]:
         """The assets that a record may change, with all that are tied to them by sources, whose time they share."""
@@ -93,12 +96,17 @@ class Engine:
 
     def run(self, records: Iterable[Record]) -> Iterator[Result]:
         """The results of records that come to an end, as a file's do."""
+        return self._drain(self.run_in_steps(records))
+
+    def run_in_steps(self, records: Iterable[Record]) -> Iterator[None]:
+        """As `run`, with a pause wherever results may have come."""
         for record in records:
-            yield from self.results_of(record)
+            yield from self._steps(record)
+            yield
         end_s = max((feed.newest_s for feed in self.feeds.values()), default=-math.inf)
         for monitor in self.monitors.values():
             self._settle(monitor, self.sources_time_s(monitor) if self._by_feed else end_s)
-            yield from self._drain(())
+            yield
 
     def feeds_for(self, topic: str) -> list[Feed]:
         """The sources that ask for a topic. A wide filter does not feed our own results back in."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from thermowatch.contract import Estimate, Snapshot
 from thermowatch.engine.alarms import BAD_SIGNAL, BASELINE_LOST, BLIND, MODEL_DRIFT, Alarms
@@ -19,6 +19,14 @@ log = logging.getLogger(__name__)
 _SAVED_OF_RESULT = ("asset", "kind", "time_s", "status", "values", "intervals", "unknown", "bad_signals", "alarms")
 
 
+class Observed(NamedTuple):
+    """All that a result is made from, but for the asset's own past."""
+
+    snapshot: Snapshot
+    bad: dict[str, str]  # why each bad field is bad
+    silent_s: float | None  # for how long nothing has been heard, if no value holds any more
+
+
 class Monitor:
     def __init__(self, asset: Asset, inputs: Inputs, publish: Callable[[Result], None]) -> None:
         self.asset = asset
@@ -32,14 +40,31 @@ class Monitor:
         self.model_errors = 0
         self.baseline_lost = ""  # the edit that cost a baseline that was in use
         self.inherited_s: float | None = None  # when the state that it took over from `renamed_from` was saved
+        self.hand_over: Callable[[Observed], bool] | None = None  # takes the place of `judge`, where others do that
         self._publish = publish
 
     def _close(self, time_s: float, elapsed_s: float) -> bool:
         snapshot, bad = self.inputs.snapshot(time_s, elapsed_s)
-        silent = bool(bad) and self.inputs.is_silent(time_s)
-        if silent:
-            heard = self.timeline.newest_s > float("-inf")
-            self.alarms.credit(BLIND.name, time_s - self.timeline.newest_s if heard else float("inf"))
+        is_silent = bad and self.inputs.is_silent(time_s)
+        observed = Observed(snapshot, bad, time_s - self.timeline.newest_s if is_silent else None)
+        if self.hand_over:
+            return self.hand_over(observed)
+        result, goes_on = self.judge(observed)
+        self._publish(result)
+        return goes_on
+
+    def surely_goes_on(self, observed: Observed) -> bool | None:
+        """What `judge` will say of that, or None if it depends on the alarms."""
+        if observed.silent_s is None:
+            return True
+        return None if self.alarms.may_wait(BLIND.name, observed.silent_s) else False
+
+    def judge(self, observed: Observed) -> tuple[Result, bool]:
+        """The result, and whether another must follow even if no data comes."""
+        snapshot, bad, silent_s = observed
+        time_s, silent = snapshot.time_s, silent_s is not None
+        if silent_s is not None:
+            self.alarms.credit(BLIND.name, silent_s)
         try:
             estimate = self._estimate(snapshot, bad, silent)
             result = self._result(time_s, estimate, bad)
@@ -49,8 +74,7 @@ class Monitor:
                 log.exception("the model of %s failed (%d times so far)", self.asset.name, self.model_errors)
             result = self._result(time_s, Estimate(blind=f"the model failed ({type(error).__name__})"), bad)
         self.latest = result
-        self._publish(result)
-        return not silent or self.alarms.is_coming(BLIND.name)
+        return result, not silent or self.alarms.is_coming(BLIND.name)
 
     def _estimate(self, snapshot: Snapshot, bad: dict[str, str], silent: bool) -> Estimate:
         estimate = self.model.step(snapshot)

@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from thermowatch.formats.dates import ORDERS, days_by_order, order_of
@@ -36,6 +37,7 @@ class NeedsSetting(Rejected):
         super().__init__("bad_time", detail)
 
 
+@lru_cache(maxsize=16)  # many assets give a result for the same time
 def iso_time(time_s: float) -> str:
     return datetime.fromtimestamp(time_s, UTC).isoformat().replace("+00:00", "Z")
 

@@ -47,7 +47,8 @@ class BufferedSocket:
 
     def whole_publishes(self, most: int) -> list[tuple[int, bytes]]:
         """Take the PUBLISH packets that lie next and whole in what has been read: the first byte and body of each."""
-        data, at, packets = self._in, self._read_to, []
+        data, at = self._in, self._read_to
+        packets: list[tuple[int, bytes]] = []
         while at + 3 <= len(data) and data[at] & 0xF0 == _PUBLISH and len(packets) < most:
             low, high = data[at + 1], data[at + 2]
             start, size = (at + 2, low) if low < 128 else (at + 3, low - 128 + (high << 7))
