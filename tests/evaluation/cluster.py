@@ -18,7 +18,6 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Message
-from thermowatch.formats.times import iso_time
 from thermowatch.history.reader import Span, stored_history
 from thermowatch.mqtt.client import BrokerError
 from thermowatch.mqtt.listen import listen
@@ -102,16 +101,16 @@ def run_through_node_loss(folder, seed):
             time.sleep(REDELIVERY_S)
         in_order = sum(shard.metric("thermowatch_messages_total", outcome="accepted") for shard in shards)
         assert [shard.stop() for shard in shards] == [0, 0]
-        published = peer.results()
+        published = {message.payload for message in peer.messages}
 
     taken = [[Message(t, p.encode(), s) for t, p, s in map(json.loads, log.read_text().splitlines())] for log in logs]
     replayed = [each for index in range(2) for each in Engine(plant.shard(index, 2)).run(taken[index])]
-    expected = {(each.asset, iso_time(each.time_s)): json.loads(each.as_json()) for each in replayed}
+    latest = {(each.asset, each.time_s): each.as_json() for each in replayed}
     with stored_history(plant) as history:
         stored = [each.result.as_json() for each in history.results(plant.assets, Span())]
-    assert sorted(stored) == sorted(each.as_json() for each in replayed) and published.items() <= expected.items()
+    assert sorted(stored) == sorted(latest.values()) and published <= {each.as_json() for each in replayed}
     reached = {message[:2] for part in taken for message in part}
-    return len(messages), len(reached), in_order, len(expected), len(published)
+    return len(messages), len(reached), in_order, len(replayed), len(published)
 
 
 def report():

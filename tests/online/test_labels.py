@@ -24,3 +24,12 @@ def test_single_precision_halves_the_rows():
     awaiting = AwaitingLabels(3, dtype="<f4")
     awaiting.keep(0.0, [0.5, 20.25])
     assert awaiting.find(0, 30).tolist() == [0.5, 20.25] and len(awaiting.state()["rows"][0]) == 8
+
+
+def test_rows_of_any_lengths_are_found_again_after_a_restore():
+    awaiting, restored, rows = AwaitingLabels(4), AwaitingLabels(4), [[1.0], [2.0, 3.0], [], [4.0, 5.0, 6.0], [7.0]]
+    for time_s, row in enumerate(rows):
+        awaiting.keep(time_s, row)
+    restored.restore(awaiting.state())
+    for each in (awaiting, restored):
+        assert each.find(0, 0.1) is None and [each.find(time_s, 0.1).tolist() for time_s in range(1, 5)] == rows[1:]

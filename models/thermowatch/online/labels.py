@@ -1,7 +1,9 @@
 """Predictions kept until their labels come."""
 
+from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -17,30 +19,35 @@ class AwaitingLabels(Stateful):
 
     def __init__(self, capacity: int, every_s: float = 0.0, dtype: str = "<f8") -> None:
         self._capacity, self._every_s, self._dtype = capacity, every_s, dtype
-        self._times_s: list[float] = []
-        self._rows: list[bytes] = []  # compact, and quick to save
+        self.restore({"times_s": [], "rows": []})
 
     def keep(self, time_s: float, row: Sequence[float] | np.ndarray) -> None:
         if self._times_s and time_s <= self._times_s[-1]:
-            self._times_s, self._rows = [], []  # a new run of time
+            self.restore({"times_s": [], "rows": []})  # a new run of time
         if self._times_s and time_s - self._times_s[-1] < self._every_s:
             return
+        if len(self._times_s) >= self._capacity:
+            del self._times_s[0], self._rows[: self._sizes.pop(0)]
+        packed = np.asarray(row, dtype=self._dtype).tobytes()
         self._times_s.append(time_s)
-        self._rows.append(np.asarray(row, dtype=self._dtype).tobytes())
-        if len(self._rows) > self._capacity:
-            del self._times_s[0], self._rows[0]
+        self._sizes.append(len(packed))
+        self._rows += packed
 
     def find(self, time_s: float, within_s: float) -> np.ndarray | None:
         """The row nearest to this time, if one is near enough."""
         after = bisect_left(self._times_s, time_s)
-        near = [i for i in (after - 1, after) if 0 <= i < len(self._rows)]
+        near = [i for i in (after - 1, after) if 0 <= i < len(self._times_s)]
         nearest = min(near, key=lambda i: abs(self._times_s[i] - time_s), default=None)
         if nearest is None or abs(self._times_s[nearest] - time_s) > within_s:
             return None
-        return np.frombuffer(self._rows[nearest], dtype=self._dtype)
+        start = int(np.frombuffer(self._sizes, np.uintc, nearest).sum())
+        return np.frombuffer(self._rows[start : start + self._sizes[nearest]], dtype=self._dtype)
 
     def state(self) -> State:
-        return {"times_s": self._times_s, "rows": self._rows}
+        rows, edges = bytes(self._rows), accumulate(self._sizes, initial=0)
+        return {"times_s": self._times_s.tolist(), "rows": [rows[start:end] for start, end in pairwise(edges)]}
 
     def restore(self, state: State) -> None:
-        self._times_s, self._rows = list(state["times_s"]), list(state["rows"])
+        # As lists, these would take three times the memory.
+        self._times_s, self._sizes = array("d", state["times_s"]), array("I", map(len, state["rows"]))
+        self._rows = bytearray().join(state["rows"])
