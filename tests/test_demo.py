@@ -8,7 +8,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.deploy.files import dashboards, grafana_rules, prometheus_rules
+from tests.deploy.files import awaits_its_occasion, dashboards, grafana_rules, prometheus_rules
 from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
 from tests.support.prometheus import Prometheus
@@ -87,12 +87,12 @@ def check_metrics(metrics):
 def check_dashboards(prometheus):
     queries = []
     for name, dashboard in dashboards().items():
-        for variable in dashboard["templating"]["list"]:
+        for variable in dashboard["templating"]["list"][1:]:  # after the data source
             selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
             assets = prometheus.ask(f"label/{label}/values", **{"match[]": selector})
             assert assets == sorted(asset for asset in ASSETS if examples()[asset][0] == name)
         exprs = (target["expr"] for panel in dashboard["panels"] for target in panel["targets"])
-        queries += [interpolated(expr, name) for expr in exprs]
+        queries += [interpolated(expr, name) for expr in exprs if not awaits_its_occasion(expr)]
 
     def all_answered():
         queries[:] = [query for query in queries if not prometheus.ever(query)]

@@ -13,7 +13,7 @@ from thermowatch.engine.alarms import COMMON_ALARMS
 
 UP = 'up{job="thermowatch"}'
 HELD_ALARM = "asset:thermowatch_alarm:held"
-DATA_SOURCE = {"type": "prometheus", "uid": "prometheus"}
+DATA_SOURCE_UID = "prometheus"
 _DOWN = "ServiceDown"
 
 # A service that is starting has yet to load its alarms, so only one that is ready may clear them.
@@ -171,7 +171,7 @@ def _grafana_rule(rule: Rule) -> dict[str, Any]:
         "data": [
             {
                 "refId": "A",
-                "datasourceUid": DATA_SOURCE["uid"],
+                "datasourceUid": DATA_SOURCE_UID,
                 "relativeTimeRange": {"from": 600, "to": 0},
                 "model": query,
             },

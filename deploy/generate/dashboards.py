@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
-from deploy.generate.alerts import DATA_SOURCE, HELD_ALARM, UP
-from deploy.generate.panels import Panel, Words, daily_bars, heat_map, laid_out, lines, stat, states, table
+from deploy.generate.alerts import DATA_SOURCE_UID, HELD_ALARM, UP
+from deploy.generate.panels import DATA_SOURCE, Panel, Words, daily_bars, heat_map, laid_out, lines, stat, states, table
 from thermowatch.contract import Chart, Kind, Total, Value
 from thermowatch.files.metrics import interval_name, metric_name
 from thermowatch.page.units import UNITS, unit_name
@@ -26,6 +26,26 @@ _NONE_IS_GOOD = {0: ("0", "green")}
 _MOST_LINES = 20
 _ALARM = "thermowatch_alarm"  # a backfill has this, and none of the recorded series
 _JOB = 'job="thermowatch"'
+# A panel that draws one of these alone draws its interval too. Other values have none, or share their panel.
+_WITH_INTERVAL = {
+    "capability_ratio",
+    "coefficient_watts_per_m2_kelvin",
+    "conductance_watts_per_kelvin",
+    "fouling_factor_m2_kelvin_per_watt",
+    "fouling_resistance_kelvin_per_watt",
+    "heat_loss_watts",
+    "loss_coefficient_watts_per_kelvin",
+    "power_watts",
+    "state_of_charge_ratio",
+    "usable_energy_joules",
+}
+_CHOICE_OF_SOURCE = {
+    "type": "datasource",
+    "name": "source",
+    "label": "Data source",
+    "query": "prometheus",
+    "current": {"text": "Prometheus", "value": DATA_SOURCE_UID},
+}
 
 
 def all_dashboards(kinds: Sequence[Kind]) -> dict[str, dict[str, Any]]:
@@ -45,7 +65,7 @@ def _dashboard(name: str, rows: Sequence[tuple[int, Sequence[Panel]]], variables
         "time": {"from": "now-24h", "to": "now"},
         "links": [link | {"asDropdown": False, "targetBlank": False, "includeVars": False, "keepTime": True}],
         "annotations": {"list": []},
-        "templating": {"list": list(variables)},
+        "templating": {"list": [_CHOICE_OF_SOURCE, *variables]},
         "panels": laid_out(rows),
     }
 
@@ -84,12 +104,31 @@ def _chart(kind: Kind, chart: Chart, values: Sequence[Value]) -> Panel:
         return states(chart.title, {first.title: query}, words)
     if first.profile:
         return heat_map(chart.title, _number(metric_name(kind.name, first), first, _ASSET, "height"), _unit(first))
-    queries = {value.title: _number(metric_name(kind.name, value), value, _ASSET) for value in values}
-    if len(values) == 1 and first.headline:
+    queries = {}
+    for value in values:
+        legend, by = (f"{value.title} in {{{{hours}}}} h", "hours") if value.ahead else (value.title, "asset")
+        queries[legend] = _number(metric_name(kind.name, value), value, _ASSET, by)
+    if len(values) == 1 and first.name in _WITH_INTERVAL:
         for bound in ("lower", "upper"):
-            end = _number(interval_name(kind.name, first), first, f'bound="{bound}",{_ASSET}')
-            queries[f"90% {bound}"] = f"{end} or {queries[first.title]}"  # a measured value has no interval
-    return lines(chart.title, queries, _unit(first))
+            queries[f"90% {bound}"] = _number(interval_name(kind.name, first), first, f'bound="{bound}",{_ASSET}')
+    about = "\n\n".join(f"{value.title}: {value.help}" for value in values)
+    return lines(chart.title, queries, _unit(first)) | {"description": about}
+
+
+def _further_charts(kind: Kind) -> list[Chart]:
+    """For the values that the kind's own charts leave out. Numbers of one unit share a chart."""
+    drawn = {name for chart in kind.charts for name in chart.values} | {kind.cycles and kind.cycles.merit}
+    groups: dict[str, list[Value]] = {}
+    for value in kind.values:
+        if value.name not in drawn and not value.text:
+            is_alone = value.classes or value.profile or value.ahead
+            groups.setdefault((not is_alone and unit_name(value.name)) or value.name, []).append(value)
+    return [
+        Chart(", ".join(value.title for value in group).capitalize(), tuple(value.name for value in group))
+        if len(group) > 1
+        else Chart(group[0].title, (group[0].name,))
+        for group in groups.values()
+    ]
 
 
 def _energy(kind: Kind) -> list[Panel]:
@@ -112,7 +151,8 @@ def _energy(kind: Kind) -> list[Panel]:
 
 def _of_kind(kind: Kind) -> dict[str, Any]:
     values = {value.name: value for value in kind.values}
-    charts = [_chart(kind, chart, [values[name] for name in chart.values]) for chart in kind.charts]
+    every_chart = (*kind.charts, *_further_charts(kind))
+    charts = [_chart(kind, chart, [values[name] for name in chart.values]) for chart in every_chart]
     strips = [panel for panel in charts if panel["type"] == "state-timeline"]
     plots = [panel for panel in charts if panel not in strips]
     seen = {0: ("blind", "red"), 1: ("seen", "green")}
@@ -136,8 +176,8 @@ def _of_kind(kind: Kind) -> dict[str, Any]:
         "sort": 7,
     }
     rows = [(4, now), (10, plots[:1]), *((4, [strip]) for strip in strips)]
-    rows += [(8, plots[at : at + 2]) for at in range(1, len(plots), 2)]
-    return _dashboard(kind.name, [*rows, (8, _energy(kind)), (14, troubles)], [asset])
+    rows += [(8, _energy(kind)), *((8, plots[at : at + 2]) for at in range(1, len(plots), 2))]
+    return _dashboard(kind.name, [*rows, (14, troubles)], [asset])
 
 
 def _is_so(title: str, query: str, yes: str, no: str) -> Panel:

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from deploy.generate.alerts import DATA_SOURCE
-
+DATA_SOURCE = {"type": "prometheus", "uid": "${source}"}  # a variable, so that any Grafana can import them
 Panel = dict[str, Any]
 Words = Mapping[int, tuple[str, str]]  # for each number, its text and colour
 _GRID_WIDTH = 24

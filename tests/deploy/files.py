@@ -1,10 +1,12 @@
 """The files of deploy/, as they are committed."""
 
 import json
+import re
 
 import yaml
 
 from deploy.generate import DEPLOY
+from thermowatch.engine.kinds import KIND_NAMES, load_kind
 
 
 def load(name):
@@ -21,3 +23,13 @@ def grafana_rules():
 
 def prometheus_rules():
     return [rule for group in load("prometheus/rules.yaml")["groups"] for rule in group["rules"]]
+
+
+def awaits_its_occasion(query):
+    """Whether it asks for a value that is no headline and in none of its kind's charts. A short run may not give it."""
+    return any(
+        re.search(rf"thermowatch_{kind.name}_(interval_)?{value.name}\b", query)
+        for kind in map(load_kind, KIND_NAMES)
+        for value in kind.values
+        if not (value.headline or any(value.name in chart.values for chart in kind.charts))
+    )

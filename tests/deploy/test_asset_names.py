@@ -19,7 +19,7 @@ def test_each_query_finds_the_chosen_asset_and_no_other(tmp_path):
     assert len(queries) > 50
     now_s = int(time.time())
     series = {
-        (metric, "".join(re.findall(r'\w+="\w+",', labels)))
+        (metric, "".join(re.findall(r'\w+="[^"]+",', labels)))
         for query in queries
         for metric, labels in re.findall(r"([\w:]+)\{(.*?)asset=", query)
     }

@@ -28,10 +28,12 @@ def test_the_generated_files_are_up_to_date():
 def test_a_dashboard_fits_grafanas_schemas(name):
     dashboard = dashboards()[name]
     validate(dashboard, "dashboard", "Dashboard")
+    source = dashboard["templating"]["list"][0]
+    assert source["current"]["value"] == load("grafana/datasource.yaml")["datasources"][0]["uid"]
     for panel in dashboard["panels"]:
         validate(panel, "dashboard", "Panel")
         assert panel["type"] in {"stat", "timeseries", "state-timeline", "heatmap", "table"}
-        assert panel["datasource"]["uid"] == load("grafana/datasource.yaml")["datasources"][0]["uid"]
+        assert panel["datasource"]["uid"] == "${" + source["name"] + "}"
         if panel["type"] in {"stat", "timeseries"}:
             validate(panel["options"], panel["type"], "Options")
         if panel["type"] == "timeseries":

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 from tests.cli.calling import call, squeezed
-from tests.deploy.files import dashboards
+from tests.deploy.files import awaits_its_occasion, dashboards
 from tests.deploy.grafana import interpolated
 from tests.history.kept import keep
 from tests.support.prometheus import Prometheus
@@ -137,7 +136,7 @@ def test_prometheus_takes_the_backfill_and_answers_the_dashboards_from_it(site, 
                 for target in panel["targets"]:
                     query = interpolated(target["expr"], ODD if kind == "spouted_bed" else kind)
                     found = prometheus.ask("query_range", query=query, step=1800, **whole)["result"]
-                    assert found or re.search("_ratio|time_to_limit|fouling", query), query  # these await a baseline
+                    assert found or awaits_its_occasion(query) or "_ratio" in query, query  # or a baseline
         (series,) = prometheus.ask("query_range", query="thermowatch_tank_power_watts", step=60, **whole)["result"]
         assert len(series["values"]) == 2 * 1440  # results are a quarter of an hour apart, and the line is unbroken
         bars = next(panel for panel in dashboards()["tank"]["panels"] if panel["title"] == "Energy by day")
