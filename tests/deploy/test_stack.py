@@ -23,7 +23,7 @@ DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 @pytest.mark.parametrize(
     "arguments",
     [
-        ("check", "config", DEPLOY / "prometheus/prometheus.yaml"),
+        ("check", "config", DEPLOY / "prometheus/prometheus.yaml", DEPLOY / "prometheus/local.yaml"),
         ("test", "rules", Path(__file__).with_name("rules.test.yaml")),
     ],
     ids=["config", "rules"],

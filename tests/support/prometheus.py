@@ -13,11 +13,13 @@ from tests.support.servers import Process, free_port, get, program
 class Prometheus(Process):
     """With the stack's configuration and rules, but quicker, and pointed at one service or at none."""
 
-    def __init__(self, folder, target=None):
+    def __init__(self, folder, target=None, alertmanager=None):
         config = load("prometheus/prometheus.yaml")
         config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
         config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
         config["scrape_configs"][0]["static_configs"] = [{"targets": [target] if target else []}]
+        if alertmanager:
+            config["alerting"] = {"alertmanagers": [{"static_configs": [{"targets": [alertmanager]}]}]}
         (folder / "prometheus.yaml").write_text(yaml.safe_dump(config))
         self.address = f"127.0.0.1:{free_port()}"
         options = {
