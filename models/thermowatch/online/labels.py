@@ -40,7 +40,7 @@ class AwaitingLabels(Stateful):
         nearest = min(near, key=lambda i: abs(self._times_s[i] - time_s), default=None)
         if nearest is None or abs(self._times_s[nearest] - time_s) > within_s:
             return None
-        start = int(np.frombuffer(self._sizes, np.uintc, nearest).sum())
+        start = len(self._rows) - sum(self._sizes[nearest:])  # most labels are for recent rows
         return np.frombuffer(self._rows[start : start + self._sizes[nearest]], dtype=self._dtype)
 
     def state(self) -> State:
