@@ -20,7 +20,7 @@ _SMALLEST_STEP = 0.25
 _WHOLE_STEP, _NEAR_DESIGN = 0.65, 0.25
 # A fit claims the error that it would have on an ideal front, and the network that on simulated ones. Real water is
 # less kind, so each claim starts this many times wider. Labels then move it, either way.
-_CAUTIONS = {"tracked": 2.0, "one profile": 4.0, "network": 3.0}
+_CAUTIONS = {"tracked": 1.6, "one profile": 4.0, "network": 3.0}
 _SHAPE_SIGMA = 0.1  # by so much the paper's sigmoid misses the thickness of a front of another shape
 _LEAST_SIGMA = 0.01  # the lopsided sigmoid's own miss. No label can show it, for the label has it too
 _CONFIDENT_SIGMA, _FAIR_SIGMA = 0.14, 0.2
