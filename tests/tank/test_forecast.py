@@ -43,6 +43,15 @@ def test_weekends_are_learned_by_the_local_clock_across_its_change():
     assert np.mean(errors[-7 * 48 :]) < 0.03
 
 
+@pytest.mark.parametrize("first_s", [0, 1800])
+def test_hourly_rows_prove_a_habit_at_whatever_minute_they_come(first_s):
+    forecast = Forecast(parse_plant(example()).assets["tank"].settings, learns=True)
+    for time_s in START_S + first_s + np.arange(0, 4 * DAY_S, HOUR_S):
+        angle = 2 * np.pi * time_s / DAY_S
+        forecast.step(time_s, 0.5 + 0.4 * np.sin(angle), 0.8 * np.pi / DAY_S * np.cos(angle))
+    assert forecast.is_proven
+
+
 def test_a_short_charge_is_warned_of_before_the_peak_begins():
     text = example("15m", extra='peak_starts = "09:00"')
     results = [result for result, _ in replay_simulated(text, 6 * DAY_S, faults=["tank:no_charge,start=122h,lasts=7h"])]

@@ -18,6 +18,8 @@ _RUN_SLOTS = 6.0  # "as now" claims the habits' error, and as much again for eac
 _SCORED_EVERY, _PROVEN_LABELS = 2, 24.0  # slots, for a label is an hour's worth; proof takes a day of them
 _NEARLY_GONE = 0.05  # a day on which the tank ran out shows no demand past that, so the last of it is extrapolated
 
+Charges = list[float]
+
 
 class Forecast(Stateful):
     """The habits' path is found at each half hour and each change of direction, and read off in between."""
@@ -25,24 +27,21 @@ class Forecast(Stateful):
     saved = ("habits", "blends", "awaiting", "last", "slot", "path", "usual", "terms")
 
     def __init__(self, settings: TankSettings, *, learns: bool) -> None:
-        self._ahead, self._learns = (
-            [hours * 3600 / SLOT_S for hours in settings.forecast_hours],
-            learns and bool(settings.forecast_hours or settings.peak_ends),
-        )
+        self._ahead = [hours * 3600 / SLOT_S for hours in settings.forecast_hours]
+        self._learns = learns and bool(settings.forecast_hours or settings.peak_ends)
         self._scored = [max(round(slots), 1) for slots in self._ahead]
         self._has_peak = bool(settings.peak_ends)
         self._length = max(_PEAK_SLOTS * self._has_peak, *self._scored, 0) + 3
         self.habits = Habits(ZoneInfo(settings.timezone) if settings.timezone else None)
-        self.blends, self.awaiting = tuple(Blend() for _ in self._ahead), AwaitingLabels(self._length, dtype="<f4")
+        self.blends = tuple(Blend() for _ in self._ahead)
+        self.awaiting = AwaitingLabels(self._length // _SCORED_EVERY + 1, _SCORED_EVERY, "<f4")
         self.last = [-math.inf, 0.0, 0.0]  # the time in slots, the charge, and its rate for each slot
         self.slot = 0  # at whose start the path begins
         self.path: list[float] = []  # the change by habit; empty until there is a day to go by
         self.usual: list[float] = []  # the same by the earlier days alone, if there is a peak to last
         self.terms: list[list[float]] = []  # for each horizon: the habits' share, and the interval's reach
 
-    def step(
-        self, time_s: float, charge: float, rate_per_s: float
-    ) -> tuple[list[float], tuple[list[float], list[float]]]:
+    def step(self, time_s: float, charge: float, rate_per_s: float) -> tuple[Charges, tuple[Charges, Charges]]:
         """The charge at each horizon, and the lows and highs of its interval."""
         now, rate = time_s / SLOT_S, rate_per_s * SLOT_S
         (then, charge_then, rate_then), self.last = self.last, [now, charge, rate]
@@ -53,9 +52,7 @@ class Forecast(Stateful):
             self.habits.note(slot, between, rate)
             self._score(slot, between)
         if begun or not is_next or (rate > 0, rate < 0) != (rate_then > 0, rate_then < 0):
-            self._look_ahead(
-                int(now), charge - rate * (now % 1), rate, is_scored=bool(begun) and not begun[-1] % _SCORED_EVERY
-            )
+            self._look_ahead(int(now), charge - rate * (now % 1), rate, is_scored=bool(begun))
         values, lows, highs = [], [], []
         start = charge - self._along(self.path, now) if self.path else math.nan
         for ahead, (share, reach) in zip(self._ahead, self.terms, strict=True):
@@ -114,7 +111,7 @@ class Forecast(Stateful):
 
     def _score(self, slot: int, charge: float) -> None:
         for at, (ahead, blend) in enumerate(zip(self._scored, self.blends, strict=True)):
-            if not (slot - ahead) % _SCORED_EVERY and (row := self.awaiting.find(slot - ahead, 0.0)) is not None:
+            if (row := self.awaiting.find(slot - ahead, 0.0)) is not None:
                 *claim, usual = row[5 * at : 5 * at + 5].tolist()
                 blend.score(_parts(claim), charge)
                 blend.score_part("usual", charge - usual, claim[1])
