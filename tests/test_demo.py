@@ -12,14 +12,16 @@ from tests.deploy.files import awaits_its_occasion, dashboards, grafana_rules, p
 from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
 from tests.support.prometheus import Prometheus
+from tests.support.replay import DAY_S, replay, simulated_rows
 from tests.support.servers import COMMAND, Served, get, program, thermowatch
-from thermowatch.cli.demo import ASSETS, SPEED
-from thermowatch.engine.examples import examples
+from thermowatch.cli.demo import ASSETS, SPEED, STORY
+from thermowatch.engine.examples import example_plant, examples
 
-HURRIED = (
+HURRIED = (  # and with faults that stay, so that the checks need not race their end
     sys.executable,
     "-c",
-    "from thermowatch.cli.main import main; from thermowatch.cli import demo; demo.SPEED *= 4; main()",
+    "from thermowatch.cli.main import main; from thermowatch.cli import demo; demo.SPEED *= 4; "
+    "demo.STORY = [fault.replace('lasts=', 'lasts=99') for fault in demo.STORY]; main()",
 )
 STORY_S = 100  # of the demo's own two minutes, which leaves time for a cold start
 # These have a series only once something has gone wrong that the demo does not play.
@@ -46,6 +48,13 @@ def test_it_ends_by_itself_after_its_duration():
     assert all(name in done.stdout for name in ASSETS)
 
 
+def test_its_fouling_ends():
+    text = example_plant(["exchanger"]).replace('period = "1m"', 'period = "5m"')
+    rows, _ = simulated_rows(text, 4 * DAY_S, faults=[fault for fault in STORY if fault.startswith("exchanger:")])
+    raised = [[alarm["name"] for alarm in result.alarms] for result in replay(text, rows)]
+    assert ["fouling"] in raised and raised[-1] == []
+
+
 def test_its_story_shows_in_the_terminal_on_the_page_and_in_prometheus(tmp_path):
     """One test, so that one demo serves it all however the tests are shared out."""
     demo = Served(["demo"], tmp_path / "demo.log", command=HURRIED)
@@ -70,6 +79,7 @@ def check_terminal(demo):
 def check_page(demo):
     with opened(f"{demo.url}/") as (page, complaints):
         expect(page.locator("h2")).to_have_text(list(ASSETS))
+        expect(page.locator("#notice")).to_contain_text("this plant is simulated")
         expect(page.locator(".alarm b")).to_contain_text(["exchanger: fouling", "tank: bad signal"])
         expect(page.locator(".signals").first).to_have_text("T07: stale")
         for word in ("charging", "discharging", "dry", "wet"):

@@ -120,7 +120,7 @@ def test_the_alarm_log_has_each_alarms_times_its_worst_level_and_its_last_messag
         ]
         assert len(history.alarms(["a"], Span(START_S + 500, START_S + 700))) == 0
         assert history.latest_alarms("a", "hot", Span(), 1) == history.alarms(["a"], Span())[1:]
-        assert history.firings("a", Span()) == [("a", "hot", 2, START_S + 720)]
+        assert history.firings("a", Span()) == [("a", "hot", 2, START_S + 720, "warning")]
 
 
 def test_a_result_stands_for_the_period_that_it_had(tmp_path):

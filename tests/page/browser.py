@@ -1,6 +1,7 @@
 """Headless Chromium, with a note of all that a page should never do."""
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from urllib.parse import parse_qsl, urlencode
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -15,28 +16,77 @@ _FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+_OF_OUR_READING = "readback operations using getImageData"  # which only the tests do
 HTML = "</script><img src=x onerror=alert(1)><b>"
 expect.set_options(timeout=60_000)  # only so that a broken test does not hang
 
 
 @contextmanager
-def opened(url, width=1920, height=1080):
-    """The page, and a list that gathers its console messages, errors, dialogs and outside requests."""
+def chromium():
     path = program("chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
-        page, complaints = browser.new_page(viewport={"width": width, "height": height}, timezone_id="UTC"), []
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error.stack))
-        page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda asked: asked.url.startswith((url, "data:")) or complaints.append(asked.url))
-        page.goto(url)
-        yield page, complaints
+        yield browser
         browser.close()
 
 
+@contextmanager
+def tab(browser, url, width=1920, height=1080, **options):
+    """The page, and a list that gathers its console messages, errors, dialogs and outside requests."""
+    options = {"viewport": {"width": width, "height": height}, "timezone_id": "UTC"} | options
+    page, complaints, ours = browser.new_page(**options), [], (url.partition("#")[0], "data:")
+    page.on("console", lambda message: _OF_OUR_READING in message.text or complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error.stack))
+    page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda asked: asked.url.startswith(ours) or complaints.append(asked.url))
+    with closing(page):
+        page.goto(url)
+        yield page, complaints
+
+
+@contextmanager
+def opened(url, **options):
+    with chromium() as browser, tab(browser, url, **options) as both:
+        yield both
+
+
+def visit(page, /, **choices):
+    """As when an address is pasted into a tab that shows the page already."""
+    seen = "new Promise(done => addEventListener('hashchange', () => setTimeout(done), {once: true}))"
+    page.evaluate(
+        f"hash => {{ if (location.hash === hash) return; location.hash = hash; return {seen} }}",
+        f"#{urlencode(choices)}",
+    )
+
+
+def chosen(page):
+    return dict(parse_qsl(page.evaluate("location.hash")[1:]))
+
+
+def chart(parent, title):
+    """The first, which is not the long trend's."""
+    return parent.locator(f"figure:has(figcaption > b:text-is('{title}'))").first
+
+
+def place(figure, share):
+    """Of a point at this share of a chart's span."""
+    over = figure.locator(".u-over")
+    over.evaluate("node => node.scrollIntoView({block: 'center'})")
+    box = over.bounding_box()
+    return box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
+
+def colour_at(figure, share):
+    read = """(figure, share) => {
+        const [canvas, over] = ['canvas', '.u-over'].map(each => figure.querySelector(each));
+        const [x, y] = [over.offsetLeft + share * over.clientWidth, over.offsetTop + over.clientHeight / 2];
+        return [...canvas.getContext('2d').getImageData(x, y, 1, 1).data];
+    }"""
+    return "#" + bytes(figure.evaluate(read, share)[:3]).hex()
+
+
 def tile(card, title):
-    return card.locator(".tile").filter(has=card.page.get_by_text(title, exact=True)).locator(".figure")
+    return card.locator(f".tile:has(> span:text-is('{title}')) .figure")
 
 
 def colour_count(canvas):

@@ -2,7 +2,7 @@ import pytest
 
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.units import _registry
-from thermowatch.page.units import UNITS, in_si, unit_name
+from thermowatch.page.units import HEAT_IN_US, UNITS, in_si, unit_name
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,15 @@ from thermowatch.page.units import UNITS, in_si, unit_name
 def test_us_units_agree_with_pint(unit, given, shown):
     (scale,) = UNITS[unit].us
     assert 12 * scale.gain + scale.offset == pytest.approx(_registry().Quantity(12, given).m_as(shown), rel=1e-6)
+
+
+def test_us_units_of_heat_agree_with_pint():
+    for unit, given, shown in (
+        ("watts", "W", ("Btu/hour", "kBtu/hour", "megaBtu/hour")),
+        ("joules", "J", ("kBtu", "megaBtu")),
+    ):
+        expected = [_registry().Quantity(1, given).m_as(each) for each in shown]
+        assert [scale.gain for scale in HEAT_IN_US[unit]] == pytest.approx(expected, rel=1e-6)
 
 
 def test_the_longest_ending_wins_and_a_compound_unit_is_not_taken_for_its_tail():

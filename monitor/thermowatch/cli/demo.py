@@ -21,9 +21,10 @@ from thermowatch.cli.run import Listen, checked_address
 from thermowatch.contract import Value
 from thermowatch.engine.examples import example_plant, examples
 from thermowatch.engine.kinds import KIND_NAMES
-from thermowatch.engine.plant import Plant, parse_plant
+from thermowatch.engine.plant import Plant
 from thermowatch.engine.result import CONDITIONS, Result, condition
 from thermowatch.engine.schema import Http
+from thermowatch.files.plant_file import load_plant
 from thermowatch.formats.times import iso_time
 from thermowatch.page.units import in_si
 from thermowatch.service.http import serving
@@ -33,7 +34,12 @@ from thermowatch.sim.faults import parse_fault
 from thermowatch.sim.plant import Moment, simulate
 
 SPEED = 1500.0
-STORY = ("tank:dead,field=T07,start=14h,lasts=3d", "exchanger:fouling,start=24h,size=0.3", "air_handler:valve_leak")
+STORY = (
+    "tank:dead,field=T07,start=14h,lasts=3d",
+    "exchanger:fouling,start=24h,lasts=2d,size=0.3",
+    "air_handler:valve_leak",
+)
+NOTICE = f"A demo: this plant is simulated, and runs {SPEED:,.0f} times faster than life."
 ASSETS = tuple(name for name in examples() if name in (*KIND_NAMES, "air_handler"))
 _MAX_LEAD_S = 3 * 3600.0  # of the simulator over the service; more than the player can have in hand
 _VALUES_WIDTH = 62
@@ -53,16 +59,19 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
         return interrupted() or bool(ended)
 
     with embedded_broker() as url, tempfile.TemporaryDirectory(prefix="thermowatch-demo-") as folder:
-        plant = parse_plant(example_plant(ASSETS, "feed", url), Path(folder))
+        plant_path = Path(folder, "plant.toml")  # for the commands that the page advises
+        plant_path.write_text(example_plant(ASSETS, "feed", url), encoding="utf-8")
+        plant = load_plant(plant_path)
         plant = dataclasses.replace(plant, mqtt=plant.mqtt.model_copy(update={"version": "3.1.1"}))
         service = Service(plant)
-        with serving(service, address) as bound, ThreadPoolExecutor() as pool:
+        with serving(service, address, plant_path, NOTICE) as bound, ThreadPoolExecutor() as pool:
             print(
                 f"A simulated plant is running {SPEED:,.0f} times faster than life. Ctrl-C stops it.\n"
                 f"  Status page  http://{bound}/\n"
                 f"  Metrics      http://{bound}/metrics\n"
                 f"  MQTT         {url}, topics thermowatch/+/result\n"
                 "Within two minutes the tank goes through a cycle, one of its probes fails, and the coil fouls.\n"
+                "A few minutes later the probe and the coil are sound again.\n"
                 "The air handler has no meters, and a valve that leaks.\n",
                 flush=True,
             )

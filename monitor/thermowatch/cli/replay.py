@@ -24,7 +24,7 @@ from thermowatch.formats.times import iso_time
 from thermowatch.history.layout import layout_of
 from thermowatch.history.passing import PassingHistory
 from thermowatch.history.reader import Span
-from thermowatch.page.report import Report, holds_report
+from thermowatch.page.report import holds_report, report_html
 from thermowatch.service.stored import restore_learning
 
 _STATUSES = ("ok", "degraded", "blind")
@@ -51,11 +51,10 @@ def replay(
     if trained and not restore_learning(engine):
         raise BadInput("--trained: nothing is stored for these assets; `train` or `run` them first")
     layouts = {name: layout_of(monitor) for name, monitor in engine.monitors.items()}
-    page = Report(plant) if report else None
     with ExitStack() as stack:
         records = stack.enter_context(progress_records(plant, files))
         write = stack.enter_context(result_writer(out, plant, layouts.values(), force)) if out else None
-        history = stack.enter_context(closing(PassingHistory(engine))) if outputs.ledgers() else None
+        history = stack.enter_context(closing(PassingHistory(engine))) if report or outputs.ledgers() else None
         results = run_on_cores(engine, text, records, jobs or usual_jobs(len(plant.assets), files))
         for result in stack.enter_context(closing(results)):
             tally.add(result)
@@ -63,16 +62,16 @@ def replay(
                 write(result, layouts[result.asset])
             if history:
                 history.add(result)
-            if page:
-                page.add(result)
         if cause := why_no_results(engine, records.left_out):
             raise BadInput(f"{files[0]}{' and the rest' * (len(files) > 1)}: {cause}")
+        arrivals = arrival_tables(engine, records.left_out, records.other_names)
         if history:
-            outputs.write_ledgers(history.finish(), list(plant.assets), Span(), force)
-        if page and report:
-            with whole_file(report, holds_report, force) as stream:
-                stream.write(page.html())
-    print_report([*tally.tables(engine), *arrival_tables(engine, records.left_out, records.other_names)])
+            finished = history.finish()
+            outputs.write_ledgers(finished, list(plant.assets), Span(), force)
+            if report:
+                with whole_file(report, holds_report, force) as stream:
+                    stream.write(report_html(finished, layouts, plant_path, files, arrivals))
+    print_report([*tally.tables(engine), *arrivals])
     nothing = "Nothing was written; --out and --report keep the results."
     console().print(outputs.written(plant) if any(outputs) else nothing)
 

@@ -38,7 +38,7 @@ def run(
     from thermowatch.service.service import Service
 
     service = Service(plant, index)
-    with serving(service, address) as bound:
+    with serving(service, address, plant_path) as bound:
         log.info("watching %d assets; the page is at http://%s/", len(plant.assets), bound)
         gc.freeze()  # the plant's many objects live for ever, and a full collection over them would stall the loop
         service.run(stopped)

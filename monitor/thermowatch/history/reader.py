@@ -53,6 +53,7 @@ class Firings(NamedTuple):
     alarm: str
     times: int
     last_raised_s: float
+    severity: str  # of that last one
 
 
 class Overview(NamedTuple):
@@ -163,13 +164,14 @@ class History:
 
     def firings(self, asset: str, span: Span) -> list[Firings]:
         """For each name among those alarms."""
-        query = f"SELECT alarm, count(*), max(raised_s) {_ALARMS} AND (? OR cleared_s IS NOT NULL) GROUP BY alarm"
+        wanted = "alarm, count(*), max(raised_s), severity"
+        query = f"SELECT {wanted} {_ALARMS} AND (? OR cleared_s IS NOT NULL) GROUP BY alarm"
         found: dict[str, Firings] = {}
         with self._reading(asset, span) as (places, kept):
             for blocks in (places := sorted(places, key=Blocks.newest_s)):
                 is_home = blocks is places[-1]  # the open entries of a shard that it has left have gone with it
-                for alarm, count, last_s in blocks.database.execute(query, (blocks.asset, *kept, is_home)):
-                    found[alarm] = Firings(asset, alarm, count + (found[alarm].times if alarm in found else 0), last_s)
+                for alarm, count, *last in blocks.database.execute(query, (blocks.asset, *kept, is_home)):
+                    found[alarm] = Firings(asset, alarm, count + (found[alarm].times if alarm in found else 0), *last)
         return list(found.values())
 
     def cycles(self, assets: Iterable[str], span: Span) -> list[LoggedCycle]:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
@@ -10,7 +11,11 @@ from typing import Any, NamedTuple
 import orjson
 
 # Each after those that it imports. They are joined into one script, so their top-level names must differ.
-_MODULES = ("plant", "dom", "format", "plot", "lines", "strip", "profile", "estimates", "card", "alarms", "board")
+_MODULES = (
+    *("plant", "dom", "format", "sentences", "address", "span", "rows", "values"),
+    *("plot", "lines", "strip", "profile", "estimates", "forecast", "ledgers"),
+    *("card", "list", "alarms", "findings", "board"),
+)
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
 
@@ -23,7 +28,10 @@ def as_json(content: Any) -> bytes:
     return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def document(main_module: str, data: dict[str, Any], connect_to: str = "'none'") -> Document:
+def document(
+    main_module: str, plant: dict[str, Any], pasts: Sequence[Any] = (), connect_to: str = "'none'"
+) -> Document:
+    """Each of `pasts` has an element of its own, so that the page need not read them all."""
     style = _read("vendor/uPlot.min.css") + _read("page.css")
     script = _read("vendor/uPlot.iife.min.js") + "".join(
         _IMPORT.sub("", _read(f"{module}.js")) for module in (*_MODULES, main_module)
@@ -32,9 +40,14 @@ def document(main_module: str, data: dict[str, Any], connect_to: str = "'none'")
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; connect-src {connect_to}; "
         "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    inert = as_json(data).decode().replace("<", "\\u003c")  # so that no name can end its element
-    html = Template(_read("page.html")).substitute(policy=policy, style=style, script=script, data=inert)
+    data = "\n".join([_inert("plant", plant), *(_inert(f"past-{at}", past) for at, past in enumerate(pasts))])
+    html = Template(_read("page.html")).substitute(policy=policy, style=style, script=script, data=data)
     return Document(html.encode(), policy)
+
+
+def _inert(name: str, content: Any) -> str:
+    text = as_json(content).decode().replace("<", "\\u003c")  # so that no name can end its element
+    return f'<script type="application/json" id="{name}">{text}</script>'
 
 
 def _read(name: str) -> str:

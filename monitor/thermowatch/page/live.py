@@ -1,35 +1,35 @@
-"""The live page: its document, and the JSON that it polls."""
+"""The live page: its document, and the status that it polls."""
 
+import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import CONDITIONS, Result, condition
 from thermowatch.page.document import as_json, document
-from thermowatch.page.history import histories
+from thermowatch.page.ledgers import health
 from thermowatch.page.outline import outline
+from thermowatch.page.past import Past, Query
 
-SPAN_S = 48 * 3600.0
-MAX_ROWS = 840  # about one for each pixel of a chart
-MAX_NUMBERS = 3_000_000  # of four bytes each, for the whole plant
 MAX_ALARMS_LISTED = 100
 
 
 class LivePage:
-    def __init__(self, engine: Engine, started_s: float) -> None:
-        plant, self._started_s = engine.plant, started_s
-        heights_m = {name: monitor.model.heights_m for name, monitor in engine.monitors.items()}
-        self._histories = histories(plant, heights_m, numbers=MAX_NUMBERS, max_rows=MAX_ROWS, span_s=SPAN_S)
-        self._names, self._by_feed = list(plant.assets), plant.clock == "feed"
-        self.document = document("live", outline(plant, heights_m) | {"started": started_s}, connect_to="'self'")
+    def __init__(self, engine: Engine, started_s: float, plant_path: Path, notice: str = "") -> None:
+        self._started_s, self._by_feed = started_s, engine.plant.clock == "feed"
+        self._monitors, self.past = list(engine.monitors.values()), Past(engine)
+        data = outline(engine.plant, self.past.layouts, plant_path) | {"started": started_s, "notice": notice}
+        self.document = document("live", data, connect_to="'self'")
 
-    def add(self, result: Result) -> None:
-        self._histories[result.asset].add(result)
-
-    def status(self, results: Sequence[Result], wanted: Iterable[int], problem: str | None, flowing: bool) -> bytes:
-        """Every asset's condition, the worst alarms, and the whole result of the assets at the wanted places."""
+    def status(self, results: Sequence[Result], query: Query, problem: str | None, flowing: bool) -> bytes:
+        """Every asset in a word, and the worst alarms; the result of each `asset`, and the headlines of each `row`."""
         alarms = [{"asset": at, **alarm} for at, result in enumerate(results) for alarm in result.alarms]
         alarms.sort(key=lambda alarm: (CONDITIONS.index(alarm["severity"]), alarm["since"]), reverse=True)
+        shown = {at: self._headlines(at, results[at]) for at in query.places("row")}
+        shown |= {at: results[at].as_dict() for at in query.places()}
+        kinds = (monitor.asset.kind for monitor in self._monitors)
         return as_json(
             {
                 "started": self._started_s,
@@ -37,16 +37,23 @@ class LivePage:
                 "flowing": flowing,
                 "now": self._now_s(),
                 "conditions": [condition(result) for result in results],
+                "healths": [health(kind, result.values) for kind, result in zip(kinds, results, strict=True)],
+                "alarmNames": [[alarm["name"] for alarm in result.alarms] for result in results],
                 "alarms": alarms[:MAX_ALARMS_LISTED],
                 "alarmCount": len(alarms),
-                "results": {str(at): results[at].as_dict() for at in wanted if at < len(results)},
+                "results": {str(at): result for at, result in shown.items()},
+                "heard": {str(at): self._monitors[at].timeline.newest_s for at in shown},  # null if never
             }
         )
+
+    def _headlines(self, at: int, result: Result) -> dict[str, Any]:
+        names = [value.name for value in self._monitors[at].asset.kind.values if value.headline]
+        whole = result.as_dict()
+        parts = ("values", "intervals", "unknown")
+        return whole | {part: {name: whole[part][name] for name in names if name in whole[part]} for part in parts}
 
     def _now_s(self) -> float | None:
         if not self._by_feed:
             return time.time()
-        return max((past.latest.time_s for past in self._histories.values() if past.latest), default=None)
-
-    def history(self, at: int) -> bytes | None:
-        return as_json(self._histories[self._names[at]].as_dict()) if at < len(self._names) else None
+        now_s = max((latest.time_s for monitor in self._monitors if (latest := monitor.latest)), default=-math.inf)
+        return now_s if now_s > -math.inf else None

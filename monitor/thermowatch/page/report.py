@@ -2,20 +2,30 @@
 
 import math
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from thermowatch.engine.plant import Plant
-from thermowatch.engine.result import CONDITIONS, Result, condition
-from thermowatch.formats.times import iso_time
-from thermowatch.page.document import document
-from thermowatch.page.history import histories
-from thermowatch.page.outline import outline
+import numpy as np
 
-MAX_ROWS = 6000
-MAX_NUMBERS = 1_500_000  # of about six characters each, for the whole plant
+from thermowatch.contract import Table
+from thermowatch.engine.result import CONDITIONS
+from thermowatch.history.events import LoggedAlarm
+from thermowatch.history.layout import Layout
+from thermowatch.history.reader import History, Span
+from thermowatch.history.summary import summary_columns
+from thermowatch.page.document import document
+from thermowatch.page.ledgers import health, ledger, logged
+from thermowatch.page.outline import outline
+from thermowatch.page.survey import Survey
+from thermowatch.page.tables import of_overview
+
+MIN_ROWS, MAX_ROWS = 16, 6000
+MAX_NUMBERS = 4_000_000  # for the whole plant. Many are unknown, and the rest take about six characters each
 MAX_FIRINGS = 200  # of one alarm of one asset, so that a restless alarm crowds out no other
-_FIRINGS_IN_ALL = 2000  # shared between the assets, but each alarm's first is always listed
+MAX_CYCLES = 2000  # of one asset
+_FIRINGS_IN_ALL = 2000  # shared between the assets, but each alarm's last is always listed
+_MAX_TABLE_ROWS = 30
 _OUR_START = re.compile(rb"<!doctype html>\n(<[^<>]*>\n)*<title>thermowatch</title>\n")
 _START_BYTES = 4096
 
@@ -25,68 +35,74 @@ def holds_report(path: Path) -> bool:
         return bool(_OUR_START.match(stream.read(_START_BYTES)))
 
 
-class Report:
-    def __init__(self, plant: Plant) -> None:
-        assets = plant.assets
-        heights_m = {name: asset.kind.model(asset.settings, asset.wiring).heights_m for name, asset in assets.items()}
-        self._outline = outline(plant, heights_m)
-        self._histories = histories(plant, heights_m, numbers=MAX_NUMBERS, max_rows=MAX_ROWS, span_s=math.inf)
-        max_firings = max(min(_FIRINGS_IN_ALL // len(assets), MAX_FIRINGS), 1)
-        self._troubles = {name: _Troubles(max_firings) for name in assets}
-        self._first_s, self._last_s = math.inf, -math.inf
+def report_html(
+    history: History, layouts: Mapping[str, Layout], plant_path: Path, files: Sequence[Path], arrivals: Sequence[Table]
+) -> bytes:
+    """`arrivals` tell what became of the files' rows."""
+    assets = history.plant.assets
+    extents = [extent for extent in map(history.extent, assets) if extent]
+    span = Span(min(extent.from_s for extent in extents), max(extent.to_s for extent in extents))
+    width = sum(len(layout.columns) + len(summary_columns(layout)) for layout in layouts.values())
+    rows = max(min(MAX_NUMBERS // width, MAX_ROWS), MIN_ROWS)
+    listed = max(min(_FIRINGS_IN_ALL // len(assets), MAX_FIRINGS), 1)
+    log, findings, pasts = [], [], []
+    for at, name in enumerate(assets):
+        firings = history.firings(name, Span())
+        alarms = [alarm for each in firings for alarm in history.latest_alarms(name, each.alarm, Span(), listed)]
+        found, past = _of_asset(history, name, layouts[name], span, rows, alarms)
+        log += [logged(alarm, at) for alarm in alarms]
+        findings.append(found | {"firings": {each.alarm: each.times for each in firings}})
+        pasts.append(past)
+    run = {
+        "span": list(span),
+        "plantFile": plant_path.name,
+        "files": [path.name for path in files],
+        "arrivals": list(map(_shortened, arrivals)),
+        "alarms": sorted(log, key=lambda alarm: -alarm["since"]),
+        "findings": findings,
+    }
+    return document("report", outline(history.plant, layouts, plant_path) | {"run": run}, pasts).html
 
-    def add(self, result: Result) -> None:
-        self._histories[result.asset].add(result)
-        self._troubles[result.asset].add(result)
-        self._first_s, self._last_s = min(self._first_s, result.time_s), max(self._last_s, result.time_s)
 
-    def html(self) -> bytes:
-        troubles = list(self._troubles.values())
-        firings = [{"asset": at, **firing} for at, each in enumerate(troubles) for firing in each.firings()]
-        run = {
-            "span": [self._first_s, self._last_s],
-            "conditions": [CONDITIONS.index("blind") if each.worst is None else each.worst for each in troubles],
-            "alarms": sorted(firings, key=lambda firing: firing["since"]),
-            "alarmCount": sum(each.firing_count for each in troubles),
-            "results": [history.latest and history.latest.as_dict() for history in self._histories.values()],
-            "badSignals": [each.bad_signals() for each in troubles],
-            "histories": [history.as_dict() for history in self._histories.values()],
-        }
-        return document("report", self._outline | {"run": run}).html
+def _of_asset(
+    history: History, name: str, layout: Layout, run: Span, rows: int, alarms: Sequence[LoggedAlarm]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What was found, and the past, which the page reads only when it shows the asset."""
+    asset, extent = history.plant.assets[name], history.extent(name)
+    overview = history.overview(name, layout, extent or run, rows)
+    step_s = float(overview.steps_s.max(initial=layout.period_s))
+    survey = Survey(layout, step_s, [alarm.raised_s for alarm in alarms])
+    for window in history.windows(name, Span()):
+        for frame in window:
+            survey.add(frame)
+    past = {"moments": survey.moments(), "ledger": ledger(history, name, run, MAX_CYCLES)}
+    if step_s > layout.period_s:
+        past["summary"] = of_overview(overview)
+
+    unheard_s = max(extent.from_s - run.from_s, run.to_s - extent.to_s) if extent else math.inf
+    worst = int(np.max(overview.summary.numbers[0], initial=0))  # the first column is the condition
+    days = past["ledger"]["days"]
+    found = {
+        "condition": max(worst, CONDITIONS.index("blind") * (unheard_s > asset.max_age_s + layout.period_s)),
+        "health": health(asset.kind, survey.last_known),
+        "span": extent and list(extent),
+        "heard": survey.heard_s,
+        "seeing": min(survey.seeing * layout.period_s / (run.to_s - run.from_s), 1.0),
+        "totals": {total.name: _total(total.name, days, run) for total in layout.totals},
+        "badSignals": survey.bad_signals(),
+    }
+    return found, past
 
 
-class _Troubles:
-    """All that went wrong with one asset."""
+def _total(name: str, days: Sequence[dict[str, Any]], run: Span) -> tuple[float | None, float]:
+    """Its joules, and the share of the run for which it was known."""
+    known_s = sum(day["ratios"][name] * (day["span"][1] - day["span"][0]) for day in days)
+    joules = sum(day["energies"].get(name, 0.0) for day in days)
+    return joules if known_s else None, min(known_s / (run.to_s - run.from_s), 1.0)
 
-    def __init__(self, max_firings: int) -> None:
-        self.worst: int | None = None
-        self.firing_count = 0
-        self._max_firings = max_firings
-        self._firings: dict[str, list[dict[str, Any]]] = {}
-        self._raised: dict[str, dict[str, Any]] = {}
-        self._bad: dict[str, list[Any]] = {}  # by field: the first reason, the first and last time, and a count
 
-    def add(self, result: Result) -> None:
-        self.worst = max(self.worst or 0, condition(result))
-        if result.alarms or self._raised:
-            self._follow_alarms(result)
-        for field, why in result.bad_signals.items():
-            seen = self._bad.setdefault(field, [why, result.time_s, 0.0, 0])
-            seen[2:] = result.time_s, seen[3] + 1
-
-    def _follow_alarms(self, result: Result) -> None:
-        now = {alarm["name"]: alarm for alarm in result.alarms}
-        for name in self._raised.keys() - now.keys():
-            self._raised.pop(name)["until"] = iso_time(result.time_s)
-        for name in sorted(now.keys() - self._raised.keys()):
-            self._raised[name] = firing = {**now[name], "until": None}
-            self.firing_count += 1
-            if len(listed := self._firings.setdefault(name, [])) < self._max_firings:
-                listed.append(firing)
-
-    def firings(self) -> list[dict[str, Any]]:
-        return [firing for listed in self._firings.values() for firing in listed]
-
-    def bad_signals(self) -> list[dict[str, Any]]:
-        keys = ("field", "why", "first", "last", "count")
-        return [dict(zip(keys, (field, *seen), strict=True)) for field, seen in self._bad.items()]
+def _shortened(table: Table) -> dict[str, Any]:
+    rows = sorted(table.rows, key=lambda row: "accepted" in row)
+    more = len(rows) - _MAX_TABLE_ROWS
+    note = f"{more:,} more rows are not listed. {table.note}" if more > 0 else table.note
+    return {"title": table.title, "columns": table.columns, "rows": rows[:_MAX_TABLE_ROWS], "note": note}

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 _TON_W = 3516.853  # a ton of refrigeration
+_BTU_J = 1055.056
 _FOOT_M = 0.3048
 
 
@@ -37,6 +38,11 @@ UNITS = {
     "kelvin_per_watt": Unit((Scale("K/MW", 1e6),), (Scale("°F·h/MMBtu", 0.52752793e6),)),
     "m2_kelvin_per_watt": Unit((Scale("m²K/kW", 1e3),), (Scale("h·ft²·°F/kBtu", 5678.263),)),
     "watts_per_m2_kelvin": Unit((Scale("W/m²K"),), (Scale("Btu/h·ft²·°F", 1 / 5.678263),)),
+}
+# Tons of refrigeration are for a store of cold alone. An MBH is a thousand Btu an hour.
+HEAT_IN_US = {
+    "watts": (Scale("Btu/h", 3600 / _BTU_J), Scale("MBH", 3.6 / _BTU_J), Scale("MMBtu/h", 3.6e-3 / _BTU_J)),
+    "joules": (Scale("kBtu", 1e-3 / _BTU_J), Scale("MMBtu", 1e-6 / _BTU_J)),
 }
 
 

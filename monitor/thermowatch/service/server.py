@@ -34,7 +34,7 @@ class Response(NamedTuple):
     policy: str = "default-src 'none'"
 
 
-Respond = Callable[[str, str], Response]  # of a path and a query
+Respond = Callable[[str, str], Response | Future[Response]]  # of a path and a query
 _OTHER_HOST = Response(
     HTTPStatus.MISDIRECTED_REQUEST, TEXT, b"this host name is not served; add it to `hosts` under [http]\n"
 )
@@ -71,12 +71,13 @@ class _Handler(RequestHandler):
     def compute_etag(self) -> None:
         """Nothing is cached."""
 
-    def prepare(self) -> None:
+    async def prepare(self) -> None:
         request = self.request
         if self._names is not None and not _is_ours(request.host_name, self._names):
             response = _OTHER_HOST
         elif request.method in ("GET", "HEAD"):
-            response = self._respond(request.path, request.query)
+            answer = self._respond(request.path, request.query)
+            response = await asyncio.wrap_future(answer) if isinstance(answer, Future) else answer
         else:
             response = _ONLY_READS
         self.set_status(response.status)

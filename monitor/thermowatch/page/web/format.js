@@ -1,11 +1,10 @@
 // Numbers in the chosen system of units, and times in the reader's zone.
+import { address } from "./address.js";
 import { plant } from "./plant.js";
 
-export const choice = { system: plant.system };
-
 /** The largest scale of the unit on which this size is 1 or more. */
-export function scaleFor(unit, size = 0) {
-  const scales = plant.units[unit][choice.system];
+export function scaleFor(asset, unit, size = 0) {
+  const scales = plant.units[unit][address.units === "us" && !asset.inTons ? "heat" : address.units];
   const { label, gain, offset } = scales.findLast((scale) => Math.abs(size * scale.gain) >= 1) ?? scales[0];
   const convert = (number) => (number === null ? null : number * gain + offset);
   // Three digits, but never finer than a hundredth of a unit, or a thousandth of a plain number.
@@ -14,39 +13,55 @@ export function scaleFor(unit, size = 0) {
     return Math.max(0, Math.min(wanted, label ? 2 : 3));
   };
   const digits = (number, like = number) => fixed(convert(number), decimalsOf(like));
-  return { label, convert, digits, text: (number) => `${digits(number)} ${label}`.trim() };
+  return { label, gain, convert, digits, text: (number) => `${digits(number)} ${label}`.trim() };
 }
 
-function fixed(number, decimals) {
+const FIXED = []; // by their decimals, since they are slow to make
+
+export function fixed(number, decimals = 0) {
   const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, signDisplay: "negative" };
-  return number.toLocaleString("en-US", options).replace("-", "−");
+  return (FIXED[decimals] ??= new Intl.NumberFormat("en-US", options)).format(number).replace("-", "−");
 }
 
+export const amount = (asset, unit, number) => scaleFor(asset, unit, number).text(number);
+export const intervalText = (ends) => `90% interval ${ends.join("\u00a0to\u00a0")}`;
 export const words = (name) => name.replaceAll("_", " ");
+export const counted = (count, thing) => `${fixed(count)} ${thing}${count === 1 ? "" : "s"}`;
 
-/** One value of a result: its figure, its unit, and a note that is its interval or why it is unknown. */
-export function reading(value, result) {
-  const given = result.values[value.name];
-  if (given === null) return { figure: "—", unit: "", note: result.unknown[value.name], known: false };
-  if (typeof given === "string") return { figure: words(given), unit: "", note: "", known: true };
-  const scale = scaleFor(value.unit, given);
-  const interval = result.intervals[value.name];
-  const note = interval ? interval.map((end) => scale.digits(end, given || end)).join(" to ") : "";
-  return { figure: scale.digits(given), unit: scale.label, note, known: true };
-}
+/** A share that is not quite all, or not quite none, never reads as 100% or 0%. */
+export const share = (ratio) => (ratio > 0 && ratio < 0.01 ? "under 1%" : `${Math.floor(100 * ratio + 0.05)}%`);
 
-const DAY = { day: "numeric", month: "short", year: plant.run ? "numeric" : undefined };
-const MOMENT = new Intl.DateTimeFormat("en-GB", { ...DAY, hour: "2-digit", minute: "2-digit" });
-const EXACT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
-const asDate = (time) => new Date(typeof time === "number" ? time * 1000 : time);
+export const matches = (text, filter) =>
+  words(filter)
+    .toLowerCase()
+    .split(/\s+/)
+    .every((term) => words(text).toLowerCase().includes(term));
 
 /** These take seconds since the epoch, or ISO text. */
-export const moment = (time) => MOMENT.format(asDate(time));
+export const seconds = (time) => (typeof time === "number" ? time : Date.parse(time) / 1000);
+const asDate = (time) => new Date(seconds(time) * 1000);
+
+export const present = { time: null }; // on the live page, whose times of this year go without it
+const hasSeconds = plant.assets.some((asset) => asset.period % 60);
+const CLOCK = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
+const [THIS_YEAR, ANY_YEAR] = [undefined, "numeric"].map(
+  (year) => new Intl.DateTimeFormat("en-GB", { ...CLOCK, year, second: hasSeconds ? "2-digit" : undefined }),
+);
+const EXACT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+export const READERS_ZONE = EXACT.resolvedOptions().timeZone;
+
+export function moment(time) {
+  const isThisYear = present.time !== null && asDate(time).getFullYear() === asDate(present.time).getFullYear();
+  return (isThisYear ? THIS_YEAR : ANY_YEAR).format(asDate(time));
+}
 export const exactMoment = (time) => EXACT.format(asDate(time));
 
-export const lasting = (seconds) =>
-  seconds < 60
-    ? `${seconds} s`
-    : seconds < 7200
-      ? `${+(seconds / 60).toFixed(1)} min`
-      : `${+(seconds / 3600).toFixed(1)} h`;
+export function lasting(length) {
+  const units = [
+    [2 * 86400, 86400, "days"],
+    [7200, 3600, "h"],
+    [60, 60, "min"],
+  ];
+  const [, size, label] = units.find(([least]) => length >= least) ?? [0, 1, "s"];
+  return `${+(length / size).toFixed(1)} ${label}`;
+}

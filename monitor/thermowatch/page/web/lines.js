@@ -1,9 +1,9 @@
-// Numbers of one unit over time. A headline value has its 90% interval shaded.
+// Numbers of one unit over time. A row of many results is drawn from its least to its greatest.
 import { fill, swatch } from "./dom.js";
-import { scaleFor } from "./format.js";
-import { SERIES_COLOURS, extent, timeFigure, whyEmpty } from "./plot.js";
+import { intervalText, scaleFor } from "./format.js";
+import { TimeFigure, bounds, numberAxis, seriesColour, timeAxis, whyEmpty } from "./plot.js";
 
-export const seriesColour = (at) => SERIES_COLOURS[at % SERIES_COLOURS.length];
+const PARTS = ["value", "greatest", "low", "high"];
 
 /** A point between two unknowns has no line to show it. */
 function lonePoints(plot, series) {
@@ -14,46 +14,53 @@ function lonePoints(plot, series) {
   return lone.length ? lone : null;
 }
 
-export function lineChart(asset, title, values, { legend }) {
-  const banded = values.filter((value) => value.headline);
+/** The first value, and any headline value, has its 90% interval shaded. A slim chart has no times under it. */
+export function lineChart(asset, title, values, isSlim = false) {
   const colour = (value) => seriesColour(values.indexOf(value));
+  const isBanded = (value) => value.headline || value === values[0];
   const line = (value) => ({
     stroke: colour(value),
-    width: value === values[0] ? 1.75 : 1.25,
+    width: value === values[0] ? 1.5 : 1.1,
     points: { show: false, filter: lonePoints, size: 3, fill: colour(value) },
   });
-  const edge = { auto: false, width: 0, stroke: "transparent", points: { show: false } };
-  const firstEdge = 1 + values.length;
+  const edge = () => ({ auto: false, width: 0, stroke: "transparent", points: { show: false } });
+  const drawn = values.toReversed(); // so that the first lies on top
   let columns, scale;
 
   const describe = (at) =>
-    values.map(
-      (value, place) => `${value.title}: ${columns[place][at] === null ? "unknown" : scale.text(columns[place][at])}`,
-    );
-  // Drawn last to first, so that the first lies on top.
-  const figure = timeFigure("lines", title, asset, describe, {
-    series: [{}, ...values.toReversed().map(line), ...banded.flatMap(() => [{ ...edge }, { ...edge }])],
-    bands: banded.map((value, at) => ({
-      series: [firstEdge + 2 * at + 1, firstEdge + 2 * at],
-      fill: `${colour(value)}24`,
-    })),
+    values.map((value) => {
+      const [least, greatest, low, high] = columns.get(value).map((column) => column[at]);
+      if (least === null) return `${value.title}: unknown`;
+      const from = least === greatest ? "" : `${scale.digits(least)} to `;
+      const interval = from || low === null ? "" : `, ${intervalText([low, high].map((end) => scale.digits(end)))}`;
+      return `${value.title}: ${from}${scale.text(greatest)}${interval}`;
+    });
+  const figure = new TimeFigure(isSlim ? "lines.slim" : "lines", title, describe, {
+    ...(isSlim && { axes: [{ ...timeAxis(), size: 6, values: () => [] }, numberAxis()] }),
+    series: [{}, ...drawn.flatMap((value) => [line(value), line(value), edge(), edge()])],
+    bands: drawn.flatMap((value, at) => [
+      { series: [4 * at + 2, 4 * at + 1], fill: `${colour(value)}b0` },
+      { series: [4 * at + 4, 4 * at + 3], fill: `${colour(value)}28` },
+    ]),
   });
-  if (legend && values.length > 1)
+
+  function draw(rows) {
+    columns = new Map(values.map((value) => [value, PARTS.map((part) => rows.column(value.name, part))]));
+    const lines = values.flatMap((value) => columns.get(value).slice(0, 2));
+    const instead = whyEmpty(rows, lines);
+    scale = scaleFor(asset, values[0].unit, instead ? 0 : Math.max(...bounds(lines).map(Math.abs)));
+    figure.unit.textContent = instead ? "" : scale.label;
+    const seen = values.filter((value) => values.length > 1 && !whyEmpty(rows, columns.get(value)));
     fill(
       figure.legend,
-      values.map((value) => swatch(colour(value), value.title)),
+      seen.map((value) => swatch(colour(value), value.title)),
     );
-
-  function draw(history, result) {
-    columns = values.map((value) => history.values[value.name]);
-    const instead = whyEmpty(history, columns, result.unknown[values[0].name]);
-    scale = scaleFor(values[0].unit, instead ? 0 : Math.max(...extent(columns).map(Math.abs)));
-    figure.unit.textContent = scale.label;
-    const edges = banded.flatMap((value) => history.intervals[value.name]);
-    figure.show(
-      [history.times, ...[...columns.toReversed(), ...edges].map((column) => column.map(scale.convert))],
-      instead,
-    );
+    const nothing = rows.times.map(() => null);
+    const shown = drawn.flatMap((value) => {
+      const isShown = [true, rows.isThinned, isBanded(value), isBanded(value)];
+      return columns.get(value).map((column, part) => (isShown[part] ? column.map(scale.convert) : nothing));
+    });
+    figure.showRows(rows, shown, instead);
   }
-  return { figure, draw };
+  return { figure, values, draw };
 }

@@ -1,13 +1,16 @@
 // What all charts share: the frame round a uPlot, its axes and its size.
-import { element, themeColour } from "./dom.js";
+import { DAY_S } from "./address.js";
+import { element, styled, themeColour } from "./dom.js";
 import { moment } from "./format.js";
-import { plant } from "./plant.js";
+import { aboutGap, rowAt } from "./rows.js";
+import { answerPointer, lengthOf } from "./span.js";
 
-export const SERIES_COLOURS = ["#58b6ff", "#f2a65a", "#6fd6a8", "#c79bf2", "#f28bb0", "#d4d46a", "#9aa9bd"];
-export const AXIS_WIDTH = 44;
+// These show on paper as well as on the dark page.
+const SERIES_COLOURS = ["#3fa2f2", "#ec9240", "#3dbb8a", "#b485ea", "#e872a0", "#b5b53f", "#8b9aaf"];
+export const seriesColour = (at) => SERIES_COLOURS[at % SERIES_COLOURS.length];
+export const AXIS_WIDTH = 52;
 export const RIGHT_MARGIN = 16;
 
-const DAY_S = 86400;
 // The label for ticks that are at least this far apart.
 const TIME_LABELS = [
   [28 * DAY_S, "{MMM} {YYYY}"],
@@ -27,9 +30,9 @@ function timeLabels(_plot, ticks, _axis, _space, apart) {
 
 export function axis(more) {
   return {
-    stroke: themeColour("quiet"),
+    stroke: () => themeColour("quiet"),
     font: "11px system-ui, sans-serif",
-    grid: { stroke: themeColour("grid"), width: 1 },
+    grid: { stroke: () => themeColour("grid"), width: 1 },
     ticks: { show: false },
     gap: 4,
     ...more,
@@ -42,13 +45,14 @@ export const tickLabels = (_plot, ticks) =>
   ticks.map((tick) => (Math.abs(tick) < 1e4 ? TICK : LARGE_TICK).format(tick));
 
 export const timeAxis = () => axis({ size: 20, space: 62, values: timeLabels });
-export const numberAxis = () => axis({ size: AXIS_WIDTH, space: 22, values: tickLabels });
+export const numberAxis = () => axis({ size: AXIS_WIDTH, space: 18, values: tickLabels });
 
-export function extent(columns) {
+export function bounds(columns) {
   let [low, high] = [Infinity, -Infinity];
   for (const column of columns) {
     for (const number of column) {
-      if (number !== null) [low, high] = [Math.min(low, number), Math.max(high, number)];
+      if (number !== null && number < low) low = number;
+      if (number !== null && number > high) high = number;
     }
   }
   return [low, high];
@@ -59,12 +63,11 @@ export class Figure {
   constructor(className, title, options) {
     this.unit = element("span.unit");
     this.legend = element("span.legend");
-    this.readout = element("span.readout");
     this.box = element("div.plot");
-    const caption = element("figcaption", element("b", title), this.unit, this.legend);
-    this.node = element(`figure.${className}`, caption, this.box, this.readout);
-    this.options = { legend: { show: false }, padding: [6, RIGHT_MARGIN, 0, 0], ...options };
-    this.resizer = new ResizeObserver(() => this.plot?.setSize(this.size()));
+    this.caption = element("figcaption", element("b", title), this.unit, this.legend);
+    this.node = element(`figure.${className}`, this.caption, this.box);
+    this.options = { legend: { show: false }, padding: [6, RIGHT_MARGIN, 0, 0], cursor: { show: false }, ...options };
+    this.resizer = new ResizeObserver(() => this.box.clientWidth && this.plot?.setSize(this.size()));
     this.resizer.observe(this.box);
   }
 
@@ -72,11 +75,15 @@ export class Figure {
     return { width: this.box.clientWidth, height: this.box.clientHeight };
   }
 
-  /** `instead` is said in place of a chart that would be empty. */
+  /** `instead` is said in place of a chart that would be empty. It is drawn at once, as a printer will not wait. */
   show(data, instead) {
     this.box.dataset.instead = instead ?? "";
-    if (this.plot) this.plot.setData(data);
-    else this.plot = new uPlot({ ...this.size(), ...this.options }, data, this.box);
+    if (instead) return;
+    this.plot ??= new uPlot({ ...this.size(), ...this.options }, data, this.box);
+    this.plot.batch(() => {
+      this.plot.setSize(this.size());
+      this.plot.setData(data);
+    });
   }
 
   close() {
@@ -85,29 +92,61 @@ export class Figure {
   }
 }
 
-/** A figure over time. Those of one asset share their cursor and, in a report, their zoom. */
-export function timeFigure(className, title, asset, describe, options) {
-  const tell = (plot) => {
-    const at = plot.cursor.idx;
-    figure.readout.textContent = at === null ? "" : [moment(plot.data[0][at]), ...describe(at, plot)].join("\n");
-  };
-  const figure = new Figure(className, title, {
-    cursor: { y: false, points: { show: false }, drag: { x: Boolean(plant.run) }, sync: { key: asset.name } },
-    axes: [timeAxis(), numberAxis()],
-    ...options,
-    hooks: { ...options.hooks, setCursor: [tell] },
-  });
-  return figure;
+/** A figure over time. `describe` gives the lines that tell of a row, by its place. */
+export class TimeFigure extends Figure {
+  constructor(className, title, describe, options) {
+    super(className, title, {
+      cursor: { x: false, y: false, points: { show: false }, drag: { x: false }, bind: { dblclick: () => null } },
+      axes: [timeAxis(), numberAxis()],
+      ...options,
+      scales: { ...options.scales, x: { range: () => this.rows.span } },
+      hooks: { ...options.hooks, init: [(plot) => this.equip(plot)], setCursor: [(plot) => this.tell(plot)] },
+    });
+    this.describe = describe;
+    this.readout = this.node.appendChild(element("span.readout"));
+    this.marker = element("div.chosen");
+  }
+
+  equip(plot) {
+    plot.over.append(element("div.hovered"), this.marker);
+    answerPointer(plot, () => this.view);
+  }
+
+  tell(plot) {
+    const time = plot.posToVal(plot.cursor.left, "x");
+    const row = plot.cursor.left >= 0 && rowAt(this.rows.all, time);
+    // The charts of one axis stand in one box, and take their hairline from it.
+    this.node.parentElement?.style.setProperty("--hovered", `${plot.cursor.left}px`);
+    if (!row) return this.readout.replaceChildren();
+    const when = this.rows.isLong(row) ? `${moment(row.from)} to ${moment(row.to)}` : moment(row.from);
+    const lines =
+      row.at === null ? [moment(time), aboutGap(row)] : [when, ...this.describe(this.rows.all.indexOf(row), plot)];
+    this.readout.textContent = lines.join("\n");
+  }
+
+  showRows(rows, columns, instead) {
+    this.rows = rows;
+    this.show([rows.times, ...columns], instead);
+  }
+
+  /** Marks a moment, or a span. */
+  mark(view, marked) {
+    this.view = view;
+    this.marker.hidden = !marked || !this.rows;
+    if (this.marker.hidden) return;
+    const percent = (length) => `${(100 * length) / lengthOf(this.rows.span)}%`;
+    styled(this.marker, { left: percent(marked[0] - this.rows.span[0]), width: percent(lengthOf(marked)) });
+  }
 }
 
 /** Why there is nothing to draw, if there is nothing. */
-export function whyEmpty(history, columns, reason) {
-  if (history.times.length < 2) return plant.run ? "too few results to draw" : "waiting for results";
-  return columns.some((column) => column.some((number) => number !== null)) ? null : (reason ?? "unknown");
+export function whyEmpty(rows, columns) {
+  if (columns.some((column) => column.some((number) => number !== null))) return null;
+  return rows.all.some((row) => row.at !== null) ? "unknown throughout this span" : "no data in this span";
 }
 
 /** For a chart that paints itself in a `draw` hook: a series that only gives uPlot the times. */
-export const UNDRAWN = [{}, { paths: () => null, points: { show: false } }];
+export const undrawn = () => [{}, { paths: () => null, points: { show: false } }];
 
 export function clipped(plot, paint) {
   const { ctx, bbox } = plot;

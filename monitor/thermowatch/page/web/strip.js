@@ -2,52 +2,56 @@
 import { fill, swatch, themeColour } from "./dom.js";
 import { words } from "./format.js";
 import { plant } from "./plant.js";
-import { AXIS_WIDTH, RIGHT_MARGIN, UNDRAWN, clipped, timeFigure, whyEmpty } from "./plot.js";
+import { AXIS_WIDTH, RIGHT_MARGIN, TimeFigure, clipped, undrawn, whyEmpty } from "./plot.js";
 
 // Amber and red are kept for trouble.
 const CLASS_COLOURS = ["#3f8fd6", "#a98be0", "#45b5aa", "#d98cb3", "#b9c27a", "#7fc4e8", "#b08968", "#c9d1dc"];
 const AT_REST = /^(off|idle|not_.*)$/;
-const REST_COLOUR = "#465263";
 
 export function classStrip(asset, title, value) {
   const active = value.classes.filter((word) => !AT_REST.test(word));
-  const colour = (word) => CLASS_COLOURS[active.indexOf(word) % CLASS_COLOURS.length] ?? REST_COLOUR;
-  return strip(asset, title, value.classes, value.classes.map(colour), (history) => history.values[value.name]);
+  const colour = (word) => CLASS_COLOURS[active.indexOf(word) % CLASS_COLOURS.length] ?? themeColour("rest");
+  return { ...strip(title, value.classes, colour, (rows) => rows.column(value.name)), values: [value] };
 }
 
-export function conditionStrip(asset) {
-  const colours = plant.conditions.map((word) => themeColour(word === "ok" ? "calm" : word));
-  return strip(asset, "Condition", plant.conditions, colours, (history) => history.conditions);
+/** An asset that sends nothing gives no results, and is blind for all that time. */
+export function conditionStrip() {
+  const blind = plant.conditions.indexOf("blind");
+  const columnOf = (rows) => rows.column("condition").map((rank, at) => (rows.all[at].isSilence ? blind : rank));
+  const colour = (word) => themeColour(word === "ok" ? "calm" : word);
+  return { ...strip("Condition", plant.conditions, colour, columnOf), values: [] };
 }
 
-function strip(asset, title, classes, colours, columnOf) {
+function strip(title, classes, colour, columnOf) {
+  let column;
+
+  // A class at a time, and a pixel at least, so that a short alarm is not painted over.
   function paint(plot) {
-    const [times, column] = plot.data;
-    const x = (at) => Math.round(plot.valToPos(times[at], "x", true));
+    const x = (time) => Math.round(plot.valToPos(time, "x", true));
     clipped(plot, (ctx, box) => {
-      for (let at = 0; at < times.length - 1; at++) {
-        if (column[at] === null) continue;
-        ctx.fillStyle = colours[column[at]];
-        ctx.fillRect(x(at), box.top, x(at + 1) - x(at), box.height);
-      }
+      classes.forEach((word, place) => {
+        ctx.fillStyle = colour(word);
+        figure.rows.all.forEach(({ from, to }, at) => {
+          if (column[at] === place) ctx.fillRect(x(from), box.top, Math.max(x(to) - x(from), 1), box.height);
+        });
+      });
     });
   }
-  const describe = (at, plot) => [words(classes[plot.data[1][at]] ?? "unknown")];
-  const figure = timeFigure("strip", title, asset, describe, {
-    series: UNDRAWN.map((series) => ({ ...series })),
+  const figure = new TimeFigure("strip", title, (at) => [words(classes[column[at]] ?? "unknown")], {
+    series: undrawn(),
     axes: [{ show: false }, { show: false }],
     padding: [0, RIGHT_MARGIN, 0, AXIS_WIDTH],
     hooks: { draw: [paint] },
   });
 
-  function draw(history) {
-    const column = columnOf(history);
-    const seen = [...classes.keys()].filter((at) => column.includes(at));
+  function draw(rows) {
+    column = columnOf(rows);
+    const seen = classes.filter((_, place) => column.includes(place));
     fill(
       figure.legend,
-      seen.map((at) => swatch(colours[at], words(classes[at]))),
+      seen.map((word) => swatch(colour(word), words(word))),
     );
-    figure.show([history.times, column], whyEmpty(history, [column]));
+    figure.showRows(rows, [column], whyEmpty(rows, [column]));
   }
   return { figure, draw };
 }
