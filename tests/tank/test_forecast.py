@@ -52,6 +52,10 @@ def test_hourly_rows_prove_a_habit_at_whatever_minute_they_come(first_s):
     assert forecast.is_proven
 
 
+def test_the_slow_start_of_an_unmetered_power_is_no_higher_demand():
+    assert not raised([result for result, _ in replay_simulated(example(hot=True, flow=False), 3 * DAY_S, seed=3)])
+
+
 def test_a_short_charge_is_warned_of_before_the_peak_begins():
     text = example("15m", extra='peak_starts = "09:00"')
     results = [result for result, _ in replay_simulated(text, 6 * DAY_S, faults=["tank:no_charge,start=122h,lasts=7h"])]

@@ -99,6 +99,8 @@ def _scaled(steps: np.ndarray, rates: np.ndarray, rate: float) -> np.ndarray:
     """A day that was discharging too is scaled to today's demand, until that discharge ends."""
     if rate >= 0:
         return steps
-    factors = (rate / np.where(rates < 0, rates, rate)).clip(1 / _MOST_SCALED, _MOST_SCALED)
+    # The probes understate a flow as it starts, so a day counts as milder only if its next half hour was so too.
+    demands = np.minimum(np.where(rates < 0, rates, rate), np.maximum(steps[:, 0], rate))
+    factors = (rate / demands).clip(1 / _MOST_SCALED, _MOST_SCALED)
     factors /= factors.clip(1 / _SAME_RATE, _SAME_RATE)  # one reading of the rate says no more than that
     return np.where(np.logical_and.accumulate(steps <= 0, axis=1), steps * factors[:, None], steps)
