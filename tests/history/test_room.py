@@ -68,7 +68,7 @@ def test_on_a_nearly_full_disk_old_detail_gives_way_but_never_the_days(tmp_path,
         assert 0 < len(read_back(plant)) < 0.7 * before
     disk_of(0)
     with stored_history(plant := keep(tmp_path, toy_text("10m"), [])) as history:
-        assert read_back(plant) == [] and len(days(history, "a", Span())) == 10
+        assert read_back(plant) == results[-24:] and len(days(history, "a", Span())) == 10
 
 
 def test_a_file_that_cannot_grow_goes_on_taking_results(tmp_path):
@@ -129,3 +129,42 @@ def test_a_deleted_history_is_written_back(tmp_path):
 def test_a_limit_that_cannot_be_meant_is_refused(line):
     with pytest.raises(PlantError, match=f"storage.{line.split()[0]}"):
         parse_plant(toy_text(top=f"storage.{line}"))
+
+
+def test_a_restart_on_a_full_disk_costs_the_day_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: shutil._ntuple_diskusage(10**6, 10**6, 0))
+    results = noisy(144)
+    keep(tmp_path, toy_text("10m"), results[:20])  # which stops in the middle of four hours that are summed up as one
+    with stored_history(plant := keep(tmp_path, toy_text("10m"), results[20:])) as history:
+        assert days(history, "a", Span())[0].known_ratio == 1.0
+    assert chart(plant, "a", "t_celsius", (START_S, START_S + DAY_S), 6)[3].max() == 99.0
+
+
+def test_a_disk_that_was_full_for_a_moment_costs_nothing(tmp_path, monkeypatch):
+    """A copy that fills the disk is removed as it fails, and may be gone before the service looks."""
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: shutil._ntuple_diskusage(10**11, 5 * 10**10, 5 * 10**10))
+    with keeping(plant := keep(tmp_path, toy_text("10m"), results := noisy(144))) as keeper:
+        keeper.leave_more_room()
+        keeper.finish(math.inf)
+    assert read_back(plant) == results
+
+
+def test_a_clock_that_is_years_ahead_for_some_hours_costs_nothing(tmp_path, monkeypatch):
+    text, now_s = toy_text("10m").replace("feed", "wall"), time.time() // 600 * 600
+    keep(tmp_path, text, results := noisy(144, now_s - DAY_S))
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: now_s + 3650 * DAY_S)
+        keep(tmp_path, text, noisy(30, time.time() - 30 * 600))
+    assert read_back(plant := parse_plant(text, tmp_path), 0, now_s) == results
+    with monkeypatch.context() as patch:  # but a clock that stays there is believed
+        patch.setattr(time, "time", lambda: now_s + 3651 * DAY_S)
+        keep(tmp_path, text, [])
+    assert read_back(plant, 0, now_s) == []
+
+
+def test_a_damaged_layout_does_not_stop_a_start(tmp_path, caplog):
+    results = noisy(48)
+    keep(tmp_path, toy_text("10m"), results[:24], gathered=False)
+    with closing(sqlite3.connect(tmp_path / "state" / "history.db")) as database, database:
+        database.execute("UPDATE layouts SET data = substr(data, 2)")
+    assert read_back(keep(tmp_path, toy_text("10m"), results[24:])) == results[24:] and "left out" in caplog.text

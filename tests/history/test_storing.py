@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tests.history.kept import TANK, chart, keep, read_back, tank_results
+from tests.history.kept import TANK, chart, keep, keeping, read_back, tank_results
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, row, simulated_rows
 from tests.support.toy import toy_plant
 from thermowatch.engine.examples import example_plant
@@ -129,3 +129,22 @@ def test_a_result_stands_for_the_period_that_it_had(tmp_path):
     with stored_history(parse_plant(toy_text("1m"), tmp_path)) as history:
         found = [history.result_at("a", START_S + after_s) for after_s in (-1, 0, 599, 600, 1799, 1800)]
     assert [each and each.result for each in found] == [None, results[0], results[0], results[1], results[2], None]
+
+
+def test_a_new_name_in_another_shard_keeps_its_past_once_the_old_name_is_struck(tmp_path):
+    results = [toy(START_S + 60 * at, 20.0) for at in range(3)]
+    keep(tmp_path, toy_text(), results, shard="shard-0")
+    renamed = toy_text().replace("[assets.a]", '[assets.a]\nrenamed_from = "old"').replace("assets.a", "assets.new")
+    with keeping(parse_plant(renamed.replace('"old"', '"a"'), tmp_path).only([]), "shard-0"):
+        pass
+    assert len(read_back(parse_plant(renamed, tmp_path))) == 3
+
+
+@pytest.mark.parametrize("lasts", [0, 2])
+def test_an_alarm_that_was_raised_when_its_asset_left_a_shard_does_not_last_for_ever(tmp_path, lasts):
+    readings = [31, 31, 31, 31, *[31] * lasts, 20, 20, 20]
+    results = replay(toy_text(), [row("s", START_S + 60 * at, {"t": t}) for at, t in enumerate(readings)])
+    keep(tmp_path, toy_text(), results[:4], shard="shard-0")
+    with stored_history(keep(tmp_path, toy_text(), results[4:], shard="shard-1")) as history:
+        assert [each.cleared_s for each in history.alarms(["a"], Span())] == [START_S + 60 * (4 + lasts)]
+        assert history.alarms(["a"], Span(results[-1].time_s)) == []

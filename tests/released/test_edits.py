@@ -121,3 +121,15 @@ def test_an_import_takes_the_parts_that_fit_and_names_the_others(tmp_path, capsy
     path.write_text(edited(('unit = "W/(m^2*K)"', 'unit = "kW/(m^2*K)"')), encoding="utf-8")
     assert call("state", "import", path, tmp_path / "learned.export") == 2
     assert "nothing was imported" in squeezed(capsys)
+
+
+def test_an_asset_that_takes_over_late_keeps_its_own_total(folder):
+    """Prometheus would take a leap to the former total for energy that was used that day."""
+    with started(folder) as durable:
+        durable.engine.monitors["exchanger"].energy.totals_j["heat_joules_total"] = 1e12
+        durable.checkpoint()
+    with started(folder, edited(RENAMED)) as durable:
+        durable.engine.monitors["ahu"].energy.totals_j["heat_joules_total"] = 5.0
+        durable.checkpoint()
+    with started(folder, edited(RENAMED, INHERITING)) as durable:
+        assert durable.engine.monitors["ahu"].energy.totals_j == {"heat_joules_total": 5.0}

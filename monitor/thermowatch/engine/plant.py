@@ -51,7 +51,7 @@ class Plant:
     assets: Mapping[str, Asset]
     folder: PurePath  # which the paths in the plant file are relative to
     names: frozenset[str]  # of all the plant file's assets, of which a shard has only some
-    former_names: frozenset[str]  # likewise
+    new_names: Mapping[str, str]  # likewise, by their `renamed_from`
     zones: Mapping[str, str]  # in which each asset's days are counted
 
     @property
@@ -92,7 +92,7 @@ def parse_plant(text: str, folder: PurePath = _HERE) -> Plant:
         assets,
         folder,
         frozenset(assets),
-        _former_names(assets),
+        _new_names(assets),
         dict.fromkeys(assets, file.timezone) if file.timezone else _zones(assets, sources),
     )
 
@@ -108,15 +108,15 @@ def _zones(assets: Mapping[str, Asset], sources: Mapping[str, Source]) -> dict[s
     }
 
 
-def _former_names(assets: Mapping[str, Asset]) -> frozenset[str]:
-    former: set[str] = set()
+def _new_names(assets: Mapping[str, Asset]) -> dict[str, str]:
+    names: dict[str, str] = {}
     for name, asset in assets.items():
-        if asset.renamed_from in assets or asset.renamed_from in former:
+        if asset.renamed_from in assets or asset.renamed_from in names:
             cause = "is still an asset" if asset.renamed_from in assets else "has been given to another asset too"
             raise PlantError(f"assets.{name}.renamed_from", f"{asset.renamed_from!r} {cause}")
         if asset.renamed_from:
-            former.add(asset.renamed_from)
-    return frozenset(former)
+            names[asset.renamed_from] = name
+    return names
 
 
 def _source(name: str, table: dict[str, Any]) -> Source:

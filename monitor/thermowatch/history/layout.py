@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 from thermowatch.contract import Total, Value
+from thermowatch.database import Damaged
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.result import Result, condition
 
@@ -107,15 +108,18 @@ class Layout:
 
 @cache
 def read_layout(text: bytes) -> Layout:
-    kind, period_s, values, totals, heights_m, hours_ahead = orjson.loads(text)
-    return Layout(
-        kind,
-        period_s,
-        tuple(Value(name, "", "", tuple(classes), *shape) for name, classes, *shape in values),
-        tuple(Total(name, "", "", power, sign) for name, power, sign in totals),
-        tuple(heights_m),
-        tuple(hours_ahead),
-    )
+    try:
+        kind, period_s, values, totals, heights_m, hours_ahead = orjson.loads(text)
+        return Layout(
+            kind,
+            period_s,
+            tuple(Value(name, "", "", tuple(classes), *shape) for name, classes, *shape in values),
+            tuple(Total(name, "", "", power, sign) for name, power, sign in totals),
+            tuple(heights_m),
+            tuple(hours_ahead),
+        )
+    except (ValueError, TypeError) as error:
+        raise Damaged(f"the names of its columns cannot be read: {error}") from None
 
 
 def layout_of(monitor: Monitor) -> Layout:

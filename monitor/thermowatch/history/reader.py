@@ -180,12 +180,17 @@ class History:
         return [LoggedCycle(*row) for row in self._events(query, assets, span)]
 
     def _events(self, query: str, assets: Iterable[str], span: Span, *more: object) -> list[tuple]:
-        latest: dict[tuple, tuple] = {}  # an asset that has moved to another shard has left its open entries behind
+        """An alarm that an asset left raised in a shard ends there, unless the next shard has carried it on."""
+        latest: dict[tuple, tuple] = {}
         for asset in assets:
             with self._reading(asset, span) as (places, kept):
-                for blocks in sorted(places, key=Blocks.newest_s):
+                for blocks in (places := sorted(places, key=Blocks.newest_s)):
                     for _, start_s, detail, *rest in blocks.database.execute(query, (blocks.asset, *kept, *more)):
                         name = detail if isinstance(detail, str) else ""
+                        if name and rest[0] is None and blocks is not places[-1]:
+                            rest[0] = left_s = blocks.newest_s() + self.plant.assets[asset].wiring.period_s
+                            if left_s < kept.from_s:
+                                continue
                         latest[asset, start_s, name] = (asset, start_s, detail, *rest)
         return sorted(latest.values(), key=lambda row: row[1])
 

@@ -3,14 +3,29 @@
 import sqlite3
 
 from thermowatch.engine.plant import Plant
-from thermowatch.history.blocks import RECENT, TIERS, Blocks, Tier
+from thermowatch.history.blocks import ENERGY, RECENT, RESULTS, TIERS, Blocks, Tier
 
 _BLOCKS_AT_A_TIME = 100
+_BELIEVED_AFTER_S = 86_400.0
+# A window that gets more results is summed up again from all of them, so an asset's last must stay whole.
+_OLDEST_TO_SPARE = f"""
+SELECT last_s, id FROM blocks AS old WHERE tier = ? AND EXISTS (
+    SELECT 1 FROM blocks WHERE asset = old.asset AND tier = {ENERGY.number}
+    AND last_s >= (CAST(old.last_s / {RESULTS.block_s} AS INTEGER) + 1) * {RESULTS.block_s}
+) ORDER BY last_s LIMIT 1
+"""
 
 
 def kept_from_s(plant: Plant, blocks: Blocks, now_s: float) -> float:
     """On the feed's clock an asset has its own time, which may be years ago."""
     return (min(blocks.newest_s(), now_s) if plant.clock == "feed" else now_s) - plant.storage.keep
+
+
+def has_leapt(database: sqlite3.Connection, before_s: float, keep_s: float) -> bool:
+    """Whether all that would be kept is of the last day. A clock that is years ahead must not wipe out the past."""
+    query = "SELECT 1 FROM blocks WHERE tier IN (?, ?) AND last_s >= ? AND first_s <= ? LIMIT 1"
+    span_s = before_s - ENERGY.step_s, before_s + keep_s - min(_BELIEVED_AFTER_S, keep_s / 2)
+    return not database.execute(query, (RECENT.number, ENERGY.number, *span_s)).fetchone()
 
 
 def expire(database: sqlite3.Connection, asset: str, before_s: float) -> bool:
@@ -25,18 +40,15 @@ def expire(database: sqlite3.Connection, asset: str, before_s: float) -> bool:
 
 def give_way(database: sqlite3.Connection, up_to: Tier, blocks: int) -> bool:
     """Remove the blocks that are oldest for their worth, in tiers up to this one. Says whether there were any."""
-    ends = "SELECT (SELECT min(last_s) FROM blocks WHERE tier = ?1), (SELECT max(last_s) FROM blocks WHERE tier = ?1)"
-    removed = 0
+    tiers, removed = [tier for tier in TIERS if tier is not RECENT and tier.number <= up_to.number], 0
     with database:
-        while removed < blocks:
-            ends_s = {tier: database.execute(ends, (tier.number,)).fetchone() for tier in TIERS}
-            held = [tier for tier, (oldest_s, _) in ends_s.items() if oldest_s is not None]
-            if not (tiers := [tier for tier in held if tier is not RECENT and tier.number <= up_to.number]):
-                break
-            now_s = max(ends_s[tier][1] for tier in held)
-            tier = max(tiers, key=lambda tier: (now_s - ends_s[tier][0]) / tier.worth)
-            oldest = "SELECT id FROM blocks WHERE tier = ? ORDER BY last_s LIMIT 1"
-            removed += database.execute(f"DELETE FROM blocks WHERE id = ({oldest})", (tier.number,)).rowcount
+        newest = (database.execute("SELECT max(last_s) FROM blocks WHERE tier = ?", (t.number,)) for t in TIERS)
+        now_s = max(found.fetchone()[0] or 0.0 for found in newest)
+        oldest = {tier: database.execute(_OLDEST_TO_SPARE, (tier.number,)).fetchone() for tier in tiers}
+        while removed < blocks and any(oldest.values()):
+            tier = max(filter(oldest.get, tiers), key=lambda tier: (now_s - oldest[tier][0]) / tier.worth)
+            removed += database.execute("DELETE FROM blocks WHERE id = ?", oldest[tier][1:]).rowcount
+            oldest[tier] = database.execute(_OLDEST_TO_SPARE, (tier.number,)).fetchone()
     return bool(removed)
 
 

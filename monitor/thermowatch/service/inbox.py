@@ -31,7 +31,6 @@ def leave(plant: Plant, command: Command) -> None:
 def waiting(plant: Plant, assets: Container[str]) -> dict[Path, Command]:
     """The commands for these assets, oldest first. The rest are another shard's."""
     commands = {}
-    new_names = {asset.renamed_from: name for name, asset in plant.assets.items()}
     for path in sorted((plant.storage_folder / "inbox").glob("*.command")):
         try:
             content = unseal(path.read_bytes())
@@ -45,6 +44,6 @@ def waiting(plant: Plant, assets: Container[str]) -> dict[Path, Command]:
         if content["version"] != FORMAT_VERSION:
             raise StoreError(f"{path} was left by a later release of thermowatch")
         name, *rest = content["command"]
-        if (command := Command(new_names.get(name, name), *rest)).asset in assets:
+        if (command := Command(plant.new_names.get(name, name), *rest)).asset in assets:
             commands[path] = command
     return commands

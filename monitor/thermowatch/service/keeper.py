@@ -21,6 +21,7 @@ from thermowatch.history.writer import MAX_WAITING_RESULTS, Writer
 
 log = logging.getLogger(__name__)
 FREE_DISK_BYTES = 128 << 20  # is left for the journal and the state, or a tenth of a small disk
+_PLENTY_BYTES = 4 * FREE_DISK_BYTES
 _EVERY_S = 1.0
 _WAIT_S_PER_ASSET = 0.05  # a write has a cost for each asset in it, so a large plant's are further apart
 _EXPIRE_EVERY_S = 600.0
@@ -80,11 +81,9 @@ class Keeper:
             self._surely(self._gather if self._writer.can_gather() else self._expire)
 
     def leave_more_room(self) -> None:
-        """The state could not be written with the room that the disk has now."""
-        self._needed_bytes, self._is_short = (
-            max(self._needed_bytes, 2 * shutil.disk_usage(self._path.parent).free),
-            True,
-        )
+        """The state could not be written. If the disk has plenty of room now, the history was not what it lacked."""
+        if (free_bytes := shutil.disk_usage(self._path.parent).free) < _PLENTY_BYTES:
+            self._needed_bytes, self._is_short = max(self._needed_bytes, 2 * free_bytes), True
 
     def finish(self, for_s: float) -> None:
         """Leave the file compact, as far as time allows. The next start does the rest."""
@@ -103,11 +102,9 @@ class Keeper:
     def _open(self, engine: Engine) -> None:
         self._file = Database(self._path, FORMAT)
         with self._file.connection as database:
-            for name, asset in self._plant.assets.items():
-                for table in ("blocks", "alarms", "cycles") if asset.renamed_from else ():
-                    database.execute(
-                        f"UPDATE OR REPLACE {table} SET asset = ? WHERE asset = ?", (name, asset.renamed_from)
-                    )
+            for table in ("blocks", "alarms", "cycles"):  # a new name may belong to another shard
+                rename = f"UPDATE OR REPLACE {table} SET asset = ?2 WHERE asset = ?1"
+                database.executemany(rename, self._plant.new_names.items())
         self._writer = Writer(engine, database)
 
     def _set_aside(self, why: Exception) -> None:
@@ -156,7 +153,8 @@ class Keeper:
     def _expire(self, database: sqlite3.Connection) -> None:
         for asset in self._to_expire[-1:]:
             before_s = retention.kept_from_s(self._plant, Blocks(database, asset), time.time())
-            if not retention.expire(database, asset, before_s):
+            is_in_doubt = retention.has_leapt(database, before_s, self._plant.storage.keep)
+            if is_in_doubt or not retention.expire(database, asset, before_s):
                 self._to_expire.pop()
 
     def _keep_within_limits(self, database: sqlite3.Connection) -> None:

@@ -58,12 +58,13 @@ def _restore(monitor: Monitor, saved: Saved, store: Store) -> None:
 
 
 def _inherit(monitor: Monitor, former: Saved, store: Store, *, has_own: bool) -> None:
-    """An asset that has already run under its new name keeps its own samples and time."""
+    """An asset that has already run under its new name keeps its own samples, time and totals."""
     name, present = monitor.asset.name, monitor.state()
     _restore(monitor, former, store)
     if has_own:
         monitor.inputs.restore(present["inputs"])
         monitor.timeline.restore(present["timeline"])
+        monitor.energy.restore(present["energy"])
         store.set_aside(name, f"it took over from {former.name}")
     monitor.inherited_s, monitor.latest = former.time_s, None
     log.info("%s carries on with what it learned as %s", name, former.name)
@@ -86,7 +87,7 @@ def _take_back(monitor: Monitor, store: Store) -> bool:
 def _name_orphans(plant: Plant, store: Store) -> None:
     """It is a warning only at the first start without them: an asset may well be gone for good."""
     times_s = saved_times_s(store.path)
-    if orphans := sorted(times_s.keys() - plant.names - plant.former_names):
+    if orphans := sorted(times_s.keys() - plant.names - plant.new_names.keys()):
         is_news = max(times_s[name] for name in orphans) == max(times_s.values())
         log.log(
             logging.WARNING if is_news else logging.INFO,
