@@ -1,6 +1,7 @@
 """A replay on several cores."""
 
 import os
+from itertools import islice
 
 import psutil
 import pytest
@@ -60,3 +61,15 @@ def test_only_a_large_run_of_several_assets_takes_more_cores(tmp_path, monkeypat
         path.write_bytes(bytes(500_000))
     runs = [(9, small), (1, large), (3, large), (9, large)]
     assert [workers.usual_jobs(assets, [path]) for assets, path in runs] == [1, 1, 3, 4]
+
+
+def test_a_worker_knows_that_the_stored_baseline_was_lost(site):
+    def first_result(jobs):
+        engine = Engine(plant := parse_plant(PLANT).only(["tank", "twin"]))
+        engine.monitors["tank"].baseline_lost = "cutoff changed"  # as `--trained` finds after an edit
+        results = list(
+            workers.run_on_cores(engine, PLANT, islice(read_records(plant, [site / "feed.jsonl"]), 10), jobs)
+        )
+        return next(result for result in results if result.asset == "tank").as_json()
+
+    assert (alone := first_result(1)) == first_result(2) and b"baseline_lost" in alone

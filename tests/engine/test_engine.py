@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.replay import DAY_S, START_S, replay, row
 from tests.support.toy import toy_plant
+from thermowatch.engine.alarms import BLIND, Alarms
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Command, Connected, Message, Tick
@@ -261,3 +262,11 @@ def test_ticks_and_repeats_change_no_result(gaps_s, seed):
         plain.append(message(now_s, t=0 if not plain else rng.uniform(0, 10)))
         noisy += [plain[-1]] * rng.randint(1, 2)
     assert replay(toy_plant(), noisy) == replay(toy_plant(), plain)
+
+
+def test_an_alarm_whose_message_cannot_be_made_is_not_left_raised_without_one():
+    """The history would fail on it, and again at every start."""
+    alarms = Alarms((BLIND,), frozenset(), 60.0)
+    with pytest.raises(KeyError):
+        alarms.update(0.0, {"blind": (1.0, {})})
+    assert alarms.raised() == []

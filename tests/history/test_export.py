@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sqlite3
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,7 @@ from thermowatch.engine.examples import example_plant
 from thermowatch.engine.kinds import KIND_NAMES
 from thermowatch.engine.plant import parse_plant
 from thermowatch.files.records import read_records
+from thermowatch.history.reader import History
 
 PLANT = 'timezone = "Europe/Berlin"\n' + example_plant(KIND_NAMES, "feed").replace('"1m"', '"15m"')
 ODD = '=tank "1" \\ {x}'
@@ -144,3 +146,22 @@ def test_prometheus_takes_the_backfill_and_answers_the_dashboards_from_it(site, 
         (bar,) = prometheus.ask("query", query=query, time="2026-07-02T00:00:00+02:00")["result"]
     days = pd.read_csv(exported(site, "--days", "days.csv")).set_index(["asset", "date"])
     assert float(bar["value"][1]) * 3600 == pytest.approx(days["discharged_joules"]["tank", "2026-07-02"], rel=0.01)
+
+
+def test_an_asset_whose_first_result_comes_during_an_export_does_not_break_it(site, tmp_path, monkeypatch):
+    layouts = History.layouts
+    monkeypatch.setattr(History, "layouts", lambda self, name, span: layouts(self, name, span) * (name != "tower"))
+    assert call("export", site / "plant.toml", "--out", tmp_path / "out.csv", "--to", "2026-07-01T01:00Z") == 0
+    assert set(pd.read_csv(tmp_path / "out.csv")["kind"]) == set(KIND_NAMES) - {"tower"}
+
+
+@pytest.mark.parametrize(("option", "name"), [("--out", "out.om"), ("--days", "days.csv")])
+def test_a_full_temporary_folder_is_named(site, tmp_path, monkeypatch, capsys, option, name):
+    def small(path):
+        (database := connect(path)).execute("PRAGMA max_page_count = 12")
+        return database
+
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", small)
+    assert call("replay", site / "plant.toml", site / "feed.jsonl", option, tmp_path / name) != 0
+    assert "temporary folder: database or disk is full" in squeezed(capsys) and not list(tmp_path.iterdir())

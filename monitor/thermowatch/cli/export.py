@@ -52,10 +52,12 @@ def export(
             layouts = [layout for name in names for layout in history.layouts(name, span)]
             if not layouts:
                 raise BadInput(f"no results are stored in that span; {_stored(history, names)}")
+            known = set(map(id, layouts))
             with result_writer(out, plant, layouts, force) as write:
                 for result, layout in history.results(names, span):
-                    write(result, layout)
-                    count += 1
+                    if id(layout) in known:  # or else it has come since the columns were chosen
+                        write(result, layout)
+                        count += 1
         outputs.write_ledgers(history, names, span, force)
         print(outputs.written(plant) + f" Exported {count:,} results; {_stored(history, names)}." * bool(out))
 

@@ -49,7 +49,7 @@ def run_on_cores(
         rounds = _Rounds(engine, workers)
         for number, worker in enumerate(workers):
             own = monitors[number::jobs]
-            worker.send([plant_text, {monitor.asset.name: monitor.learned() for monitor in own}])
+            worker.send([plant_text, {each.asset.name: [each.learned(), each.baseline_lost] for each in own}])
             for monitor in own:
                 monitor.hand_over = partial(rounds.add, worker, monitor)
         for _ in engine.run_in_steps(records):
@@ -147,8 +147,9 @@ def _work(asked: IO[bytes], answers: IO[bytes]) -> None:
         return
     plant_text, learned = unpack(start)
     monitors = Engine(parse_plant(plant_text).only(list(learned))).monitors
-    for name, state in learned.items():
+    for name, (state, baseline_lost) in learned.items():
         monitors[name].restore_learned(state)
+        monitors[name].baseline_lost = baseline_lost
     while (data := _read(asked)) is not None:
         rows = []
         for name, fields, fresh, why, labels, bad, silent_s in unpack(data):

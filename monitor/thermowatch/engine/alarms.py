@@ -95,6 +95,8 @@ class Alarms:
             worse = 1 if alarm.raise_at > alarm.clear_at else -1
             bad, raised = worse * (level - alarm.raise_at) >= 0, name in self._raised
             turning = worse * (level - alarm.clear_at) <= 0 if raised else bad
+            # Before anything changes, since a model's facts may not fit it.
+            message = alarm.message.format(level=level, limit=alarm.raise_at, **facts) if bad else ""
             if not turning:
                 self._turning_s.pop(name, None)
             else:
@@ -108,7 +110,6 @@ class Alarms:
                     self._worst[name] = level
                     self._raised[name] = {"name": name, "severity": alarm.severity, "since": iso_time(time_s)}
             if bad:
-                message = alarm.message.format(level=level, limit=alarm.raise_at, **facts)
                 self._raised[name] = self._raised[name] | {"message": message}
                 self._worst[name] = worse * max(worse * level, worse * self._worst.get(name, level))
 

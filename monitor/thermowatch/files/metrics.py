@@ -127,9 +127,9 @@ class AssetSeries:
             if value.classes:
                 self._classes[family].add_to(families, given)
             elif value.ahead:
-                rows = zip(self._ahead, given, *result.intervals[value.name], strict=False)
-                for (plain, lower, upper), number, low, high in rows:
-                    families[family].append(f"{plain}{number}")
+                families[family] += [f"{each[0]}{number}" for each, number in zip(self._ahead, given, strict=False)]
+                lows, highs = result.intervals.get(value.name, ((), ()))  # a result drops one that is not finite
+                for (_, lower, upper), low, high in zip(self._ahead, lows, highs, strict=False):
                     families[interval_name(result.kind, value)] += [f"{lower}{low}", f"{upper}{high}"]
                 continue
             elif value.profile:

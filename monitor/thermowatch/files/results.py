@@ -9,6 +9,7 @@ from typing import Any
 
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.result import Result
+from thermowatch.files.body import in_temporary_folder
 from thermowatch.files.errors import FileError
 from thermowatch.files.openmetrics import openmetrics_writer
 from thermowatch.files.parquet import holds_parquet_results, parquet_writer, require_pyarrow
@@ -56,7 +57,7 @@ def result_writer(path: Path, plant: Plant, layouts: Iterable[Layout], force: bo
         return
     with whole_text(path, holds_results, force) as stream:
         if suffix == ".om":
-            with openmetrics_writer(stream, plant) as write:
+            with in_temporary_folder(str(path)), openmetrics_writer(stream, plant) as write:
                 yield write
         elif suffix == ".csv":
             writer = csv.DictWriter(stream, columns.names, extrasaction="ignore")

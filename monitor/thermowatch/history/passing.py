@@ -4,6 +4,7 @@ import sqlite3
 
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
+from thermowatch.errors import Failure
 from thermowatch.history.blocks import FORMAT
 from thermowatch.history.reader import History
 from thermowatch.history.writer import MAX_WAITING_RESULTS, Writer
@@ -30,6 +31,9 @@ class PassingHistory:
         self._database.close()
 
     def _write(self) -> None:
-        self._writer.write(self._database)
-        while self._writer.can_gather():
-            self._writer.gather(self._database, 100)
+        try:
+            self._writer.write(self._database)
+            while self._writer.can_gather():
+                self._writer.gather(self._database, 100)
+        except sqlite3.OperationalError as error:
+            raise Failure(f"the results cannot be summed up in the temporary folder: {error}") from None
