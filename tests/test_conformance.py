@@ -10,10 +10,10 @@ import pytest
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, row, simulated_rows
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.result import NO_REASON, NOT_FINITE
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.learning.state import pack, unpack
 
 pytestmark = pytest.mark.parametrize("kind", KIND_NAMES)

@@ -23,8 +23,8 @@ from tests.tower.plants import (
     simulated,
 )
 from thermowatch.contract import Table
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.physics import moist_air, plume
 from thermowatch.physics.merkel import merkel_number
 

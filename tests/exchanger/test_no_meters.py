@@ -11,9 +11,9 @@ from tests.evaluation.exchanger.simulated import alarms_of, delay_h, plant_text
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulated, row, simulated_rows
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.learning.state import pack, unpack
 
 NAME = "air_handler"

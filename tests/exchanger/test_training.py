@@ -6,8 +6,8 @@ from tests.evaluation.exchanger.clustering import SURFACES, dry_group_is_whole, 
 from tests.evaluation.exchanger.simulated import EXPECTED, GEOMETRY, plant_text
 from tests.support.replay import DAY_S, HOUR_S, START_S, row, simulated_rows
 from thermowatch.contract import TrainingError
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.exchanger.condensation import find_split
 from thermowatch.exchanger.groups import Groups, name_of
 from thermowatch.exchanger.kind import KIND

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,3 +35,8 @@ def test_each_inverse_leads_back(arrangement, units, ratio):
     assert ntu(effectiveness(units, ratio), ratio) == pytest.approx(units, abs=1e-6) and ntu(1.01, ratio) == float(
         "inf"
     )
+
+
+@pytest.mark.parametrize("arrangement", ARRANGEMENTS)
+def test_an_unknown_effectiveness_gives_an_unknown_ntu(arrangement):
+    assert math.isnan(ARRANGEMENTS[arrangement][1](math.nan, 0.5))

@@ -7,8 +7,8 @@ from tests.evaluation.spouted_bed import COEFFICIENT, PLANT, after_60_labels
 from tests.support.replay import DAY_S, START_S, replay, replay_simulated, row, simulated_rows
 from thermowatch.contract import TrainingError
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.learning.state import pack, unpack
 from thermowatch.physics.gas import dry_air
 from thermowatch.physics.nusselt import reynolds

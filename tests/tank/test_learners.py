@@ -8,8 +8,8 @@ from tests.evaluation.tank.cases import column, example, moving_front
 from tests.support.replay import DAY_S, replay, simulated_rows
 from thermowatch.contract import TrainingError
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.learning.state import pack, unpack
 from thermowatch.tank.kind import KIND
 from thermowatch.tank.learners import Learners, features

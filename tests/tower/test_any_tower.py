@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.support.replay import DAY_S, START_S
 from tests.tower.plants import accuracy, example, plant, rows_of, run, simulated
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.sim.tower import Weather
 
 SMALL = "cells = 2\nfan_diameter_m = 2.4\nexit_velocity_m_s = 9\ncell_pitch_m = 3\nelevation_m = 1200"

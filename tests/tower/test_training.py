@@ -6,8 +6,8 @@ from tests.tower.plants import WATER_SIDE, accuracy, example, rows_of, simulated
 from tests.tower.theory import REFERENCE, ROW
 from thermowatch.contract import TrainingError
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.learning.network import fit_wide_network
 from thermowatch.learning.state import pack, unpack
 from thermowatch.physics import plume

@@ -68,7 +68,7 @@ def parallel_ntu(effectiveness: float, capacity_ratio: float) -> float:
     1.99
     """
     share = effectiveness * (1 + capacity_ratio)
-    return -math.log1p(-share) / (1 + capacity_ratio) if share < 1 else math.inf
+    return math.inf if share >= 1 else -math.log1p(-share) / (1 + capacity_ratio)
 
 
 @elementwise
@@ -79,7 +79,7 @@ def shell_and_tube_ntu(effectiveness: float, capacity_ratio: float) -> float:
     2.0
     """
     root, rest = math.hypot(1, capacity_ratio), 2 - effectiveness * (1 + capacity_ratio)
-    return 2 * math.atanh(effectiveness * root / rest) / root if effectiveness * root < rest else math.inf
+    return math.inf if effectiveness * root >= rest else 2 * math.atanh(effectiveness * root / rest) / root
 
 
 # Each arrangement's ε and its inverse. Where a side condenses or evaporates, Cr is 0 and they are all the same.

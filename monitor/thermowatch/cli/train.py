@@ -9,10 +9,10 @@ from thermowatch.cli.common import AssetName, PlantPath, require_asset
 from thermowatch.cli.output import print_report
 from thermowatch.cli.reading import progress_records
 from thermowatch.contract import Runs, Training
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.learned import describe
 from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.records import Command
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.errors import BadInput
 from thermowatch.files.plant_file import load_plant
 from thermowatch.files.runs import column_names, read_columns

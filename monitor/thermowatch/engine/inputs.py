@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from thermowatch.contract import Label, Signal, Snapshot
 from thermowatch.engine.bindings import OUT_OF_RANGE, Binding
+from thermowatch.engine.counters import AWAITING_STEPS
 from thermowatch.engine.crosschecks import CrossChecks
 from thermowatch.engine.plant import Asset
-from thermowatch.engine.totals import AWAITING_STEPS
 from thermowatch.engine.track import LabelTrack, Track
 from thermowatch.learning.state import State
 

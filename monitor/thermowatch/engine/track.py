@@ -9,8 +9,8 @@ from operator import itemgetter
 from typing import Any, ClassVar
 
 from thermowatch.engine.bindings import ERROR_CODE, Binding
+from thermowatch.engine.counters import AWAITING_STEPS, RunningTotal
 from thermowatch.engine.habits import Habit, is_error_code
-from thermowatch.engine.totals import AWAITING_STEPS, Total
 from thermowatch.formats.base import NOT_A_NUMBER
 from thermowatch.learning.state import Stateful
 
@@ -62,7 +62,7 @@ class Track(Stateful):
         self.binding = binding
         self.max_age_s = binding.max_age_s
         self.life: Track | None = None  # a change-only source's heartbeat, which keeps this value fresh
-        self.habit, self.total = Habit(binding), Total() if binding.counter else None
+        self.habit, self.total = Habit(binding), RunningTotal() if binding.counter else None
         self.stamp_s = -math.inf  # of the latest sample, good or bad
         self.fault: str | None = "no data"  # of that sample
         self.good = math.nan  # the latest good value, its time, and the time of the last that a snapshot had
@@ -190,7 +190,7 @@ class Track(Stateful):
             if self.recent is not None:
                 self.recent.append((time_s, value))
 
-    def _count(self, total: Total, time_s: float, reading: float) -> float:
+    def _count(self, total: RunningTotal, time_s: float, reading: float) -> float:
         """The rate; or NaN, and then the fault says why."""
         if is_error_code(reading, total.last[1]):
             self.fault = ERROR_CODE

@@ -68,7 +68,6 @@ class Keeper:
         if now_s - self._checked_s > _EVERY_S:
             self._checked_s, self._is_short = now_s, True
         while self._is_short and time.monotonic() < now_s + _TURN_S:
-            self._is_short = False  # a failure is tried again at the next check, not at once
             self._surely(self._keep_within_limits)
         wait_s = max(_EVERY_S, _WAIT_S_PER_ASSET * len(self._writer.waiting_assets))
         if now_s - self._written_s > wait_s:
@@ -164,10 +163,11 @@ class Keeper:
         lacks_disk = disk.free < max(min(FREE_DISK_BYTES, disk.total / 10), self._needed_bytes)
         if spare_bytes > (0 if lacks_disk or self.used_bytes + spare_bytes > most_bytes else _SPARE_BYTES):
             retention.shrink(database, 8 if lacks_disk else 256)
-            self._is_short = True
         elif (over_bytes := self.used_bytes - most_bytes) > 0 or lacks_disk:
             blocks = min(max(over_bytes // _USUAL_BLOCK_BYTES, 4 if lacks_disk else 1), 100)
             self._is_short = self._give_way(database, is_for_disk=over_bytes <= 0, blocks=blocks)
+        else:
+            self._is_short = False
 
     def _give_way(self, database: sqlite3.Connection, *, is_for_disk: bool, blocks: int) -> bool:
         """Something else may have filled the disk, so the small and precious tiers never go for its sake."""

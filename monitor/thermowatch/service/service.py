@@ -169,8 +169,9 @@ class Service:
 
     def _take_in(self, connection: Connection | None) -> None:
         durable = self.durable
-        if self.storage_problem:
+        if self.storage_problem:  # it lasts until the history can be kept too
             durable.history.write()
+            durable.history.work()
         if durable.checkpoint_urgency() >= 2 and durable.is_done():
             durable.checkpoint()
         is_flooded = connection and _cannot_wait(connection) and durable.journal_bytes < MAX_FLOOD_BYTES

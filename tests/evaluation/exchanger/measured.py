@@ -11,8 +11,8 @@ from tests.support import nist
 from tests.support.replay import DAY_S, START_S, measured, replay, row
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.exchanger import groups
 from thermowatch.exchanger.point import OperatingPoint, Reader
 from thermowatch.exchanger.regime import WET_DRYING

@@ -9,8 +9,8 @@ from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simul
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.learning.state import pack, unpack
 from thermowatch.sim.exchanger import AirHandler
 

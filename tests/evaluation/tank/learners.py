@@ -5,8 +5,8 @@ import numpy as np
 from tests.evaluation.tank.cases import campus, example
 from tests.support.replay import DAY_S, simulated_rows
 from thermowatch.contract import Table
-from thermowatch.engine.history import collect_snapshots
 from thermowatch.engine.plant import parse_plant
+from thermowatch.engine.snapshots import collect_snapshots
 from thermowatch.online.compare import in_time_order
 from thermowatch.tank.learners import Features, Learners
 from thermowatch.tank.training import SCORE_COLUMNS, collect_lessons, predict_m, refit, scores, shuffled_scores

@@ -15,7 +15,7 @@ _PARTS = 1_000_000  # of the meter's unit, in which its step is found
 _STEPS_TO_TELL = 4
 
 
-class Total(Stateful):
+class RunningTotal(Stateful):
     """A coarse meter is timed from step to step, over as many as it takes. A total that falls is started again."""
 
     saved = ("marks", "last", "rate", "span_s", "pace", "highest", "grains", "steps")
