@@ -71,9 +71,8 @@ def _of_report(browser, plant):
     with stored_history(plant) as history:
         path.write_bytes(html := report_html(history, layouts, path, [], []))
     data = html[html.index(b'<script type="application/json"') : html.index(b'<script type="module"')]
-    bare.write_bytes(
-        data + b"<script>for (const each of document.querySelectorAll('[type]')) JSON.parse(each.text)</script>"
-    )
+    parse = b"<script>for (const each of document.querySelectorAll('[type]')) JSON.parse(each.text)</script>"
+    bare.write_bytes(b'<!doctype html><meta charset="utf-8">' + data + parse)
     peer_s, opens_s = (_opening_s(browser, each.as_uri(), shown) for each, shown in ((bare, "html"), (path, ".row")))
     with tab(browser, path.as_uri()) as (page, _):
         return len(html) / 1e6, opens_s, opens_s / peer_s, *_using_s(page)

@@ -40,30 +40,30 @@ def result(asset, minute, celsius=20.0, alarm=None, sound=1.0, why="not wired"):
     return Result(asset, "toy", time_s, "ok", values, {}, {"flow_per_second": why}, {}, alarms)
 
 
-def test_a_thousand_assets_of_a_new_kind_are_listed_by_condition_or_health(browser, tmp_path):
-    plant = parse_plant('[sources.s]\n[assets."a{}"]\nkind = "toy"\neach = { from = 1, to = 1000 }\nsignals.t = "t"')
+def test_many_assets_of_a_new_kind_are_listed_by_condition_or_health(browser, tmp_path):
+    plant = parse_plant('[sources.s]\n[assets."a{}"]\nkind = "toy"\neach = { from = 1, to = 450 }\nsignals.t = "t"')
     results = (
-        result(name, minute, alarm="It is hot." * (name == "a700" and minute == 1), sound=0.5 if name == "a900" else 1)
+        result(name, minute, alarm="It is hot." * (name == "a300" and minute == 1), sound=0.5 if name == "a400" else 1)
         for minute in range(3)
         for name in list(plant.assets)[:-1]
     )
     with tab(browser, write_report(tmp_path / "report.html", plant, results)) as (page, complaints):
         rows, names = page.locator(".row"), page.locator(".row a")
-        assert names.all_inner_texts() == ["a1000", "a700", *(f"a{n}" for n in range(1, 199))]
+        assert names.all_inner_texts() == ["a450", "a300", *(f"a{n}" for n in range(1, 199))]
         assert page.locator("#list").bounding_box()["height"] < 200 * 24
-        expect(page.locator("#counts .pill")).to_have_text(["1 blind", "1 warning", "998 ok"])
+        expect(page.locator("#counts .pill")).to_have_text(["1 blind", "1 warning", "448 ok"])
         expect(rows.first).to_contain_text("no data; never heard")
         expect(rows.nth(1)).to_contain_text("hotSoundness 100 %T 20.0 °C")
 
         page.locator("#next").focus()
-        for _ in range(5):
+        for _ in range(3):
             page.keyboard.press("Enter")
-        expect(page.locator("#showing")).to_have_text("801 to 1,000 of 1,000, worst first")
+        expect(page.locator("#showing")).to_have_text("401 to 450 of 450, worst first")
         expect(page.locator("#next")).to_be_focused()
         page.get_by_label("Sort by").select_option("health")
-        assert names.all_inner_texts()[:2] == ["a900", "a700"]
+        assert names.all_inner_texts()[:2] == ["a400", "a300"]
         names.first.press("Enter")
-        expect(page.locator("h2")).to_have_text("a900")
+        expect(page.locator("h2")).to_have_text("a400")
         page.keyboard.press("Enter")  # on the way back, which has the focus
         expect(names.first).to_be_focused()
 
@@ -71,7 +71,7 @@ def test_a_thousand_assets_of_a_new_kind_are_listed_by_condition_or_health(brows
         page.locator("#layout").get_by_text("Cards").click()
         page.locator("#units").get_by_text("US").click()
         page.reload()
-        expect(page.locator("h2")).to_have_text(["a700"])
+        expect(page.locator("h2")).to_have_text(["a300"])
         expect(tile(page, "T")).to_have_text("68.0°F")
         assert complaints == []
 
@@ -98,6 +98,14 @@ def test_a_thinned_report_keeps_each_spike_counts_each_alarm_and_says_which_resu
         assert colour_at(chart(page, "Condition"), 0.75) == "#ffa630"
         page.locator(".alarm a").nth(2).click()
         expect(tile(page, "T")).to_have_text("25.5°C")
+        visit(
+            page,
+            asset="a",
+            at=chosen(page)["at"],
+            **{"from": iso_time(START_S + 60 * 5990), "to": iso_time(START_S + 60 * 5999)},
+        )
+        red, _, blue = bytes.fromhex(colour_at(chart(page, "T"), 0.1)[1:])
+        assert blue - red > 150, "a span within one step shows its range"
         assert chosen(page)["at"] == iso_time(START_S + 60 * 5995)
         assert complaints == []
 

@@ -22,6 +22,7 @@ from thermowatch.engine.examples import example_plant
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.plant import parse_plant
 from thermowatch.formats.times import iso_time
+from thermowatch.history.reader import History
 from thermowatch.page import past
 from thermowatch.service import http, server
 from thermowatch.sim.faults import parse_fault
@@ -175,7 +176,7 @@ def test_the_server_bounds_its_answers_and_refuses_what_the_page_would_not_ask(t
         assert "Traceback" not in served.log()
 
 
-def test_the_latest_result_is_drawn_before_it_is_stored_and_those_before_it_are_no_gap(toy, tmp_path):
+def test_the_latest_result_is_drawn_before_it_is_stored_and_those_before_it_are_no_gap(toy, monkeypatch, tmp_path):
     text, rows = toy_plant('clock = "feed"'), [row("s", START_S + 60 * at, {"t": 20 + at}) for at in range(5)]
     engine = Engine(keep(tmp_path, text, replay(text, rows)[:2]))
     list(engine.run(rows))
@@ -189,6 +190,12 @@ def test_the_latest_result_is_drawn_before_it_is_stored_and_those_before_it_are_
     before, between, latest = (answer("/moment.json", f"at={START_S + after_s}")["0"] for after_s in (-1, 150, 250))
     assert before == {"time": START_S - 1} and between["absent"] == "not stored yet"
     assert latest["result"]["time"] == iso_time(START_S + 240)
+
+    overview = History.overview
+    monkeypatch.setattr(
+        History, "overview", lambda *given: (overview(*given), keep(tmp_path, text, replay(text, rows)))[0]
+    )
+    assert answer("/history.json", f"from={START_S}&to={START_S + 600}") == table, "a write during the read made a gap"
 
 
 def test_a_scrape_does_not_wait_for_reads_and_too_many_are_refused(monkeypatch):

@@ -92,16 +92,10 @@ class Past:
 
     def _table(self, history: History, asset: str, span: Span) -> dict[str, Any]:
         layout, latest = self.layouts[asset], self._monitors[asset].latest
-        overview, unwritten = history.overview(asset, layout, span, ROWS), None
-        if latest and (unwritten := self._unwritten(history, latest)) and span.from_s <= latest.time_s < span.to_s:
+        unwritten, overview = _unwritten(history, latest), history.overview(asset, layout, span, ROWS)
+        if latest and unwritten and span.from_s <= latest.time_s < span.to_s:
             overview = _with_latest(overview, latest)
         return of_overview(overview) | {"span": list(span), "unwritten": unwritten and list(unwritten)}
-
-    def _unwritten(self, history: History, latest: Result) -> Span | None:
-        """The results that the service still holds, of which only the latest can be had."""
-        stored = history.extent(latest.asset)
-        from_s = stored.to_s if stored else -MAX_SPAN_S
-        return Span(from_s, latest.time_s) if from_s <= latest.time_s + 1e-3 else None
 
     def _moments(self, history: History, places: list[int], time_s: float) -> dict[str, Any]:
         return {str(at): self._moment(history, self._names[at], time_s) for at in places}
@@ -110,10 +104,11 @@ class Past:
         layout, latest = self.layouts[asset], self._monitors[asset].latest
         life_s = max(layout.period_s, self._plant.assets[asset].max_age_s) + self._plant.assets[asset].lateness_s
         stands = latest and 0 <= time_s - latest.time_s < life_s
+        unwritten = _unwritten(history, latest)
         if found := (latest, layout) if latest and stands else history.result_at(asset, time_s):
             result, layout = found
             return {"result": result.as_dict(), "heights": layout.heights_m, "hours": layout.hours_ahead}
-        if latest and (unwritten := self._unwritten(history, latest)) and unwritten.from_s <= time_s < unwritten.to_s:
+        if unwritten and unwritten.from_s <= time_s < unwritten.to_s:
             return {"time": time_s, "absent": "not stored yet", "isPending": True}
         whole, detail = history.extent(asset), history.extent(asset, of_results=True)
         if whole and whole.from_s <= time_s < (detail.from_s if detail else whole.to_s):
@@ -137,6 +132,15 @@ class Past:
             "count": sum(each.times for each in matching),
             "places": sorted({at_of[each.asset] for each in matching}),
         }
+
+
+def _unwritten(history: History, latest: Result | None) -> Span | None:
+    """The results that the service still holds. Ask before reading, or a write in between would show as a gap."""
+    if latest is None:
+        return None
+    stored = history.extent(latest.asset)
+    from_s = stored.to_s if stored else -MAX_SPAN_S
+    return Span(from_s, latest.time_s) if from_s <= latest.time_s + 1e-3 else None
 
 
 def _with_latest(overview: Overview, latest: Result) -> Overview:

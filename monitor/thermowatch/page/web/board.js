@@ -95,8 +95,8 @@ export class Board {
     const places = isInSheets ? matching : this.turnPage(matching);
     if (plant.run) showFindings(places);
     if (isInSheets) {
-      const more = places.length > SHEETS_ON_PAPER;
-      if (more) byId("printed").append(` Only the first ${SHEETS_ON_PAPER} assets have charts; filter to print others.`);
+      const cut = ` Only the first ${SHEETS_ON_PAPER} assets have charts; filter to print others.`;
+      if (places.length > SHEETS_ON_PAPER) byId("printed").append(cut);
       this.drawAssets(places.slice(0, SHEETS_ON_PAPER), [], true);
     } else if (address.layout === "cards") this.drawAssets(places, [], false);
     else this.drawAssets([], places, false);

@@ -53,7 +53,8 @@ export class Card {
     const side = element("div.side", ...this.ofMoment.map((each) => each.node));
     const details = element("details", element("summary", "All values"), this.table);
     const charts = element("div.charts", this.stack.node, this.ofMoment.length > 0 && side);
-    this.node = element("article", this.head, this.tiles, this.signals, charts, this.thinning, details);
+    this.node = element("article", this.head, this.tiles, this.signals, charts, details);
+    (isWhole ? charts : details).before(this.thinning);
     if (isWhole) this.layOutLongView();
   }
 
@@ -106,13 +107,13 @@ export class Card {
     const extent = source.extent(at);
     const span = spanIn(extent);
     const condition = !shown?.isChosen ? standing : shown.absent ? null : conditionOf(shown.result);
+    const isOfRun = plant.run && !shown.isChosen;
     this.node.className = `${condition ?? ""} ${this.isWhole ? "whole" : "brief"}`;
     fill(this.head, [
       element("h2", this.isWhole ? asset.name : link(addressOf({ asset: at }), asset.name)),
       element("span.kind", asset.name !== asset.kind && words(asset.kind)),
-      element("time", shown && whenText(shown)),
-      plant.run && !shown?.isChosen && element("small", "at its worst:"),
-      condition && pill(condition),
+      element("time", isOfRun && !("heard" in shown) && "last result ", shown && whenText(shown)),
+      element("span.verdict", isOfRun && element("small", "worst of the run "), condition && pill(condition)),
     ]);
     if (shown) this.showValues(shown);
 

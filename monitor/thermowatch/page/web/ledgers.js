@@ -20,7 +20,8 @@ function barsFor(asset, unit, numbers) {
   const scale = scaleFor(asset, unit, most);
   return (number, colour, note) => {
     if (number === null) return element("small", "unknown");
-    const bar = styled(element("i.bar"), { width: `${((100 * number) / (most || 1)).toFixed(1)}%`, background: colour });
+    const width = `${((100 * number) / (most || 1)).toFixed(1)}%`;
+    const bar = styled(element("i.bar"), { width, background: colour });
     const text = scale.text(number);
     return element("div.barred", element("span", text, note && element("small", note)), element("div.track", bar));
   };

@@ -36,10 +36,10 @@ export function lineChart(asset, title, values, isSlim = false) {
       return `${value.title}: ${from}${scale.text(greatest)}${interval}`;
     });
   const figure = new TimeFigure(isSlim ? "lines.slim" : "lines", title, describe, {
-    ...(isSlim && { axes: [{ ...timeAxis(), size: 6, values: () => [] }, numberAxis()] }),
+    ...(isSlim && { axes: [{ ...timeAxis(), size: 6, values: () => [] }, { ...numberAxis(), space: 12 }] }),
     series: [{}, ...drawn.flatMap((value) => [line(value), line(value), edge(), edge()])],
     bands: drawn.flatMap((value, at) => [
-      { series: [4 * at + 2, 4 * at + 1], fill: `${colour(value)}b0` },
+      { series: [4 * at + 2, 4 * at + 1], fill: `${colour(value)}70` },
       { series: [4 * at + 4, 4 * at + 3], fill: `${colour(value)}28` },
     ]),
   });

@@ -9,7 +9,7 @@ import { answerPointer, lengthOf } from "./span.js";
 const SERIES_COLOURS = ["#3fa2f2", "#ec9240", "#3dbb8a", "#b485ea", "#e872a0", "#b5b53f", "#8b9aaf"];
 export const seriesColour = (at) => SERIES_COLOURS[at % SERIES_COLOURS.length];
 export const AXIS_WIDTH = 52;
-export const RIGHT_MARGIN = 16;
+export const RIGHT_MARGIN = 24;
 
 // The label for ticks that are at least this far apart.
 const TIME_LABELS = [

@@ -37,9 +37,10 @@ function levelsOf(asset, given) {
   return { length, order, heights, between, range: widened([heights[0], heights.at(-1)]) };
 }
 
-/** A row of many results has the colour of the middle of its range. */
+/** What was both warm and cold within one row is striped, since the colour between would say that it was mixed. */
 export function heatMap(asset, title, value) {
   let levels, scale, least, greatest, range;
+  const isStriped = (low, high) => high - low > (range[1] - range[0]) / 2;
 
   function paint(plot) {
     const [left, top, width, height] = ["left", "top", "width", "height"].map((side) => Math.round(plot.bbox[side]));
@@ -52,7 +53,9 @@ export function heatMap(asset, title, value) {
       while (rows[at]?.to <= time) at++;
       if (!(rows[at]?.from <= time) || least[0][at] === null) continue;
       readers.forEach((read, y) => {
-        image.data.set(shadeOf((read(least, at) + read(greatest, at)) / 2, range), 4 * (y * width + x));
+        const [low, high] = [read(least, at), read(greatest, at)];
+        const shown = !isStriped(low, high) ? (low + high) / 2 : (x + y) & 4 ? low : high;
+        image.data.set(shadeOf(shown, range), 4 * (y * width + x));
       });
     }
     plot.ctx.putImageData(image, left, top);
@@ -79,7 +82,11 @@ export function heatMap(asset, title, value) {
     const colours = COLD_TO_WARM.map((colour) => `rgb(${colour})`);
     const key = styled(element("i.colours"), { background: `linear-gradient(to right, ${colours})` });
     figure.unit.textContent = levels.length.label;
-    fill(figure.legend, instead ? [] : [element("span.key", scale.digits(range[0]), key, scale.text(range[1]))]);
+    const hasStripes = least.some((column, level) => column.some((low, at) => isStriped(low, greatest[level][at])));
+    fill(figure.legend, [
+      !instead && element("span.key", scale.digits(range[0]), key, scale.text(range[1])),
+      hasStripes && element("span", "striped: both warm and cold within one point"),
+    ]);
     figure.showRows(rows, [least[0]], instead);
   }
   return { figure, values: [], draw, range: () => (range?.every(Number.isFinite) ? range : []) };
@@ -111,7 +118,10 @@ export function profileChart(asset, value, band, map) {
   // uPlot wants its first column in order, so that is the height, on a scale that is turned upright.
   const figure = new Figure("now.profile", value.title, {
     series: [{ scale: "y" }, line],
-    scales: { y: { time: false, ori: 1, dir: 1, range: () => levels.range }, x: { time: false, ori: 0, range: padded } },
+    scales: {
+      y: { time: false, ori: 1, dir: 1, range: () => levels.range },
+      x: { time: false, ori: 0, range: padded },
+    },
     axes: [
       { ...numberAxis(), scale: "y", side: 3, size: 30 },
       axis({ scale: "x", side: 2, size: 20, space: 30, values: tickLabels }),

@@ -10,7 +10,8 @@ const SI_SCALES = new Map(
     .flatMap(([unit, { si }]) => si.map((scale) => [scale.label, { unit, ...scale }])),
 );
 const NUMBER = String.raw`-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?`;
-const QUANTITY = String.raw`(?<![\w.])(?:(${NUMBER}) to )?(${NUMBER}) (${[...SI_SCALES.keys()].join("|")})(?![\w/²³])`;
+const LABEL = [...SI_SCALES.keys()].join("|");
+const QUANTITY = String.raw`(?<![\w.])(?:(${NUMBER}) to )?(${NUMBER}) (${LABEL})(?![\w/²³])`;
 const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 export function inUnits(asset, sentence) {

@@ -14,7 +14,8 @@ export function absence(asset, time, reason = "no data") {
 export function reading(asset, value, result) {
   const given = result.values[value.name] ?? null;
   if (given === null) {
-    return { figure: "—", unit: "", note: inUnits(asset, result.unknown[value.name] ?? "not kept then"), known: false };
+    const note = inUnits(asset, result.unknown[value.name] ?? "not kept then");
+    return { figure: "—", unit: "", note, known: false };
   }
   if (typeof given === "string") return { figure: words(given), unit: "", note: "", known: true };
   const scale = scaleFor(asset, value.unit, given);
@@ -57,5 +58,7 @@ export function whenText({ result, heard }) {
 export function signalNotes(asset, badSignals) {
   const byReason = new Map();
   for (const [field, why] of Object.entries(badSignals)) byReason.set(why, [...(byReason.get(why) ?? []), field]);
-  return [...byReason].map(([why, fields]) => element("p", element("b", fields.join(", ")), `: ${inUnits(asset, why)}`));
+  return [...byReason].map(([why, fields]) =>
+    element("p", element("b", fields.join(", ")), `: ${inUnits(asset, why)}`),
+  );
 }
