@@ -314,3 +314,10 @@ def test_a_login_is_used_and_its_password_is_never_shown(tmp_path, capsys, monke
         ]:
             assert call("init", tmp_path / "no.toml", "--from", url.format(host)) == status
     assert "s3" not in text + squeezed(capsys) and not (tmp_path / "no.toml").exists()
+
+
+def test_a_draw_meter_that_never_moves_is_still_a_draw_meter(tmp_path):
+    header = ["time", "Tank top", "Tank middle", "Tank bottom", "Draw flow (L/min)"]
+    rows = [[f"2026-07-01T{hour:02}:00:00Z", 60 - hour / 9, 50 - hour / 9, 30 - hour / 9, 0] for hour in range(24)]
+    text = draft(tmp_path, write_csv(tmp_path / "idle.csv", [header, *rows]), "--kind", "tank")
+    assert "signals.discharge_flow = " in text and "scale" not in text

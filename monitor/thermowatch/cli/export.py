@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from thermowatch.cli.common import Assets, PlantPath, chosen
-from thermowatch.cli.outputs import Alarms, Cycles, Days, Force, Out, Outputs
+from thermowatch.cli.destinations import Alarms, Cycles, Days, Force, Out, Outputs
 from thermowatch.engine.plant import Plant
 from thermowatch.errors import BadInput
 from thermowatch.files.plant_file import load_plant

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from thermowatch.cli.common import PlantPath
+from thermowatch.cli.destinations import Alarms, Cycles, Days, Force, Out, Outputs
 from thermowatch.cli.output import console, print_report
-from thermowatch.cli.outputs import Alarms, Cycles, Days, Force, Out, Outputs
 from thermowatch.cli.reading import progress_records
 from thermowatch.cli.workers import run_on_cores, usual_jobs
 from thermowatch.contract import Table

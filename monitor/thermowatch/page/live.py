@@ -20,7 +20,10 @@ class LivePage:
     def __init__(self, engine: Engine, started_s: float, plant_path: Path, notice: str = "") -> None:
         self._started_s, self._by_feed = started_s, engine.plant.clock == "feed"
         self._monitors, self.past = list(engine.monitors.values()), Past(engine)
-        data = outline(engine.plant, self.past.layouts, plant_path) | {"started": started_s, "notice": notice}
+        data = outline(engine.plant, self.past.layouts, plant_path.absolute()) | {
+            "started": started_s,
+            "notice": notice,
+        }
         self.document = document("live", data, connect_to="'self'")
 
     def status(self, results: Sequence[Result], query: Query, problem: str | None, flowing: bool) -> bytes:

@@ -39,7 +39,7 @@ def outline(plant: Plant, layouts: Mapping[str, Layout], plant_path: Path) -> di
             for name, unit in UNITS.items()
         },
         "conditions": CONDITIONS,
-        "argument": _as_argument(str(plant_path.absolute())),
+        "argument": _as_argument(str(plant_path)),
         "kinds": {name: _of_kind(kind) for name, kind in kinds.items()},
         "assets": [_of_asset(asset, layouts[name], plant.zones[name]) for name, asset in plant.assets.items()],
     }

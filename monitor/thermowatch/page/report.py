@@ -38,7 +38,7 @@ def holds_report(path: Path) -> bool:
 def report_html(
     history: History, layouts: Mapping[str, Layout], plant_path: Path, files: Sequence[Path], arrivals: Sequence[Table]
 ) -> bytes:
-    """`arrivals` tell what became of the files' rows."""
+    """`arrivals` tell what became of the files' rows. A report is sent on, so `plant_path` stays as it was typed."""
     assets = history.plant.assets
     extents = [extent for extent in map(history.extent, assets) if extent]
     span = Span(min(extent.from_s for extent in extents), max(extent.to_s for extent in extents))

@@ -103,11 +103,13 @@ def _sign_flows(unit: Unit, string: list[Point], stores_cold: bool | None) -> No
             sign = 1 if charges > 0 else -1
         elif sign and is_two_way:
             flow.doubts.append("its sign is from its name alone")
+        elif sign and low < 0:
+            flow.doubts.append("it reads under 0, and its sign is from its name alone")
         if name == "flow" and not is_two_way:
             flow.doubts.append(
                 "it has one sign here; if it never changes sign, it is `charge_flow` or `discharge_flow`"
             )
-        if name == "flow" or is_two_way or high <= 0:
+        if name == "flow" or is_two_way or (low < 0 and high <= 0):
             name = "flow"
             if sign != 1:
                 flow.keys["scale"] = sign or blank("1 if it is positive while the tank charges, and -1 if not")
