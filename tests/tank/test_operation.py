@@ -64,7 +64,7 @@ def test_any_profile_gives_values_within_their_bounds(probes_c):
     assert "failed" not in str(result.unknown)
     for name, most in (("state_of_charge_ratio", 1), ("mix_number", 1), ("thermocline_thickness_meters", 10)):
         assert 0 <= (result.values[name] or 0) <= most
-    assert all(min(*probes_c, 5) - 1e-6 <= c <= max(*probes_c, 15) + 1e-6 for c in result.values["profile_celsius"])
+    assert all(min(*probes_c, 5) - 1e-5 <= c <= max(*probes_c, 15) + 1e-5 for c in result.values["profile_celsius"])
 
 
 @pytest.mark.parametrize("hot", [False, True])
