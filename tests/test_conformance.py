@@ -109,7 +109,7 @@ def test_what_was_learned_serves_an_earlier_time_another_period_and_fewer_signal
 
 
 def test_memory_is_bounded(kind):
-    engine, rows, sizes = Engine(parse_plant(plant_text(kind, "10m"))), rows_of(kind, 40, "10m"), []
+    engine, rows, sizes = Engine(parse_plant(plant_text(kind, "15m"))), rows_of(kind, 40, "15m"), []
     for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):
         take_all(engine, half)
         sizes.append(len(pack(engine.monitors[kind].state())))
