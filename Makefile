@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TESTS := not soak
 
-.PHONY: demo test lint models evaluate benchmark generate
+.PHONY: demo test soak lint models evaluate benchmark generate
 
 demo: .venv/ready
 	$(BIN)/thermowatch demo $(ARGS)
@@ -10,7 +11,10 @@ demo: .venv/ready
 test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/ready
 	$(BIN)/python -m tests.support.kernels
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal -m "$(TESTS)" $(ARGS)
+
+soak: TESTS := soak
+soak: test
 
 lint: .venv/ready
 	$(BIN)/ruff check

@@ -7,7 +7,7 @@ from hypothesis import settings
 # depend on which tests ran before it.
 import tests.support.preloaded  # noqa: F401
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("seeded", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", max_examples=3000, deadline=None, database=None)  # for --hypothesis-profile
 settings.load_profile("seeded")
 

@@ -108,6 +108,7 @@ def test_what_was_learned_serves_an_earlier_time_another_period_and_fewer_signal
     assert sum(result.status == "ok" for result in results) > 0.9 * len(results)
 
 
+@pytest.mark.soak
 def test_memory_is_bounded(kind):
     engine, rows, sizes = Engine(parse_plant(plant_text(kind, "15m"))), rows_of(kind, 40, "15m"), []
     for half in (rows[: len(rows) // 2], rows[len(rows) // 2 :]):

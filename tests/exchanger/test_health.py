@@ -24,7 +24,7 @@ def test_each_fault_raises_its_alarm_and_no_other(alarm, fault):
     assert 0 < delay_h(pairs, alarm, DAY_S) < (14 if alarm == "off_baseline" else 8)
 
 
-@pytest.mark.parametrize("ramp_days", [0, 60])
+@pytest.mark.parametrize("ramp_days", [0, pytest.param(60, marks=pytest.mark.soak)])
 def test_fouling_is_not_learned_away(ramp_days):
     duration_s, fault = (ramp_days + 33) * DAY_S, f"exchanger:fouling,start=3d,ramp={ramp_days}d,size=0.15"
     last = with_restart(plant_text("1h"), duration_s, duration_s - 3 * DAY_S, faults=[fault])[-48:]
@@ -36,7 +36,14 @@ def test_fouling_is_not_learned_away(ramp_days):
     assert np.mean(followed) == pytest.approx(1, abs=0.025)
 
 
-@pytest.mark.parametrize(("seed", "attributes"), [(1, {}), (2, {"noise": 3}), (3, {"heating": True, "noise": 0})])
+@pytest.mark.parametrize(
+    ("seed", "attributes"),
+    [
+        (1, {}),
+        pytest.param(2, {"noise": 3}, marks=pytest.mark.soak),
+        pytest.param(3, {"heating": True, "noise": 0}, marks=pytest.mark.soak),
+    ],
+)
 def test_a_healthy_month_raises_nothing(seed, attributes):
     with handler(**attributes):
         pairs = replay_simulated(plant_text("1h"), 30 * DAY_S, seed=seed)

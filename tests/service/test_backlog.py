@@ -20,6 +20,7 @@ RESULTS_TOTAL = "thermowatch_results_total"
 
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux, to read a process's memory")
+@pytest.mark.soak
 def test_100_000_results_arrive_whole_in_bounded_memory_and_through_a_kill(tmp_path, broker):
     samples = [sample(minute, gas_velocity=5 + minute % 7 / 10) for minute in range(1000)]
     messages = (Message(TOPIC, json.dumps(each).encode(), time.time()) for each in samples)

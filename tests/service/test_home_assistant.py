@@ -56,8 +56,8 @@ def retained(broker):
     with Peer(broker.port, "#") as latecomer:
         latecomer.publish("end", "")
         wait_for(lambda: latecomer.payloads("end"))
-        latecomer.messages = [message for message in latecomer.messages if message.retain]
-        return latecomer
+    latecomer.messages = [message for message in latecomer.messages if message.retain]  # once no more can come
+    return latecomer
 
 
 def device_of(engine, name):
