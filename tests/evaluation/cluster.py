@@ -18,6 +18,7 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Message
+from thermowatch.files.plant_file import load_plant
 from thermowatch.history.reader import Span, stored_history
 from thermowatch.mqtt.client import BrokerError
 from thermowatch.mqtt.listen import listen
@@ -106,7 +107,7 @@ def run_through_node_loss(folder, seed):
     taken = [[Message(t, p.encode(), s) for t, p, s in map(json.loads, log.read_text().splitlines())] for log in logs]
     replayed = [each for index in range(2) for each in Engine(plant.shard(index, 2)).run(taken[index])]
     latest = {(each.asset, each.time_s): each.as_json() for each in replayed}
-    with stored_history(plant) as history:
+    with stored_history(load_plant(path)) as history:
         stored = [each.result.as_json() for each in history.results(plant.assets, Span())]
     assert sorted(stored) == sorted(latest.values()) and published <= {each.as_json() for each in replayed}
     reached = {message[:2] for part in taken for message in part}

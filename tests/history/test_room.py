@@ -42,7 +42,8 @@ def assert_has_given_way(plant, results):
         assert [day.known_ratio for day in days(history, "a", Span())] == [1.0] * (len(results) // 144)
 
 
-def test_past_its_size_old_detail_gives_way(tmp_path, caplog):
+def test_past_its_size_old_detail_gives_way(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("thermowatch.service.keeper._EVERY_S", 0.0)  # the size is checked while a backlog is gathered
     results = noisy(1440)
     plant = keep(tmp_path, toy_text("10m", 'storage.max_size = "300kB"'), results)
     assert (tmp_path / "state" / "history.db").stat().st_size <= 300_000 and "storage.max_size" in caplog.text

@@ -163,6 +163,8 @@ class Keeper:
         lacks_disk = disk.free < max(min(FREE_DISK_BYTES, disk.total / 10), self._needed_bytes)
         if spare_bytes > (0 if lacks_disk or self.used_bytes + spare_bytes > most_bytes else _SPARE_BYTES):
             retention.shrink(database, 8 if lacks_disk else 256)
+        elif self._writer.can_gather():  # which frees room, and until then all that could give way is the summaries
+            self._is_short = False
         elif (over_bytes := self.used_bytes - most_bytes) > 0 or lacks_disk:
             blocks = min(max(over_bytes // _USUAL_BLOCK_BYTES, 4 if lacks_disk else 1), 100)
             self._is_short = self._give_way(database, is_for_disk=over_bytes <= 0, blocks=blocks)
