@@ -71,6 +71,11 @@ def file_uri(path: os.PathLike[str]) -> str:
     return f"file:{quote(os.fsencode(path), safe='')}"
 
 
+def files_named(name: str, root: Path) -> list[Path]:
+    """In a storage folder: the whole service's, and every shard's."""
+    return [*root.glob(name), *sorted(root.glob(f"shard-*/{name}"))]
+
+
 def identity(path: Path) -> tuple[int, int] | None:
     try:
         status = path.stat()

@@ -43,8 +43,7 @@ def export(
         raise BadInput("--to must be later than --from")
     count = 0
     with stored_history(plant) as history:
-        held = [extent for name in names if (extent := history.extent(name))]
-        if not held:
+        if not any(map(history.extent, names)):
             raise BadInput(
                 f"{folder}: no results are stored of {', '.join(assets or ['any asset'])}; `run` stores them"
             )
@@ -59,7 +58,8 @@ def export(
                         write(result, layout)
                         count += 1
         outputs.write_ledgers(history, names, span, force)
-        print(outputs.written(plant) + f" Exported {count:,} results; {_stored(history, names)}." * bool(out))
+        exported = f" Exported {count:,} results; {_stored(history, names)}." if out else ""
+        print(outputs.written(plant) + exported)
 
 
 def _stored(history: History, assets: list[str]) -> str:

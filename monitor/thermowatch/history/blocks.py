@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from thermowatch.database import Damaged, Format
+from thermowatch.database import Damaged, Format, files_named
 from thermowatch.history.frame import Frame, joined, packed, unpacked
 from thermowatch.history.layout import Layout, read_layout
 from thermowatch.history.summary import ENERGY_STEP_S
@@ -71,8 +71,7 @@ def window_s(period_s: float) -> float:
 
 
 def history_files(root: Path) -> list[Path]:
-    """In a storage folder: the whole service's, and every shard's."""
-    return [*root.glob(FILE_NAME), *sorted(root.glob(f"shard-*/{FILE_NAME}"))]
+    return files_named(FILE_NAME, root)
 
 
 _TOUCHING = "asset = ? AND tier = ? AND last_s >= ? AND last_s < ? AND first_s < ?"

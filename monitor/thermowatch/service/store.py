@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from thermowatch.database import Damaged, Database, Format, identity
+from thermowatch.database import Damaged, Database, Format, files_named, identity
 from thermowatch.learning.state import pack, unpack
 from thermowatch.service.locks import LOCK_NAME, take_lock
 
@@ -45,8 +45,7 @@ def unseal(sealed: bytes) -> Any:
 
 
 def state_files(root: Path) -> list[Path]:
-    """In a storage folder: the whole service's, and every shard's."""
-    return [*root.glob(FILE_NAME), *root.glob(f"shard-*/{FILE_NAME}")]
+    return files_named(FILE_NAME, root)
 
 
 def saved_times_s(path: Path) -> dict[str, float]:
