@@ -88,6 +88,20 @@ def test_design_temperatures_that_the_data_never_reaches(tmp_path, capsys):
     assert "cold_c =" not in shown
 
 
+def test_advice_for_one_of_like_assets_is_for_the_table_that_the_file_has(tmp_path, capsys):
+    right = sound("tank").replace("[assets.tank]", '[assets."tank {}"]\neach = ["flow", "other"]')
+    right = right.replace('field = "flow"', 'field = "{}"')
+    shown = checked(tmp_path, capsys, "tank", text := right.replace('"m3/h"', '"L/min"'))
+    assert 'under [assets."tank {}"], which changes all 2 of its assets, write:' in shown
+    mended, wanted = (parse_plant(each).assets["tank other"].bindings for each in (pasted(text, shown), right))
+    assert mended == wanted
+
+
+def test_a_unit_is_doubted_for_what_its_scale_makes_of_a_reading(tmp_path, capsys):
+    shown = checked(tmp_path, capsys, "exchanger", sound("exchanger").replace('"hPa"', '"hPa", scale = 0.1'))
+    assert re.search(r"reads \d+\.\d+ hPa, .* Is its unit kPa\?", shown) and shown.count("hPa") == 1
+
+
 def test_a_command_from_0_to_1_and_a_file_that_has_a_table_of_signals(tmp_path, capsys):
     text = sound("air_handler").replace('"cooling_valve"', '{ field = "cooling_valve", scale = 0.01 }')
     head, _, signals = text.partition("signals.")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 import subprocess
 from functools import cache
 
@@ -23,7 +24,8 @@ from thermowatch.formats import open_format
 from thermowatch.formats.source import Source
 from thermowatch.formats.times import iso_time
 from thermowatch.setup import columns as columns_module
-from thermowatch.setup import from_messages
+from thermowatch.setup import from_messages, from_tables
+from thermowatch.setup.plant_file import survey_files
 from thermowatch.sim.plant import simulate
 
 PROBES = [f"T{n:02}" for n in range(1, 15)]
@@ -133,12 +135,47 @@ def test_a_workbook_with_a_sheet_for_each_unit_and_one_of_notes(tmp_path):
     assert [known_share(each, "regime") for each in replayed(text, path).values()] == [1, 1]
 
 
-def test_a_folder_with_a_file_for_each_sensor(tmp_path):
-    (folder := tmp_path / "export").mkdir()
+def test_a_folder_with_a_file_for_each_sensor(tmp_path, capsys):
+    (folder := tmp_path / "the export").mkdir()
     times_s, made = tank(PLAIN)
     paths = [wide(folder / f"{name}.csv", times_s[:8], {"value": values[:8]}) for name, values in made.items()]
     text = filled(draft(tmp_path, folder), {"flow": "m3/h"}, scale=1, cold_c=5, warm_c=13)
     assert wiring(text) == as_tank(PLAIN) and replayed(text, *paths)["tank"][-1].status == "ok"
+    assert shlex.split(squeezed(capsys))[-1] == f"{folder}/*.csv", "the check that it advises has all the files"
+
+
+def test_many_files_share_the_limit_and_some_days_are_read_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(from_tables, "MAX_READINGS", 2000)
+    times_s, made = tank(PLAIN)
+    days = [wide(tmp_path / f"{day}.csv", [each + day * 86_400 for each in times_s], made) for day in range(10)]
+    last = wide(tmp_path / "last.csv", times_s, {"ambient": made["T1"]})
+    fields = {field.name: field for field in survey_files([*days, last]).fields}
+    assert sum(len(field.samples) for field in fields.values()) < 2 * 2000
+    assert {each + 86_400 for each in times_s} <= fields["T1"].samples.keys() and len(fields["ambient"].samples) == 96
+
+
+def test_a_file_name_that_is_no_text_is_refused_only_if_the_plant_file_needs_it(tmp_path, capsys):
+    times_s, made = tank(PLAIN)
+    assert "[assets.tank]" in draft(tmp_path, wide(tmp_path / "K\udcfchl.csv", times_s, made))
+    (folder := tmp_path / "export").mkdir()
+    for name in PLAIN[:3]:
+        wide(folder / f"K\udcfchl {name}.csv", times_s, {"value": made[name]})
+    assert call("init", tmp_path / "none.toml", "--from", folder) == 2
+    assert "rename the file" in squeezed(capsys) and not (tmp_path / "none.toml").exists()
+
+
+@pytest.mark.parametrize(("code", "count"), [(-127, 10), (85, 10), (3276.7, 30), (-9999, 96)])
+def test_a_probes_error_codes_spoil_neither_the_order_nor_the_design(tmp_path, code, count):
+    times_s, made = tank(PLAIN)
+    made["T4"][:count] = [code] * count
+    text = draft(tmp_path, wide(tmp_path / "a.csv", times_s, made))
+    assert asked(text) == {"height_m", "diameter_m", "unit"} and not is_marked(text, "probes")
+    assert "cold_c = 5\n" in text and "warm_c = 13\n" in text
+    is_dead = count == len(times_s)
+    assert wiring(filled(text, {"flow": "m3/h"}))["probes"] == [
+        name for name in PLAIN[:5] if name != "T4" or not is_dead
+    ]
+    assert (f"Not used: 'T4' (reads the error code {code})" in text) == is_dead
 
 
 def test_a_whole_plant_in_one_table(tmp_path):

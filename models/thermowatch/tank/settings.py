@@ -13,7 +13,7 @@ from thermowatch.contract import Settings, Signal, SignalRef, Wiring, Zone
 from thermowatch.tank.build import MAX_ROWS, SPACING, Build
 
 _MAX_FORECASTS, _MAX_VESSELS = 12, 16
-_ROOM_C = 20.0
+ROOM_C = 20.0
 _MIN_SPAN_K = 1.0
 _USABLE_SHARE = 0.3
 _FASTEST_M_S = 0.1  # no tank stays stratified at a hundredth of this
@@ -97,7 +97,7 @@ class TankSettings(Build, Settings):
 
     @property
     def stores_cold(self) -> bool:
-        return self.stores == "cold" if self.stores else self.cold_c + self.warm_c < 2 * _ROOM_C
+        return self.stores == "cold" if self.stores else self.cold_c + self.warm_c < 2 * ROOM_C
 
     @property
     def span_k(self) -> float:

@@ -43,9 +43,11 @@ def init(
             wanted = list(dict.fromkeys(examples()[name][0] for name in chosen))
             text = _from_broker(feeds, wanted, duration) if is_broker else _from_files(feeds, wanted)
         stream.write(text.encode())
-    check = shlex.join(["thermowatch", "check", str(file), *(() if is_broker else map(str, _paths(feeds or [])[:3]))])
+    check = " ".join(
+        ["thermowatch check", shlex.quote(str(file)), *map(_as_arguments, [] if is_broker else feeds or [])]
+    )
     if not feeds:
-        console().print(f"Wrote {file}. Put in your topics and fields, then run: {check}")
+        console().print(f"Wrote {file}. Put in your topics and fields, then run: {check}", soft_wrap=True)
         return
     content = read_toml(text)
     console().print(f"Wrote {file}, with {', '.join(content['assets'])}.")
@@ -68,6 +70,14 @@ def _paths(feeds: list[str]) -> list[Path]:
             raise BadInput(f"{path}: it holds no file that ends in {', '.join(_DATA_SUFFIXES)}")
         paths += found
     return list(dict.fromkeys(paths))
+
+
+def _as_arguments(feed: str) -> str:
+    """`check` takes no folder, so it gets a pattern for each sort of file in one."""
+    quoted = shlex.quote(str(Path(feed)))
+    if not Path(feed).is_dir():
+        return quoted
+    return " ".join(f"{quoted}/*{suffix}" for suffix in sorted({path.suffix for path in _paths([feed])}))
 
 
 def _from_files(feeds: list[str], kinds: list[str]) -> str:

@@ -8,51 +8,16 @@ from datetime import UTC, datetime
 from functools import partial
 
 from thermowatch.contract import Snapshot, Table
-from thermowatch.engine.bindings import Binding
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Monitor
 from thermowatch.engine.records import Record
 from thermowatch.engine.track import Track
-from thermowatch.engine.units import conversion
 from thermowatch.formats.base import NOT_A_NUMBER, Reading
 from thermowatch.setup.advice import Written, fixes
-from thermowatch.setup.history import Fix, History, Thinned
+from thermowatch.setup.observed import Fix, Observed, Thinned
+from thermowatch.setup.readings import Readings, in_model_unit, in_own_unit, unit_fixes
 
-# The unit that models see, and those that a wrong value may really be in.
-_UNITS = {
-    "temperature": ("°C", ("degC", "degF", "K")),
-    "ratio": ("", ("percent", "ratio")),
-    "flow": ("m³/s", ()),  # too many fit
-    "pressure": ("Pa", ("Pa", "hPa", "kPa", "bar", "psi", "inHg")),
-    "length": ("m", ()),
-    "speed": ("m/s", ()),
-    "angle": ("°", ()),
-    "volume": ("m³", ()),
-    "power": ("W", ("W", "kW", "MW")),
-    "coefficient": ("W/(m²·K)", ()),
-    "number": ("", ()),
-}
 _TIME_KEYS = {"time", "timestamp", "ts", "datetime"}
-
-
-@dataclass
-class _Seen:
-    binding: Binding
-    last: Reading | None = None
-    values: int = 0
-    unusual: int = 0
-    example: float = math.nan
-
-    def add(self, reading: Reading) -> None:
-        self.last = reading
-        raw, signal = reading[2], self.binding.signal
-        if not isinstance(raw, float) or self.binding.counter:
-            return
-        if raw and not math.isnan(value := self.binding.convert(raw, None)):  # what is off reads 0 in any unit
-            low, high = signal.usual or signal.limits
-            self.values += 1
-            if not low <= value <= high:
-                self.unusual, self.example = self.unusual + 1, raw
 
 
 @dataclass
@@ -70,14 +35,14 @@ class Inspection:
     def __init__(self, engine: Engine, plant_text: str) -> None:
         self._engine, self._written = engine, Written(plant_text)
         self._kept = {name: Thinned(len(engine.monitors)) for name in engine.monitors}
-        self._seen: dict[Track, _Seen] = {}
+        self._seen: dict[Track, Readings] = {}
         self._spells: dict[tuple[str, str, str], _Spell] = {}
         self._results: Counter[str] = Counter()
-        by_source: dict[str, dict[str, list[_Seen]]] = {name: {} for name in engine.feeds}
+        by_source: dict[str, dict[str, list[Readings]]] = {name: {} for name in engine.feeds}
         for name, monitor in engine.monitors.items():
             monitor.model = self._kept[name]
             for track in monitor.inputs.tracks:
-                seen = self._seen[track] = _Seen(track.binding)
+                seen = self._seen[track] = Readings(track.binding)
                 by_source[track.binding.source].setdefault(track.binding.field, []).append(seen)
         for name, feed in engine.feeds.items():
             feed.tap = partial(_note, by_source[name])
@@ -104,12 +69,12 @@ class Inspection:
             doubts += [self._written.advice(name, fix) for fix in self._fixes(monitor, snapshot)]
         return [*tables, *self._spells_table()], doubts
 
-    def _fixes(self, monitor: Monitor, latest: Snapshot) -> Iterator[Fix]:
+    def _fixes(self, monitor: Monitor, latest: Snapshot) -> list[Fix]:
         asset, kept = monitor.asset, self._kept[monitor.asset.name]
         kept.keep(latest)
-        history = History(asset, self._written.tables[asset.name], kept)
-        yield from (units := list(self._units(monitor, history)))
-        yield from () if units else fixes(asset, history)  # a wrong unit would make all else look wrong too
+        observed = Observed(asset, self._written.table(asset.name), kept)
+        of_units = list(unit_fixes((self._seen[track] for track in monitor.inputs.tracks), observed))
+        return of_units or list(fixes(asset, observed))  # a wrong unit would make all else look wrong too
 
     def _spells_table(self) -> Iterator[Table]:
         rows = [
@@ -133,31 +98,15 @@ class Inspection:
         value = track.good if binding.counter and quality == "good" else math.nan
         if not (binding.counter or binding.signal.classes):
             value = binding.convert(raw, None if isinstance(raw, float) else NOT_A_NUMBER)
-        converted = "" if math.isnan(value) else _in_model_unit(value, binding)
+        converted = "" if math.isnan(value) else in_model_unit(value, binding)
         if not isinstance(raw, float):
             return [signal, binding.name, "" if raw is None else repr(raw), converted, age, quality]
-        sent = f"{raw:.6g} {binding.unit * (binding.signal.quantity != 'number')}"
+        # With a `scale` or an `offset`, what is sent is not in the plant file's unit yet.
+        is_in_unit = binding.signal.quantity != "number" and math.isclose(
+            abs(in_own_unit(raw, binding)), abs(raw), abs_tol=1e-9
+        )
+        sent = f"{raw:.6g} {binding.unit}" if is_in_unit else f"{raw:.6g}"
         return [signal, binding.name, sent, converted, age, quality]
-
-    def _units(self, monitor: Monitor, history: History) -> Iterator[Fix]:
-        """One doubt for each signal, most of whose values are unusual in one of its fields."""
-        doubtful: dict[str, list[_Seen]] = {}
-        for track in monitor.inputs.tracks:
-            if (seen := self._seen[track]).unusual > seen.values / 2:
-                doubtful.setdefault(track.binding.signal.name, []).append(seen)
-        for seen, *more in doubtful.values():
-            binding, signal = seen.binding, seen.binding.signal
-            low, high = signal.usual or signal.limits
-            others = [(unit, conversion(unit, signal.quantity)) for unit in _UNITS[signal.quantity][1]]
-            fitting = [unit for unit, to in others if low <= seen.example * to.gain + to.offset <= high]
-            entries = {each.binding.entry for each in (seen, *more)}
-            yield Fix(
-                f"{binding.name} reads {seen.example:.6g} {binding.unit}, and {signal.name} is usually "
-                f"{_in_model_unit(low, binding)} to {_in_model_unit(high, binding)}"
-                + (f" ({len(more)} more of its fields are outside that)" if more else "")
-                + (f". Is its unit {' or '.join(fitting)}?" if fitting else ". Is its unit right?"),
-                history.changed(signal.name, entries, unit=fitting[0]) if fitting else {},
-            )
 
     def _unused_times(self) -> Iterator[str]:
         for name, feed in self._engine.feeds.items():
@@ -166,14 +115,10 @@ class Inspection:
                 yield f'{name}: samples are stamped on arrival, though they have a time; set time = "{keys[0]}"'
 
 
-def _note(seen_by_field: dict[str, list[_Seen]], readings: list[Reading]) -> None:
+def _note(seen_by_field: dict[str, list[Readings]], readings: list[Reading]) -> None:
     for reading in readings:
         for seen in seen_by_field.get(reading[0], ()):
             seen.add(reading)
-
-
-def _in_model_unit(value: float, binding: Binding) -> str:
-    return f"{value:.5g} {'kg/s' if binding.by_mass else _UNITS[binding.signal.quantity][0]}".strip()
 
 
 def _utc(time_s: float) -> str:

@@ -10,12 +10,12 @@ from thermowatch.engine.bindings import ERROR_CODE, OUT_OF_RANGE, Binding
 from thermowatch.learning.state import Stateful
 
 SUDDEN_ZERO = "sudden zero"
-RESET_C, _CUT_OFF_C = 85.0, -127.0  # what a DS18B20 probe reads after a power fault, and with no wire
+RESET_C, CUT_OFF_C = 85.0, -127.0  # what a DS18B20 probe reads after a power fault, and with no wire
 _PROBE_MAX_C = 200.0  # a signal that is often hotter is measured by something else
 _SENTINELS = (-9999.0, -999.0)
 _CODE_COUNTS = 8  # devices keep the last few values of a register for their faults
 _ROUNDING_K = 0.06  # of a code that a gateway has converted between °C and °F
-_CODE_JUMP = 0.1  # of the code
+CODE_JUMP = 0.1  # of the code
 _SUDDEN_MOVES = 5.0  # times a field's usual move from one sample to the next
 _SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # the second is of a signal's usual range
 _WEATHER_S = 600.0  # weather can move by `_SUDDEN_K` in this time, and further with the root of a longer one
@@ -42,7 +42,7 @@ def _code_edges(is_temperature: bool) -> tuple[float, ...]:
 
 def is_error_code(total: float, before: float) -> bool:
     """For a running total, which passes through every number in time."""
-    return bool(bisect(_code_edges(False), total) & 1) and not abs(total - before) <= _CODE_JUMP * abs(total)
+    return bool(bisect(_code_edges(False), total) & 1) and not abs(total - before) <= CODE_JUMP * abs(total)
 
 
 def zero_is_odd(signal: Signal) -> bool:
@@ -168,7 +168,7 @@ class Habit(Stateful):
         signal, odd = self._binding.signal, self._odd.get(raw)
         if not (signal.limits[0] <= value <= signal.limits[1] and math.isfinite(value)):
             return ERROR_CODE if odd == ERROR_CODE or bisect(self._edges, raw) & 1 else OUT_OF_RANGE
-        jump = max(_CODE_JUMP * abs(raw), _SUDDEN_MOVES * self.move / abs(self._binding.gain))
+        jump = max(CODE_JUMP * abs(raw), _SUDDEN_MOVES * self.move / abs(self._binding.gain))
         if bisect(self._edges, raw) & 1 and not abs(raw - self.raw) <= jump:  # passing through is no fault
             return ERROR_CODE
         if odd and not self._has_come_to(time_s, value, odd):
@@ -209,6 +209,6 @@ def _odd_readings(signal: Signal, gain: float, offset: float, signed: bool) -> d
         odd = dict.fromkeys(map(float, range(-_CODE_COUNTS * signed, 0)), ERROR_CODE)  # just under 65,536, unsigned
         odd |= dict.fromkeys((0.0, round(-offset / gain, 6)), SUDDEN_ZERO)
         if signal.quantity == "temperature" and (signal.usual or (0, 0))[1] <= _PROBE_MAX_C:
-            readings = [round((code_c - offset) / gain, 6) for code_c in (RESET_C, _CUT_OFF_C)]
+            readings = [round((code_c - offset) / gain, 6) for code_c in (RESET_C, CUT_OFF_C)]
             odd |= dict.fromkeys(readings, ERROR_CODE)
     return odd

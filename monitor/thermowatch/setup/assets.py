@@ -1,4 +1,4 @@
-"""A unit as the lines of its asset's table."""
+"""An asset that was found, as the lines of its table."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -12,7 +12,7 @@ from thermowatch.engine.units import DEFAULT_UNITS, suggested_units
 from thermowatch.files.names import listed
 from thermowatch.setup.draft import Line, blank
 from thermowatch.setup.grouping import is_named
-from thermowatch.setup.matching import Match, Unit
+from thermowatch.setup.matching import FoundAsset, Match
 from thermowatch.setup.measures import Measure, measure
 from thermowatch.setup.survey import Field
 
@@ -20,16 +20,16 @@ _LEAST_PERIOD_S, _USUAL_PERIOD_S, _MOST_PERIOD_S = 10, 60, 86_400
 _EVEN_STEPS_S = (10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600)
 
 
-def asset_lines(unit: Unit, source: str, change_only: Collection[str]) -> list[Line]:
-    kind, period = load_kind(unit.kind), _period(unit)
-    doubt = f"its points would also fit the kind {unit.rival}" if unit.rival else ""
-    if sum(not each.doubts for each in unit.all) <= 2:
+def asset_lines(asset: FoundAsset, source: str, change_only: Collection[str]) -> list[Line]:
+    kind, period = load_kind(asset.kind), _period(asset)
+    doubt = f"its points would also fit the kind {asset.rival}" if asset.rival else ""
+    if sum(not each.doubts for each in asset.all) <= 2:
         doubt = doubt or "few names speak for this kind"
     lines = [
-        Line("kind", unit.kind, f"{kind.help[0].upper()}{kind.help[1:]}.", "" if is_named(unit) else doubt),
+        Line("kind", asset.kind, f"{kind.help[0].upper()}{kind.help[1:]}.", "" if is_named(asset) else doubt),
         Line("source", source),
         Line("period", _duration(period[0]), *period[1:]),
-        *(line for line in unit.settings if line.key),
+        *(line for line in asset.settings if line.key),
     ]
     given = {line.key for line in lines} | {signal.name for signal in kind.signals}
     for key, setting in kind.settings.model_fields.items():
@@ -37,17 +37,17 @@ def asset_lines(unit: Unit, source: str, change_only: Collection[str]) -> list[L
             lines.append(Line(key, blank(str(setting.description).rstrip("."))))
     for signal in kind.signals:
         key = signal.name if signal.name in kind.settings.model_fields else f"signals.{signal.name}"
-        if signal.name in unit.asked:
+        if signal.name in asset.asked:
             lines.append(
-                Line(key, _asked(signal, unit.asked[signal.name], key), f"No field was found for this. {signal.help}")
+                Line(key, _asked(signal, asset.asked[signal.name], key), f"No field was found for this. {signal.help}")
             )
-        elif signal.name in unit.matches:
-            lines.append(_signal_line(key, signal, unit, source, period[0], change_only))
-    return [*lines, *(line for line in unit.settings if not line.key)]
+        elif signal.name in asset.matches:
+            lines.append(_signal_line(key, signal, asset, source, period[0], change_only))
+    return [*lines, *(line for line in asset.settings if not line.key)]
 
 
-def source_of(unit: Unit, default: str) -> str:
-    return next(iter(Counter(each.point.field.source for each in unit.all).most_common(1)), (default,))[0]
+def source_of(asset: FoundAsset, default: str) -> str:
+    return next(iter(Counter(each.point.field.source for each in asset.all).most_common(1)), (default,))[0]
 
 
 def _asked(signal: Signal, what: str, key: str) -> Any:
@@ -59,12 +59,12 @@ def _asked(signal: Signal, what: str, key: str) -> Any:
 
 
 def _signal_line(
-    key: str, signal: Signal, unit: Unit, source: str, period_s: float, change_only: Collection[str]
+    key: str, signal: Signal, asset: FoundAsset, source: str, period_s: float, change_only: Collection[str]
 ) -> Line:
-    kind = load_kind(unit.kind)
+    kind = load_kind(asset.kind)
     commands = [s.name for s in kind.signals if s.quantity == "ratio" and "humidity" not in s.name]
-    ratios = [each.point for name in commands for each in unit.matches.get(name, ()) if not each.point.unit]
-    refs, doubts, matches = [], [], unit.matches[signal.name]
+    ratios = [each.point for name in commands for each in asset.matches.get(name, ()) if not each.point.unit]
+    refs, doubts, matches = [], [], asset.matches[signal.name]
     measures = [
         Measure({}) if signal.quantity == "temperature" and not each.point.unit else measure(signal, each.point, ratios)
         for each in matches
@@ -102,9 +102,9 @@ def _steps_s(fields: list[Field]) -> list[float]:
     return [float(np.median(np.diff(field.times_s))) for field in fields if len(field.samples) > 2]
 
 
-def _period(unit: Unit) -> tuple[int, str, str]:
+def _period(asset: FoundAsset) -> tuple[int, str, str]:
     """The period, its evidence, and any doubt."""
-    own = [each.point.field for each in unit.all]
+    own = [each.point.field for each in asset.all]
     if not (steps_s := _steps_s(own)):
         return _USUAL_PERIOD_S, "", "too few samples came to show how often they do; it must not be under that"
     step_s = float(np.percentile(steps_s, 25, method="lower"))

@@ -2,11 +2,13 @@
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from thermowatch.engine.blanks import BLANK
+from thermowatch.errors import BadInput
 
 CHECK = "CHECK: "
 _WIDTH = 118
@@ -50,6 +52,8 @@ def toml_value(value: Any) -> str:
 
 
 def _escaped(sign: str) -> str:
+    if unicodedata.category(sign) == "Cs":  # only a file's name can hold a byte that is no text
+        raise BadInput("--from: a file's name is not UTF-8, so a plant file cannot hold it; rename the file")
     return f"\\{sign}" if sign in '"\\' else sign if sign.isprintable() else f"\\U{ord(sign):08X}"
 
 

@@ -1,7 +1,8 @@
 """A survey of tables, through the readers that `replay` uses. They are told that every field is wanted."""
 
 import dataclasses
-import re
+import glob
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from thermowatch.contract import Signal
 from thermowatch.engine.bindings import Binding
+from thermowatch.engine.records import Row
 from thermowatch.engine.units import Conversion, is_unit
 from thermowatch.files.errors import FileError
 from thermowatch.files.layout import Layout, own_qualities
@@ -42,51 +44,78 @@ class _AnyUnit(Binding):
 
 
 class _Found(NamedTuple):
-    sheet: Sheet
+    """Tables that are read alike, with their fields by name."""
+
+    sheets: list[Sheet]
     lines: dict[str, Line]
-    fields: list[Field]
+    fields: dict[str, Field]
+
+    def goes_with(self, other: "_Found") -> bool:
+        """Not if they have the same fields at the same times, as those of two devices do."""
+        settings, theirs = ({key: line.value for key, line in each.lines.items()} for each in (self, other))
+        pairs = (
+            (self.fields[name].samples, each.samples) for name, each in other.fields.items() if name in self.fields
+        )
+        return settings == theirs and all(len(own.keys() & new.keys()) <= max(len(new) / 5, 1) for own, new in pairs)
+
+    def add(self, other: "_Found") -> None:
+        self.sheets.extend(other.sheets)
+        for name, field in other.fields.items():
+            if (own := self.fields.setdefault(name, field)) is not field:
+                own.samples.update(field.samples)
+
+
+class _Allowance:
+    """Of values to read. Each file has an even share, so that all fields are seen.
+
+    A share of a day's export may be only its night, so tables that continue an earlier one have as much again.
+    """
+
+    def __init__(self, files: int) -> None:
+        self._share, self._spare = MAX_READINGS // files, MAX_READINGS
+        self._seen: set[frozenset[str]] = set()
+
+    def rows(self, table: Table, names: frozenset[str], tables_in_file: int) -> Iterator[Row]:
+        left, continues = self._share // tables_in_file, names in self._seen
+        self._seen.add(names)
+        for row in table:
+            yield row
+            if left > 0:
+                left -= len(row.readings)
+            else:
+                self._spare -= len(row.readings)
+            if left <= 0 and not (continues and self._spare > 0):
+                return
 
 
 def survey_tables(paths: Sequence[Path], survey: Survey) -> None:
-    """Tables share a source if they are read alike, unless they have the same fields at the same times."""
-    groups: list[list[_Found]] = []
-    for found in (found for path in paths for found in _read_file(path, survey)):
-        if group := next((group for group in groups if all(_go_together(found, each) for each in group)), None):
-            group.append(found)
+    groups, allowance = list[_Found](), _Allowance(len(paths))
+    for found in (found for path in paths for found in _read_file(path, survey, allowance)):
+        if group := next((group for group in groups if group.goes_with(found)), None):
+            group.add(found)
         else:
-            groups.append([found])
-    for group in groups:
-        lines, sheet = list(group[0].lines.values()), group[0].sheet
-        others = {found.sheet.path for each in groups if each is not group for found in each}
-        if others and len({found.sheet.path for found in group}) == 1 and sheet.path not in others:
-            lines.insert(0, Line("files", re.sub(r"[*?[]", r"[\g<0>]", sheet.path.name), "Other files are others'."))
-        name = survey.add_source(sheet.titles[0] if len(group) == 1 else "tables", lines)
-        merged: dict[str, Field] = {}
-        for field in (field for found in group for field in found.fields):
+            groups.append(found)
+        refuse_too_many(sum(len(group.fields) for group in groups), found.sheets[0].path)
+    groups_in = Counter(path for group in groups for path in {sheet.path for sheet in group.sheets})
+    for sheets, settings, fields in groups:
+        lines, path = list(settings.values()), sheets[0].path
+        if len(groups) > 1 and groups_in[path] == 1 and all(sheet.path == path for sheet in sheets):
+            lines.insert(0, Line("files", glob.escape(path.name), "The other files belong to other sources."))
+        name = survey.add_source(sheets[0].titles[0] if len(sheets) == 1 else "tables", lines)
+        for field in fields.values():
             field.source, field.path = name, (name if len(groups) > 1 else "", *field.path)
-            merged.setdefault(field.name, field).samples.update(field.samples)
-        survey.fields += merged.values()
-    refuse_too_many(len(survey.fields), paths[0])
+        survey.fields += fields.values()
 
 
-def _go_together(one: _Found, other: _Found) -> bool:
-    settings, theirs = ({key: line.value for key, line in each.lines.items()} for each in (one, other))
-    times = {field.name: field.samples.keys() for field in other.fields}
-    shared = (
-        len(field.samples.keys() & times.get(field.name, ())) / max(len(field.samples), 5) for field in one.fields
-    )
-    return settings == theirs and all(share <= 0.2 for share in shared)
-
-
-def _read_file(path: Path, survey: Survey) -> Iterator[_Found]:
+def _read_file(path: Path, survey: Survey, allowance: _Allowance) -> Iterator[_Found]:
     """A workbook may have sheets of notes beside its tables."""
     sheets = open_sheets(path)
     refusals = []
-    for at, ways in enumerate(sheets):
+    for ways in sheets:
         asking = Asking()
         try:
-            fields = asking.attempt(partial(_read_sheet, path, ways, asking))
-            yield _Found(sheets[at][0], asking.lines, fields)
+            fields = asking.attempt(partial(_read_sheet, ways, asking, allowance, len(sheets)))
+            yield _Found([ways[0]], asking.lines, fields)
         except FileError as refusal:
             refusals.append(refusal)
     if refusals and len(refusals) == len(sheets):
@@ -94,19 +123,21 @@ def _read_file(path: Path, survey: Survey) -> Iterator[_Found]:
     survey.notes += map(str, refusals)
 
 
-def _read_sheet(path: Path, ways: list[Sheet], asking: Asking, source: Source) -> list[Field]:
+def _read_sheet(
+    ways: list[Sheet], asking: Asking, allowance: _Allowance, sheets_in_file: int, source: Source
+) -> dict[str, Field]:
     if source.encoding:
-        ways = open_sheets(path, source.encoding)[0]
+        ways = open_sheets(ways[0].path, source.encoding)[0]
     fields: dict[str, Field] = {}
     found = layouts(ways, asking)
     for layout in found:
-        fields |= _read_layout(layout, asking, MAX_READINGS // len(found))
+        fields |= _read_layout(layout, asking, allowance, sheets_in_file * len(found))
     if not any(field.samples for field in fields.values()):
         raise FileError(ways[0].place, "it has no table of times and numbers, and no messages")
-    return list(fields.values())
+    return fields
 
 
-def _read_layout(layout: Layout, asking: Asking, most_readings: int) -> dict[str, Field]:
+def _read_layout(layout: Layout, asking: Asking, allowance: _Allowance, tables_in_file: int) -> dict[str, Field]:
     source, anything = asking.source, These(None)
     is_one_sensor = layout.value_at is not None and not source.name_field
     key_ats, listed_series = list_series(layout, source, These([]) if is_one_sensor else anything)
@@ -128,10 +159,8 @@ def _read_layout(layout: Layout, asking: Asking, most_readings: int) -> dict[str
     if table.stamps.are_elapsed and "time_unit" not in asking.lines:
         is_said = "sec" in (source.time or "").lower()
         asking.state("time_unit", "s", "The times count from a start.", "" if is_said else 'they may be "min" or "h"')
-    for row in table:
+    for row in allowance.rows(table, frozenset(fields), tables_in_file):
         gather(fields, row.readings, row.time_s)
-        if (most_readings := most_readings - len(row.readings)) < 0:
-            break
     for name, binding in bindings.items():
         fields[name].unit = next(iter(binding.stated), "")
     return fields

@@ -1,9 +1,9 @@
-"""Which points make up one unit of the plant: by their devices, and by the word in which like names differ."""
+"""Which points make up one asset: by their devices, and by the word in which like names differ."""
 
 from collections.abc import Iterator, Sequence
 
 from thermowatch.setup.kinds import finder
-from thermowatch.setup.matching import Unit
+from thermowatch.setup.matching import FoundAsset
 from thermowatch.setup.points import Point
 from thermowatch.setup.vocabulary import EQUIPMENT
 from thermowatch.setup.words import meaning
@@ -21,19 +21,19 @@ class Grouping:
         """`is_wanted` says that the kinds were asked for, so that a hint of one is enough."""
         self._kinds, self._is_wanted = [kind for kind in kinds if finder(kind)], is_wanted
 
-    def units(self, points: Sequence[Point]) -> list[Unit]:
+    def assets(self, points: Sequence[Point]) -> list[FoundAsset]:
         found = self._split(points, [], "")
         for kind in self._kinds if self._is_wanted else ():
-            if all(unit.kind != kind for unit in found):
+            if all(asset.kind != kind for asset in found):
                 found += finder(kind).find(_left(points, found), [], True)
         return found
 
-    def _split(self, points: Sequence[Point], shared: list[Point], label: str) -> list[Unit]:
+    def _split(self, points: Sequence[Point], shared: list[Point], label: str) -> list[FoundAsset]:
         for parts, is_by_device in _splits(points):
             able = {name: part for name, part in parts.items() if name and self._best(part, [], self._kinds)}
             if len(able) < (1 if is_by_device else 2) or self._are_halves(able, parts.get("", [])):
                 continue
-            # A part that is named as a piece of equipment is another unit, though too little of it is here.
+            # A part that is named as a piece of equipment is another asset, though too little of it is here.
             rest = [
                 point
                 for name, part in parts.items()
@@ -42,15 +42,15 @@ class Grouping:
             ]
             common = rest if is_by_device else parts.get("", [])
             found = [
-                unit
+                asset
                 for name, part in able.items()
-                for unit in self._split(part, [*common, *shared][:_MOST_SHARED], _joined(label, name, len(able)))
+                for asset in self._split(part, [*common, *shared][:_MOST_SHARED], _joined(label, name, len(able)))
             ]
             return found + self._split(_left(rest, found), shared, label) if rest else found
         return self._whole(points, shared, label)
 
     def _are_halves(self, parts: Parts, rest: list[Point]) -> bool:
-        """As the two sides of an exchanger are: each might be a poor unit, and together they are a good one."""
+        """As the two sides of an exchanger are: each might be a poor asset, and together they are a good one."""
         both = [point for part in parts.values() for point in part]
         if len(parts) != 2 or not (whole := self._best(both, rest, self._kinds)):
             return False
@@ -58,50 +58,50 @@ class Grouping:
         is_of_both = all(any(point.field in whole[0].fields for point in part) for part in parts.values())
         return is_of_both and all(half.kind != whole[0].kind and weight(half) < weight(whole[0]) for half in halves)
 
-    def _whole(self, points: Sequence[Point], shared: list[Point], label: str) -> list[Unit]:
-        """One unit of each kind at most, the likeliest first."""
-        found, kinds = list[Unit](), list(self._kinds)
+    def _whole(self, points: Sequence[Point], shared: list[Point], label: str) -> list[FoundAsset]:
+        """One asset of each kind at most, the likeliest first."""
+        found, kinds = list[FoundAsset](), list(self._kinds)
         while best := self._best(_left(points, found), shared, kinds):
             found += best
             kinds.remove(best[0].kind)
-        for unit in found:
-            unit.label = label
+        for asset in found:
+            asset.label = label
         return found
 
-    def _best(self, points: Sequence[Point], shared: list[Point], kinds: Sequence[str]) -> list[Unit]:
+    def _best(self, points: Sequence[Point], shared: list[Point], kinds: Sequence[str]) -> list[FoundAsset]:
         tried = (finder(kind).find(points, shared, self._is_wanted) for kind in kinds)
-        there = [units for units in tried if units and self._is_there(units[0])]
-        best, *others = sorted(there, key=lambda units: -weight(units[0])) or [[]]
-        for unit in best:
-            rivals = (other.kind for other, *_ in others if 2 * len(other.fields & unit.fields) > len(unit.fields))
-            unit.rival = next(rivals, "")
+        there = [assets for assets in tried if assets and self._is_there(assets[0])]
+        best, *others = sorted(there, key=lambda assets: -weight(assets[0])) or [[]]
+        for asset in best:
+            rivals = (other.kind for other, *_ in others if 2 * len(other.fields & asset.fields) > len(asset.fields))
+            asset.rival = next(rivals, "")
         return best
 
-    def _is_there(self, unit: Unit) -> bool:
-        own = [signal for signal, matches in unit.matches.items() for each in matches if each.is_own]
-        if len(own) < 2 or set(own).isdisjoint(finder(unit.kind).CORE) or len(unit.asked) > 1 + is_named(unit):
+    def _is_there(self, asset: FoundAsset) -> bool:
+        own = [signal for signal, matches in asset.matches.items() for each in matches if each.is_own]
+        if len(own) < 2 or set(own).isdisjoint(finder(asset.kind).CORE) or len(asset.asked) > 1 + is_named(asset):
             return False
-        return self._is_wanted or is_named(unit) or weight(unit) > _LEAST_WEIGHT
+        return self._is_wanted or is_named(asset) or weight(asset) > _LEAST_WEIGHT
 
 
-def is_named(unit: Unit) -> bool:
-    words = set(finder(unit.kind).EQUIPMENT.split())
-    return any(each.point.equipment & words for each in unit.all if each.is_own)
+def is_named(asset: FoundAsset) -> bool:
+    words = set(finder(asset.kind).EQUIPMENT.split())
+    return any(each.point.equipment & words for each in asset.all if each.is_own)
 
 
-def weight(unit: Unit) -> float:
+def weight(asset: FoundAsset) -> float:
     """How much speaks for it."""
-    matches = (each for matches in unit.matches.values() for each in matches[:_LONG_LIST])
-    return sum(0.7 if each.doubts else 1.0 for each in matches) + is_named(unit) - len(unit.asked)
+    matches = (each for matches in asset.matches.values() for each in matches[:_LONG_LIST])
+    return sum(0.7 if each.doubts else 1.0 for each in matches) + is_named(asset) - len(asset.asked)
 
 
-def _left(points: Sequence[Point], units: Sequence[Unit]) -> list[Point]:
-    used = {each.point.field for unit in units for each in unit.all if not _is_weather(each.point)}
+def _left(points: Sequence[Point], assets: Sequence[FoundAsset]) -> list[Point]:
+    used = {each.point.field for asset in assets for each in asset.all if not _is_weather(each.point)}
     return [point for point in points if point.field not in used]
 
 
 def _is_weather(point: Point) -> bool:
-    """It serves all units."""
+    """It serves all assets."""
     return bool(point.says & {"outdoor", "ambient"})
 
 

@@ -1,4 +1,4 @@
-"""Which point plays which part in a unit of the plant, by its words, its stated unit and its range."""
+"""Which point plays which part in an asset, by its words, its stated unit and its range."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ class Role(NamedTuple):
     phrases: str  # a name must have all the meanings of one of these, between commas. With a ?, it is only a hint
     may: str = ""
     typical_c: tuple[float, float] | None = None  # of a temperature, to tell its unit by
-    is_common: bool = False  # one sensor often serves many units
+    is_common: bool = False  # one sensor often serves many assets
 
 
 @dataclass
@@ -38,9 +38,7 @@ class Match:
 
 
 @dataclass
-class Unit:
-    """What will be an asset."""
-
+class FoundAsset:
     kind: str
     roles: Sequence[Role]
     matches: dict[str, list[Match]]  # by signal
@@ -48,7 +46,7 @@ class Unit:
     settings: list[Line] = field(default_factory=list)
     title: str = ""  # for its name, if that is not its kind's
     rival: str = ""  # another kind that most of its points would fit
-    label: str = ""  # which tells it from like units
+    label: str = ""  # which tells it from like assets
 
     @property
     def all(self) -> list[Match]:
@@ -74,7 +72,9 @@ def signal_of(kind: str, name: str) -> Signal:
     return next(signal for signal in load_kind(kind).signals if signal.name == name)
 
 
-def match(kind: str, roles: Sequence[Role], equipment: str, own: Sequence[Point], shared: Sequence[Point]) -> Unit:
+def match(
+    kind: str, roles: Sequence[Role], equipment: str, own: Sequence[Point], shared: Sequence[Point]
+) -> FoundAsset:
     """The best fits are taken first, and each point once. `equipment` has the meanings that any name may have."""
     signals, mine = {role.signal: signal_of(kind, role.signal) for role in roles}, set(own)
     fits = [
@@ -98,7 +98,7 @@ def match(kind: str, roles: Sequence[Role], equipment: str, own: Sequence[Point]
         if others := [other for _, other in near if other not in chosen]:
             matches[role.signal][0].doubts.append(f"{others[0].name!r} may be it too")
             matches[role.signal][0].rivals = [other for at, other in near if at == score and other is not point]
-    return Unit(kind, roles, {role.signal: matches[role.signal] for role in roles if role.signal in matches})
+    return FoundAsset(kind, roles, {role.signal: matches[role.signal] for role in roles if role.signal in matches})
 
 
 def in_order(point: Point) -> list[str]:
@@ -126,5 +126,5 @@ def _matched(point: Point, role: Role, is_weak: bool, is_own: bool) -> Match:
     if is_weak:
         made.doubts.append("its name only hints at this signal")
     if not (is_own or role.is_common):
-        made.doubts.append("nothing says that it belongs to this unit")
+        made.doubts.append("nothing says that it belongs to this asset")
     return made

@@ -31,7 +31,7 @@ def converted(value: float, unit: str, quantity: Any = "temperature") -> float:
     return value * gain + offset
 
 
-def _fitting(values: Sequence[float], units: Sequence[str], quantity: str, within: Range) -> list[str]:
+def fitting_units(values: Sequence[float], units: Sequence[str], quantity: str, within: Range) -> list[str]:
     return [unit for unit in units if all(within[0] <= converted(each, unit, quantity) <= within[1] for each in values)]
 
 
@@ -66,14 +66,16 @@ def can_be(signal: Signal, point: Point) -> bool:
         readings = [field.median / scale for scale in ((1, 10, 100) if _is_whole(point) else (1,))]
         is_switch = _is_whole(point) and 0 <= field.span[0] <= field.span[1] <= 1
         within = signal.usual or ANY_WATER_C
-        return not is_switch and any(_fitting([each], TEMPERATURE_UNITS, "temperature", within) for each in readings)
+        return not is_switch and any(
+            fitting_units([each], TEMPERATURE_UNITS, "temperature", within) for each in readings
+        )
     if signal.quantity == "pressure":
-        return bool(_fitting(field.span, PRESSURE_UNITS, "pressure", signal.usual or signal.limits))
+        return bool(fitting_units(field.span, PRESSURE_UNITS, "pressure", signal.usual or signal.limits))
     return signal.quantity != "ratio" or -_MOST_VOLTS < field.span[0] <= field.span[1] <= _MOST_PERCENT
 
 
 def measure(signal: Signal, point: Point, ratios: Sequence[Point]) -> Measure:
-    """Of any but a temperature that states no unit. `ratios` are the unit's commands and speeds."""
+    """Of any but a temperature that states no unit. `ratios` are the asset's commands and speeds."""
     field = point.field
     if signal.quantity == "number":
         if field.samples or signal.classes:
@@ -95,7 +97,7 @@ def measure(signal: Signal, point: Point, ratios: Sequence[Point]) -> Measure:
     if signal.quantity == "ratio":
         return _ratio(signal, point, ratios)
     if signal.quantity == "pressure":
-        unit = _fitting(field.span, PRESSURE_UNITS, "pressure", signal.usual or signal.limits)[0]
+        unit = fitting_units(field.span, PRESSURE_UNITS, "pressure", signal.usual or signal.limits)[0]
         return Measure(
             {"unit": unit}, f"That is the air's pressure only in {unit}.", "it must not be reduced to sea level"
         )
@@ -127,8 +129,8 @@ def temperature_unit(readings: Sequence[tuple[Point, Range, Range]], stated: set
     typical, possible = set(TEMPERATURE_UNITS), set(TEMPERATURE_UNITS)
     for point, usual_c, widest_c in readings:
         span = np.percentile(point.field.values, (5, 95), method="nearest").tolist()
-        typical &= set(_fitting(span, TEMPERATURE_UNITS, "temperature", usual_c))
-        possible &= set(_fitting([point.field.median], TEMPERATURE_UNITS, "temperature", widest_c))
+        typical &= set(fitting_units(span, TEMPERATURE_UNITS, "temperature", usual_c))
+        possible &= set(fitting_units([point.field.median], TEMPERATURE_UNITS, "temperature", widest_c))
     low, high = (pick(point.field.span[at] for point, _, _ in readings) for at, pick in enumerate((min, max)))
     read = f"The temperatures read {low:.4g} to {high:.4g}"
     alike = {

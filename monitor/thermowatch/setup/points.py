@@ -17,6 +17,7 @@ from thermowatch.setup.words import meaning, meanings, tokens
 _BY_UNIT: tuple[Quantity, ...] = ("temperature", "flow", "power", "pressure", "speed")
 _LAST_LEVEL = re.compile(r"[/.](state|value|val|pv|present_?value)$", re.IGNORECASE)  # which says nothing
 _ENOUGH_TO_SHARE = 3
+_OF_A_THERMOMETER = frozenset({"temperature", "probe", "tank", "top", "middle", "bottom"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,9 @@ def _read_together(fields: list[Field]) -> Iterator[Point]:
         around = meanings(tokens(" ".join(field.path[:2]))) | meanings(before)
         if "outdoor" in around:  # a weather station has sensors indoors too
             says = says - {"in", "out"} | {"room" if says & {"in", "room"} else "outdoor"} if says else says
-        yield Point(field, words, says, around, unit)
+        field.drop_error_codes(not says.isdisjoint(_OF_A_THERMOMETER))
+        if field.samples or (field.words and not field.codes):
+            yield Point(field, words, says, around, unit)
 
 
 def _name_and_unit(field: Field) -> tuple[tuple[str, ...], str]:

@@ -59,15 +59,13 @@ def _merged(group: list[Section]) -> list[Section] | None:
     ):
         return None
     name, *texts = ("".join(row) for row in pieces)
+    if "{}" not in name or name == "{}":
+        return None
     patterns = iter(texts)
     lines = [_merged_line(each, patterns) for each in alike]
     why = f"{len(items)} have the same points, and the comments are the first one's. "
-    why += "For any that differs, add a table with `like`."
-    return (
-        [Section((*group[0].path[:-1], name), [Line("each", _each(items), why), *lines])]
-        if "{}" in name != "{}"
-        else None
-    )
+    why += "To change one alone, move it to the `each` of another table that is `like` this one."
+    return [Section((*group[0].path[:-1], name), [Line("each", _each(items), why), *lines])]
 
 
 def _each(items: Sequence[str]) -> Any:

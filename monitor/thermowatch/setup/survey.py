@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from thermowatch.engine.habits import CODE_JUMP, CUT_OFF_C, RESET_C, is_error_code
 from thermowatch.errors import BadInput
 from thermowatch.formats.readings import NOT_A_NUMBER, Reading
 from thermowatch.setup.draft import Line
@@ -14,6 +15,7 @@ from thermowatch.setup.draft import Line
 MAX_FIELDS = 5000
 MAX_READINGS = 3_000_000  # the first of a longer file are enough to know it by
 _MAX_WORDS = 10
+_MOST_CODES = 8  # at each end of a field's range
 
 
 @dataclass(eq=False)
@@ -24,6 +26,19 @@ class Field:
     unit: str = ""  # as the data states it
     samples: dict[float, float] = field(default_factory=dict)  # by time
     words: Counter[str] = field(default_factory=Counter)  # what came in place of a number
+    codes: list[float] = field(default_factory=list)  # the error codes that were taken out of its samples
+
+    def drop_error_codes(self, is_temperature: bool) -> None:
+        """Those that the service knows, unless the field reads near them too. Call it before any of what follows."""
+        values = np.unique(list(self.samples.values()))
+        ends = {*values[:_MOST_CODES].tolist(), *values[-_MOST_CODES:].tolist()}
+        of_probes = (RESET_C, CUT_OFF_C) if is_temperature else ()
+        codes = [value for value in sorted(ends) if is_error_code(value, np.nan) or value in of_probes]
+        if not (others := np.setdiff1d(values, codes)).size:
+            codes = [code for code in codes if code != RESET_C]  # which water may really be at
+        self.codes = [code for code in codes if not (np.abs(others - code) <= CODE_JUMP * abs(code)).any()]
+        if self.codes:
+            self.samples = {time_s: value for time_s, value in self.samples.items() if value not in self.codes}
 
     @cached_property
     def times_s(self) -> np.ndarray:
@@ -45,10 +60,10 @@ class Field:
 
     @property
     def range_text(self) -> str:
-        if not self.samples:
-            return f"reads {' or '.join(map(repr, self.words))}"
         low, high = self.span
-        return f"reads {low:.5g}{f' to {high:.5g}' * (high > low)} {self.unit}".strip()
+        numbers = f"{low:.5g} to {high:.5g}" if high > low else f"{low:.5g}"
+        read = [f"{numbers} {self.unit}".strip()] if self.samples else list(map(repr, self.words))
+        return f"reads {' or '.join([*read, *(f'the error code {code:.12g}' for code in self.codes)]) or 'nothing'}"
 
     def at(self, times_s: np.ndarray) -> np.ndarray:
         """The value that held at each time, and before any the first."""

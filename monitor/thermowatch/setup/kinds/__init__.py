@@ -1,10 +1,10 @@
 """How each kind is told in a plant's data. A module here has:
 
-- `EQUIPMENT`, the meanings that name such a unit, and `CORE`, the signals of which one must be a unit's own;
-- `find(own, shared, is_wanted)`, which gives the units that these points make;
-- perhaps `unusual_units(unit)`, to choose between two units that its temperatures would both fit;
-- perhaps `finish(unit, celsius)`, for settings that rest on the temperatures' unit;
-- perhaps `fixes(history)`, for `check`.
+- `EQUIPMENT`, the meanings that name such an asset, and `CORE`, the signals of which one must be its own;
+- `find(own, shared, is_wanted)`, which gives the assets that these points make;
+- perhaps `unusual_units(asset)`, to choose between two units that its temperatures would both fit;
+- perhaps `finish(asset, celsius)`, for settings that rest on the temperatures' unit;
+- perhaps `fixes(observed)`, for `check`.
 """
 
 import importlib

@@ -9,9 +9,9 @@ from thermowatch.exchanger.settings import FAN_SIGNALS, INLET_HUMIDITIES, Exchan
 from thermowatch.physics.moist_air import DRY_AIR_J_KG_K, WATER_J_KG_K
 from thermowatch.setup.behaviour import CLEAR, correlation, usual_excess
 from thermowatch.setup.draft import Line, blank
-from thermowatch.setup.history import Fix, History
 from thermowatch.setup.kinds.pairs import TELLING_K, excess, put_in_order
-from thermowatch.setup.matching import Role, Unit, match
+from thermowatch.setup.matching import FoundAsset, Role, match
+from thermowatch.setup.observed import Fix, Observed
 from thermowatch.setup.points import Point
 
 EQUIPMENT, CORE = "air_handler exchanger", ("air_out_temperature", "water_out_temperature", "water_flow")
@@ -48,7 +48,7 @@ def _roles(duty: str, has_mixed_air: bool) -> tuple[Role, ...]:
     )
 
 
-def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
+def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[FoundAsset]:
     if not (is_wanted or any((point.says | point.around) & _OF_AIR for point in own)):
         return []
     named = [
@@ -56,53 +56,53 @@ def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list
         for duty in _DUTIES
         if any({duty} <= p.says and p.says & {"valve", "coil", "water", "command"} for p in own)
     ]
-    units = [_coil(duty, own, shared) for duty in named or [" ".join(_DUTIES)]]
-    if len(units) == 2:
-        units = [unit for unit in units if "valve" in unit.matches] or units[:1]
-    if len(units) == 2:
-        for unit, other in (units, units[::-1]):
-            unit.matches["other_valve"] = other.matches["valve"]
-            unit.title = f"{unit.settings[0].value}-coil"
-    return units
+    assets = [_coil(duty, own, shared) for duty in named or [" ".join(_DUTIES)]]
+    if len(assets) == 2:
+        assets = [asset for asset in assets if "valve" in asset.matches] or assets[:1]
+    if len(assets) == 2:
+        for asset, other in (assets, assets[::-1]):
+            asset.matches["other_valve"] = other.matches["valve"]
+            asset.title = f"{asset.settings[0].value}-coil"
+    return assets
 
 
-def _coil(duty: str, own: Sequence[Point], shared: Sequence[Point]) -> Unit:
-    unit = match("exchanger", _roles(duty, any("mixed" in point.says for point in own)), EQUIPMENT, own, shared)
-    unit.title = "coil"
-    if (speed := unit.one("fan_speed")) and "speed" not in speed.point.says and speed.point.field.span[1] == 1:
-        unit.matches.setdefault("fan_on", unit.matches.pop("fan_speed"))
-    for extra in [name for name in INLET_HUMIDITIES if name in unit.matches][1:]:
-        del unit.matches[extra]
-    if "air_out_temperature" not in unit.matches:
-        unit.matches.pop("air_out_humidity", None)
-    if (flow := unit.one("air_flow")) and any({"air", "flow"} <= p.says and p is not flow.point for p in own):
+def _coil(duty: str, own: Sequence[Point], shared: Sequence[Point]) -> FoundAsset:
+    asset = match("exchanger", _roles(duty, any("mixed" in point.says for point in own)), EQUIPMENT, own, shared)
+    asset.title = "coil"
+    if (speed := asset.one("fan_speed")) and "speed" not in speed.point.says and speed.point.field.span[1] == 1:
+        asset.matches.setdefault("fan_on", asset.matches.pop("fan_speed"))
+    for extra in [name for name in INLET_HUMIDITIES if name in asset.matches][1:]:
+        del asset.matches[extra]
+    if "air_out_temperature" not in asset.matches:
+        asset.matches.pop("air_out_humidity", None)
+    if (flow := asset.one("air_flow")) and any({"air", "flow"} <= p.says and p is not flow.point for p in own):
         flow.doubts.append("there are other air flows; if several pass the coil, write sum = [...] for its field")
-    unit.settings.append(_duty(unit, _DUTIES.get(duty)))
-    if (air := unit.one("air_in_temperature")) and (water := unit.one("water_in_temperature")):
+    asset.settings.append(_duty(asset, _DUTIES.get(duty)))
+    if (air := asset.one("air_in_temperature")) and (water := asset.one("water_in_temperature")):
         ends = ("water_in_temperature", "water_out_temperature")
-        put_in_order(unit, *(ends if excess(water.point, air.point) > 0 else ends[::-1]))
-    if "water_flow" in unit.matches:
+        put_in_order(asset, *(ends if excess(water.point, air.point) > 0 else ends[::-1]))
+    if "water_flow" in asset.matches:
         doubt = 'for a glycol, write "propylene_glycol" or "ethylene_glycol", and give `glycol_fraction`'
-        unit.settings.append(Line("fluid", "water", "The data cannot show the liquid.", doubt))
-    unit.ask_for_one_of("air_in_temperature")
-    has = unit.matches.keys()
+        asset.settings.append(Line("fluid", "water", "The data cannot show the liquid.", doubt))
+    asset.ask_for_one_of("air_in_temperature")
+    has = asset.matches.keys()
     if not has >= {"water_in_temperature", "water_out_temperature"} and not has >= {
         "water_in_temperature",
         "water_flow",
         "air_flow",
     }:
-        unit.ask_for_one_of("air_out_temperature")
+        asset.ask_for_one_of("air_out_temperature")
     if "valve" in has:
-        unit.ask_for_one_of(
+        asset.ask_for_one_of(
             "fan_on", *FAN_SIGNALS, what="the field of the fan's state, or { value = 1 } if it never stops"
         )
-    return unit
+    return asset
 
 
-def _duty(unit: Unit, named: str | None) -> Line:
-    air_in, air_out, valve = (unit.one(name) for name in ("air_in_temperature", "air_out_temperature", "valve"))
+def _duty(asset: FoundAsset, named: str | None) -> Line:
+    air_in, air_out, valve = (asset.one(name) for name in ("air_in_temperature", "air_out_temperature", "valve"))
     shown, why = None, ""
-    if air_in and (water := unit.one("water_in_temperature")):
+    if air_in and (water := asset.one("water_in_temperature")):
         apart = water.point.field.at(air_in.point.field.times_s) - air_in.point.field.values
         if max(np.mean(apart < -TELLING_K), np.mean(apart > TELLING_K)) > 0.9:
             shown = "heating" if np.median(apart) > 0 else "cooling"
@@ -121,8 +121,8 @@ def _duty(unit: Unit, named: str | None) -> Line:
     return Line("duty", blank("cooling, heating or both") if valve else "both", "Neither names nor data show the duty.")
 
 
-def fixes(history: History) -> Iterator[Fix]:
-    settings, values = history.settings, history.values
+def fixes(observed: Observed) -> Iterator[Fix]:
+    settings, values = observed.settings, observed.values
     assert isinstance(settings, ExchangerSettings)
     air_in, air_out = values["air_in_temperature"], values["air_out_temperature"]
     water_in, water_out = values["water_in_temperature"], values["water_out_temperature"]
@@ -132,29 +132,29 @@ def fixes(history: History) -> Iterator[Fix]:
             runs &= flow > 0.2 * np.nanmax(flow)
     drive = math.copysign(1, apart) if abs(apart := usual_excess(air_in[runs], water_in[runs])) > 3 else math.nan
     if drive * usual_excess(water_out[runs], water_in[runs]) < -1:
-        exchanged = history.exchanged("water_in_temperature", "water_out_temperature")
+        exchanged = observed.exchanged("water_in_temperature", "water_out_temperature")
         yield Fix(
             "the water leaves further from the air's temperature than it came, so the two may be exchanged", exchanged
         )
-    if "other_valve" not in history.wiring:
-        air_w = history.kg_s("air_flow", _AIR_KG_M3) * DRY_AIR_J_KG_K * (air_in - air_out)
-        water_w = history.kg_s("water_flow") * WATER_J_KG_K * (water_out - water_in)
-        yield from history.imbalance({"air_flow": air_w[runs], "water_flow": water_w[runs]})
+    if "other_valve" not in observed.wiring:
+        air_w = observed.kg_s("air_flow", _AIR_KG_M3) * DRY_AIR_J_KG_K * (air_in - air_out)
+        water_w = observed.kg_s("water_flow") * WATER_J_KG_K * (water_out - water_in)
+        yield from observed.imbalance({"air_flow": air_w[runs], "water_flow": water_w[runs]})
     own, other = (correlation(values[name], air_in - air_out) for name in ("valve", "other_valve"))
     cools = own if abs(own) >= abs(other) else -other
     if drive * settings.direction < 0:
         duty = "cooling" if drive > 0 else "heating"
         yield Fix(f"the water's temperature is that of a {duty} coil", {"duty": duty})
-    elif drive * usual_excess(air_in[runs], air_out[runs]) < -3 and "other_valve" not in history.wiring:
-        exchanged = history.exchanged("air_in_temperature", "air_out_temperature")
+    elif drive * usual_excess(air_in[runs], air_out[runs]) < -3 and "other_valve" not in observed.wiring:
+        exchanged = observed.exchanged("air_in_temperature", "air_out_temperature")
         yield Fix(
             "the air leaves further from the water's temperature than it came, so the two may be exchanged", exchanged
         )
     elif cools * settings.direction < -CLEAR:
-        if "other_valve" in history.wiring:
+        if "other_valve" in observed.wiring:
             yield Fix(
                 "each valve goes with the other's duty, so one is stuck, or the two are exchanged",
-                history.exchanged("valve", "other_valve"),
+                observed.exchanged("valve", "other_valve"),
             )
         else:
             seen = f"the air leaves {'colder' if cools > 0 else 'warmer'} as the valve opens"

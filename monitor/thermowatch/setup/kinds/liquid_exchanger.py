@@ -8,10 +8,10 @@ import numpy as np
 from thermowatch.liquid_exchanger.settings import ENDS, SIDES
 from thermowatch.setup.behaviour import usual_excess
 from thermowatch.setup.draft import Line
-from thermowatch.setup.history import Fix, History
 from thermowatch.setup.kinds.pairs import TELLING_K, excess, put_in_order
-from thermowatch.setup.matching import Role, Unit, match, signal_of
+from thermowatch.setup.matching import FoundAsset, Role, match, signal_of
 from thermowatch.setup.measures import can_be
+from thermowatch.setup.observed import Fix, Observed
 from thermowatch.setup.points import Point
 
 EQUIPMENT, CORE = "exchanger", ("hot_out_temperature", "cold_out_temperature")
@@ -35,25 +35,27 @@ _ROLES = (
 )
 
 
-def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
-    unit = match("liquid_exchanger", _ROLES, EQUIPMENT, _with_sides(own), shared)
+def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[FoundAsset]:
+    asset = match("liquid_exchanger", _ROLES, EQUIPMENT, _with_sides(own), shared)
     for side, phase in SIDES.items():
-        if any(f"{side}_{end}" in unit.matches for end in ENDS) or (side == "cold" and SIDES["hot"] in unit.matches):
-            unit.matches.pop(phase, None)
-    put_in_order(unit, "hot_in_temperature", "hot_out_temperature")
-    put_in_order(unit, "cold_out_temperature", "cold_in_temperature")
-    liquids = [side for side, phase in SIDES.items() if phase not in unit.matches]
-    missing = [name for end in ENDS for side in liquids if (name := f"{side}_{end}") not in unit.matches]
+        if any(f"{side}_{end}" in asset.matches for end in ENDS) or (side == "cold" and SIDES["hot"] in asset.matches):
+            asset.matches.pop(phase, None)
+    put_in_order(asset, "hot_in_temperature", "hot_out_temperature")
+    put_in_order(asset, "cold_out_temperature", "cold_in_temperature")
+    liquids = [side for side, phase in SIDES.items() if phase not in asset.matches]
+    missing = [name for end in ENDS for side in liquids if (name := f"{side}_{end}") not in asset.matches]
     if sum("temperature" in name for name in missing) > 1 and not is_wanted:
         return []
-    unit.asked = dict.fromkeys(missing[:-1], "")
-    if len(unit.asked) > 1:
-        unit.asked[missing[0]] = "its field; or for a whole side, `condensing_temperature` or `evaporating_temperature`"
-    unit.settings = [
+    asset.asked = dict.fromkeys(missing[:-1], "")
+    if len(asset.asked) > 1:
+        asset.asked[missing[0]] = (
+            "its field; or for a whole side, `condensing_temperature` or `evaporating_temperature`"
+        )
+    asset.settings = [
         Line("arrangement", "counterflow", "That of a plate exchanger.", 'it may be "parallel" or "shell_and_tube"'),
         *(Line(f"{side}_fluid", "water", doubt="the data cannot show a glycol") for side in liquids),
     ]
-    return [unit]
+    return [asset]
 
 
 def _with_sides(points: Sequence[Point]) -> list[Point]:
@@ -108,13 +110,13 @@ def _ways(side: str, one: Point, other: Point) -> tuple[str, str]:
     return ("in", "out") if is_inlet else ("out", "in")
 
 
-def fixes(history: History) -> Iterator[Fix]:
-    values = history.values
+def fixes(observed: Observed) -> Iterator[Fix]:
+    values = observed.values
     drive = usual_excess(values["hot_in_temperature"], values["cold_in_temperature"])
     changes = {side: usual_excess(*(values[f"{side}_{end}"] for end in ENDS[:2])) for side in SIDES}
     if drive < -TELLING_K and changes["hot"] < 0 < changes["cold"]:
-        ends = [end for end in ENDS if all(f"{side}_{end}" in history.wiring for side in SIDES)]
-        lines = {key: ref for end in ends for key, ref in history.exchanged(f"hot_{end}", f"cold_{end}").items()}
+        ends = [end for end in ENDS if all(f"{side}_{end}" in observed.wiring for side in SIDES)]
+        lines = {key: ref for end in ends for key, ref in observed.exchanged(f"hot_{end}", f"cold_{end}").items()}
         yield Fix(
             "heat mostly goes from the cold side to the hot, so the sides may be exchanged",
             lines if len(ends) == 3 else {},
@@ -125,11 +127,11 @@ def fixes(history: History) -> Iterator[Fix]:
             seen = f"the {side} liquid leaves {'warmer' if sign > 0 else 'cooler'} than it came"
             yield Fix(
                 f"{seen}, so the two may be exchanged",
-                history.exchanged(f"{side}_in_temperature", f"{side}_out_temperature"),
+                observed.exchanged(f"{side}_in_temperature", f"{side}_out_temperature"),
             )
-    yield from history.imbalance(
+    yield from observed.imbalance(
         {
-            f"{side}_flow": history.kg_s(f"{side}_flow")
+            f"{side}_flow": observed.kg_s(f"{side}_flow")
             * sign
             * np.subtract(*(values[f"{side}_{e}"] for e in ENDS[:2]))
             for side, sign in (("hot", 1), ("cold", -1))

@@ -8,7 +8,7 @@ import numpy as np
 
 from thermowatch.setup.draft import blank
 from thermowatch.setup.matching import Match, Role, in_order, signal_of
-from thermowatch.setup.measures import can_be
+from thermowatch.setup.measures import can_be, converted
 from thermowatch.setup.points import Point
 from thermowatch.setup.words import meaning
 from thermowatch.tank.build import MAX_PROBES, MIN_PROBES
@@ -18,7 +18,6 @@ PROBES = Role("probes", "", "temperature tank boiler probe water hot cold heat l
 _HEIGHTS = {"bottom": 0, "middle": 1, "top": 2}
 _HEIGHT_LETTERS = {"t", "m", "b", "o", "u"}
 _STATED_HEIGHT = re.compile(r"(?<![\d.,])(\d+(?:[.,]\d+)?)[ _]?(mm|cm|m|ft)(?![^\W_])")
-_METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "ft": 0.3048}
 _LAYERED, _CLEARLY_LAYERED = 0.3, 1.5  # between the means of probes, which are off by a few tenths themselves
 _IN_ORDER = 0.9
 
@@ -84,7 +83,8 @@ def lowest_first(string: list[Point]) -> list[Match]:
         named, doubt = [named[at] for at in np.argsort(means)], "their names do not give this order"
     elif trend < -_IN_ORDER:
         named.reverse()
-        doubt = "their names have them the other way up" * any(point.says & _HEIGHTS.keys() for point in named)
+        if any(point.says & _HEIGHTS.keys() for point in named):
+            doubt = "their names have them the other way up"
     if np.ptp(means) <= _CLEARLY_LAYERED:
         doubt = "they read too much alike to show their order"
     if not all(point.says & {"temperature", "probe", *_HEIGHTS} or point.equipment for point in named):
@@ -95,7 +95,9 @@ def lowest_first(string: list[Point]) -> list[Match]:
     )
     heights_m = [_stated_m(point) for point in named]
     is_stated = None not in heights_m and all((low or 0) < (high or 0) for low, high in pairwise(heights_m))
-    doubts = list(filter(None, [doubt, "the heights are from the names, and count from the floor" * is_stated]))
+    doubts = [doubt] if doubt else []
+    if is_stated:
+        doubts.append("the heights are from the names, and count from the floor")
     return [
         Match(point, why, doubts, keys={"height_m": height_m if is_stated else blank("m over the floor")})
         for point, height_m in zip(named, heights_m, strict=True)
@@ -104,4 +106,4 @@ def lowest_first(string: list[Point]) -> list[Match]:
 
 def _stated_m(point: Point) -> float | None:
     found = _STATED_HEIGHT.search(point.field.path[-1])
-    return found and float(found[1].replace(",", ".")) * _METRES[found[2]]
+    return found and converted(float(found[1].replace(",", ".")), found[2], "length")

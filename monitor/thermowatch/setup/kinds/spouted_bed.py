@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from thermowatch.setup.draft import Line, blank
-from thermowatch.setup.matching import Role, Unit, match
+from thermowatch.setup.matching import FoundAsset, Role, match
 from thermowatch.setup.points import Point
 
 EQUIPMENT, CORE = "bed", ("gas_velocity",)
@@ -14,9 +14,9 @@ _ROLES = (
 )
 
 
-def find(own: Sequence[Point], shared: Sequence[Point], _is_wanted: bool) -> list[Unit]:
-    unit = match("spouted_bed", _ROLES, EQUIPMENT, own, shared)
-    unit.ask_for_one_of("gas_velocity")
-    unit.ask_for_one_of("gas_temperature")
-    unit.settings.append(Line("particle_diameter_m", blank("the mean particle diameter, in m")))
-    return [unit]
+def find(own: Sequence[Point], shared: Sequence[Point], _is_wanted: bool) -> list[FoundAsset]:
+    asset = match("spouted_bed", _ROLES, EQUIPMENT, own, shared)
+    asset.ask_for_one_of("gas_velocity")
+    asset.ask_for_one_of("gas_temperature")
+    asset.settings.append(Line("particle_diameter_m", blank("the mean particle diameter, in m")))
+    return [asset]

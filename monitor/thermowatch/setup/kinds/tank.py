@@ -6,15 +6,15 @@ import numpy as np
 
 from thermowatch.setup.behaviour import CLEAR, is_far, nice, rise_against, usual_excess
 from thermowatch.setup.draft import Line, blank
-from thermowatch.setup.history import WATER_KG_M3, Fix, History
 from thermowatch.setup.kinds.pairs import put_in_order
 from thermowatch.setup.kinds.probe_string import PROBES, WATER_C, find_string, lowest_first, readings_of
-from thermowatch.setup.matching import Celsius, Role, Unit, match
+from thermowatch.setup.matching import Celsius, FoundAsset, Role, match
 from thermowatch.setup.measures import ANY_WATER_C, TEMPERATURE_UNITS, converted
+from thermowatch.setup.observed import WATER_KG_M3, Fix, Observed
 from thermowatch.setup.points import Point
 from thermowatch.tank.build import MIN_PROBES
 from thermowatch.tank.kind import FLOWS
-from thermowatch.tank.settings import TankSettings
+from thermowatch.tank.settings import ROOM_C, TankSettings
 
 EQUIPMENT, CORE = "tank", ("probes",)
 _LUKEWARM_C = (22.0, 32.0)
@@ -33,30 +33,30 @@ _LEAST_SPAN_K, _FAR_K = 3.0, 5.0
 _LONG_ENOUGH_S = 2 * 86_400.0  # to have seen a tank both full and spent
 
 
-def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
+def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[FoundAsset]:
     string = find_string(own, is_wanted)
-    unit = match("tank", _ROLES, EQUIPMENT, [point for point in own if point not in string], shared)
-    unit.roles = (PROBES, *_ROLES)
+    asset = match("tank", _ROLES, EQUIPMENT, [point for point in own if point not in string], shared)
+    asset.roles = (PROBES, *_ROLES)
     if string:
-        unit.matches = {"probes": lowest_first(string), **unit.matches}
-    unit.ask_for_one_of("probes")
+        asset.matches = {"probes": lowest_first(string), **asset.matches}
+    asset.ask_for_one_of("probes")
     for name in ("warm_pipe_temperature", "cold_pipe_temperature"):
-        if (pipe := unit.one(name)) and string and 2 * len(pipe.point.field.samples) < len(string[0].field.samples):
-            del unit.matches[name]
+        if (pipe := asset.one(name)) and string and 2 * len(pipe.point.field.samples) < len(string[0].field.samples):
+            del asset.matches[name]
             note = f"{pipe.point.name!r} may be a pipe. It is left out, as it would be a bad signal while it is empty."
-            unit.settings.append(Line("", None, note))
-    put_in_order(unit, "warm_pipe_temperature", "cold_pipe_temperature", by_name=False)
-    return [unit]
+            asset.settings.append(Line("", None, note))
+    put_in_order(asset, "warm_pipe_temperature", "cold_pipe_temperature", by_name=False)
+    return [asset]
 
 
-def unusual_units(unit: Unit) -> set[str]:
+def unusual_units(asset: FoundAsset) -> set[str]:
     """Those in which its warmest water would be neither a chilled tank's nor a hot one's."""
-    warmest = max((each.point.field.span[1] for each in unit.matches.get("probes", ())), default=np.nan)
+    warmest = max((each.point.field.span[1] for each in asset.matches.get("probes", ())), default=np.nan)
     return {name for name in TEMPERATURE_UNITS if _LUKEWARM_C[0] < converted(warmest, name) < _LUKEWARM_C[1]}
 
 
-def finish(unit: Unit, celsius: Celsius) -> None:
-    string = [each.point for each in unit.matches.get("probes", ())]
+def finish(asset: FoundAsset, celsius: Celsius) -> None:
+    string = [each.point for each in asset.matches.get("probes", ())]
     sizes = [
         Line("height_m", blank("the depth of the water, in m")),
         Line("diameter_m", blank("the inner diameter, in m"), "For another shape than a cylinder, give `volumes`."),
@@ -68,24 +68,23 @@ def finish(unit: Unit, celsius: Celsius) -> None:
         design[0].why = f"The coldest probe often reads {low:.1f}, and the warmest {high:.1f}."
         cold_c, warm_c = celsius(string[0], low), celsius(string[0], high)
         if cold_c is not None and warm_c is not None and ANY_WATER_C[0] < cold_c <= warm_c < ANY_WATER_C[1]:
-            stores_cold = cold_c + warm_c < 40
+            stores_cold = (cold_c + warm_c) / 2 < ROOM_C
             for line, seen_c in zip(design, (cold_c, warm_c), strict=True) if warm_c - cold_c >= _LEAST_SPAN_K else ():
                 line.value, line.doubt = nice(seen_c), "put in the design's own figure, if you have it"
-    unit.settings = [*sizes, *design, *unit.settings]
-    _sign_flows(unit, string, stores_cold)
+    asset.settings = [*sizes, *design, *asset.settings]
+    _sign_flows(asset, string, stores_cold)
 
 
 def _ends(readings: np.ndarray) -> tuple[float, float]:
-    return float(np.nanpercentile(np.nanmin(readings, axis=0), 5)), float(
-        np.nanpercentile(np.nanmax(readings, axis=0), 90)
-    )
+    coldest, warmest = np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)
+    return float(np.nanpercentile(coldest, 5)), float(np.nanpercentile(warmest, 90))
 
 
-def _sign_flows(unit: Unit, string: list[Point], stores_cold: bool | None) -> None:
+def _sign_flows(asset: FoundAsset, string: list[Point], stores_cold: bool | None) -> None:
     """One meter that reads both ways is `flow`, whatever its name."""
-    wired = {name: unit.matches.pop(name)[0] for name in FLOWS if name in unit.matches}
+    wired = {name: asset.matches.pop(name)[0] for name in FLOWS if name in asset.matches}
     if len(wired) > 1:
-        unit.matches |= {name: [each] for name, each in wired.items() if name != "flow"}
+        asset.matches |= {name: [each] for name, each in wired.items() if name != "flow"}
         return
     for name, flow in wired.items():
         low, high = flow.point.field.span
@@ -115,41 +114,41 @@ def _sign_flows(unit: Unit, string: list[Point], stores_cold: bool | None) -> No
                 flow.keys["scale"] = sign or blank("1 if it is positive while the tank charges, and -1 if not")
         else:
             name = "charge_flow" if sign > 0 else "discharge_flow"
-        unit.matches[name] = [flow]
+        asset.matches[name] = [flow]
 
 
-def fixes(history: History) -> Iterator[Fix]:
-    settings = history.settings
+def fixes(observed: Observed) -> Iterator[Fix]:
+    settings = observed.settings
     assert isinstance(settings, TankSettings)
     if settings.vessels:
-        yield from _store_fixes(history, settings)
+        yield from _store_fixes(observed, settings)
         return
     heights_m = [probe.height_m for probe in settings.probes]
-    readings = history.lists["probes"][np.argsort(heights_m)]
+    readings = observed.lists["probes"][np.argsort(heights_m)]
     if not (known := np.isfinite(readings).sum(axis=0) >= max(MIN_PROBES, len(readings) / 2)).any():
         return
     readings = readings[:, known]
     if _is_upside_down(readings, settings):
         turned = dict(zip(sorted(heights_m), sorted(heights_m, reverse=True), strict=True))
-        probes = [table | {"height_m": turned[table["height_m"]]} for table in history.table["probes"]]
+        probes = [table | {"height_m": turned[table["height_m"]]} for table in observed.table["probes"]]
         yield Fix("the lowest probe is warmer than the highest, so the string may be upside down", {"probes": probes})
-    yield from _design_fixes(history, settings, readings, float(np.ptp(history.times_s[known])))
-    times_s, mean_c = history.times_s[known], np.nanmean(readings, axis=0)
+    yield from _design_fixes(observed, settings, readings, float(np.ptp(observed.times_s[known])))
+    times_s, mean_c = observed.times_s[known], np.nanmean(readings, axis=0)
     for name, sign in FLOWS.items():
-        charges = rise_against(times_s, mean_c, history.values[name][known])[0] * (-1 if settings.stores_cold else 1)
+        charges = rise_against(times_s, mean_c, observed.values[name][known])[0] * (-1 if settings.stores_cold else 1)
         if sign * charges < -CLEAR:
-            seen = f"the probes show the tank {'dis' * (sign > 0)}charging while {name} is positive"
-            if name == "flow" or np.nanmin(history.values[name]) < -0.05 * np.nanmax(history.values[name]):
-                yield Fix(f"{seen}, so its sign is wrong", history.negated(name))
-            elif (other := "charge_flow" if sign < 0 else "discharge_flow") not in history.wiring:
-                yield Fix(f"{seen}, so it is `{other}`; remove its old line", {f"signals.{other}": history.ref(name)})
+            seen = f"the probes show the tank {'discharging' if sign > 0 else 'charging'} while {name} is positive"
+            if name == "flow" or np.nanmin(observed.values[name]) < -0.05 * np.nanmax(observed.values[name]):
+                yield Fix(f"{seen}, so its sign is wrong", observed.negated(name))
+            elif (other := "charge_flow" if sign < 0 else "discharge_flow") not in observed.wiring:
+                yield Fix(f"{seen}, so it is `{other}`; remove its old line", {f"signals.{other}": observed.ref(name)})
             elif sign > 0:
-                yield Fix(f"{seen}, so the two flows may be exchanged", history.exchanged(name, other))
-    yield from _unit_fixes(history, settings, readings, known)
-    is_flowing = np.abs(np.nan_to_num(history.values["flow"])) > 0
-    pipes = [history.values[f"{end}_pipe_temperature"][is_flowing] for end in ("cold", "warm")]
+                yield Fix(f"{seen}, so the two flows may be exchanged", observed.exchanged(name, other))
+    yield from _unit_fixes(observed, settings, readings, known)
+    is_flowing = np.abs(np.nan_to_num(observed.values["flow"])) > 0
+    pipes = [observed.values[f"{end}_pipe_temperature"][is_flowing] for end in ("cold", "warm")]
     if usual_excess(*pipes) > settings.span_k / 2:
-        exchanged = history.exchanged("cold_pipe_temperature", "warm_pipe_temperature")
+        exchanged = observed.exchanged("cold_pipe_temperature", "warm_pipe_temperature")
         yield Fix("the cold pipe is warmer than the warm one, so they may be exchanged", exchanged)
 
 
@@ -157,28 +156,28 @@ def _is_upside_down(readings: np.ndarray, settings: TankSettings) -> bool:
     return bool(usual_excess(readings[0], readings[-1]) > settings.span_k / 4 and np.nanmedian(readings[0]) > 4)
 
 
-def _store_fixes(history: History, settings: TankSettings) -> Iterator[Fix]:
-    readings = history.lists["probes"]
+def _store_fixes(observed: Observed, settings: TankSettings) -> Iterator[Fix]:
+    readings = observed.lists["probes"]
     for name, build in settings.vessels.items():
         if _is_upside_down(readings[np.argsort([probe.height_m for probe in build.probes])], settings):
             yield Fix(f"the lowest probe of {name} is warmer than the highest, so the string may be upside down", {})
         readings = readings[len(build.probes) :]
 
 
-def _unit_fixes(history: History, settings: TankSettings, readings: np.ndarray, known: np.ndarray) -> Iterator[Fix]:
+def _unit_fixes(observed: Observed, settings: TankSettings, readings: np.ndarray, known: np.ndarray) -> Iterator[Fix]:
     """A flow moves the mean temperature by its share of the volume, times the step from the bottom to the top."""
-    if len(wired := [name for name in FLOWS if name in history.wiring]) != 1:
+    if len(wired := [name for name in FLOWS if name in observed.wiring]) != 1:
         return
     step_k = readings[-1] - readings[0]
-    share = history.kg_s(wired[0])[known] / WATER_KG_M3 / settings.shape[1][-1]
+    share = observed.kg_s(wired[0])[known] / WATER_KG_M3 / settings.shape[1][-1]
     expected_k_s = np.where(step_k > settings.span_k / 2, share * step_k, np.nan)
-    agreement, factor = rise_against(history.times_s[known], np.nanmean(readings, axis=0), expected_k_s)
+    agreement, factor = rise_against(observed.times_s[known], np.nanmean(readings, axis=0), expected_k_s)
     if abs(agreement) >= CLEAR and is_far(factor := abs(factor)):
-        seen = f"the probes show {factor:.3g} times the flow that {wired[0]} reads"
-        yield Fix(f"{seen}, so its unit or the tank's size is wrong", history.in_unit_for(wired[0], factor))
+        seen = f"the probes show {factor:.3g} times the flow that `{wired[0]}` reads"
+        yield Fix(f"{seen}, so its unit or the tank's size is wrong", observed.in_unit_for(wired[0], factor))
 
 
-def _design_fixes(history: History, settings: TankSettings, readings: np.ndarray, seconds: float) -> Iterator[Fix]:
+def _design_fixes(observed: Observed, settings: TankSettings, readings: np.ndarray, seconds: float) -> Iterator[Fix]:
     """A short feed shows only water that lies past the design's, and not that the design's is never reached."""
     cold_c, warm_c = _ends(readings)
     lines = {"cold_c": nice(cold_c), "warm_c": nice(warm_c)}
@@ -188,7 +187,7 @@ def _design_fixes(history: History, settings: TankSettings, readings: np.ndarray
         yield Fix(f"{seen}; check those and `temperature_unit`", lines if warm_c - cold_c >= _LEAST_SPAN_K else {})
         return
     shorts_k = {"cold_c": np.nanmin(readings) - settings.cold_c, "warm_c": settings.warm_c - np.nanmax(readings)}
-    if "heat_input" in history.wiring:  # it mends each draw before the probes see the water that came in
+    if "heat_input" in observed.wiring:  # it mends each draw before the probes see the water that came in
         del shorts_k["warm_c" if settings.stores_cold else "cold_c"]
     never = {key: lines[key] for key, short_k in shorts_k.items() if short_k > max(settings.span_k / 5, 1.0)}
     if never and seconds >= _LONG_ENOUGH_S:

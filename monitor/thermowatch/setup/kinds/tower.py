@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from thermowatch.setup.behaviour import usual_excess
 from thermowatch.setup.draft import Line
-from thermowatch.setup.history import Fix, History
 from thermowatch.setup.kinds.pairs import TELLING_K, put_in_order
-from thermowatch.setup.matching import Role, Unit, match
+from thermowatch.setup.matching import FoundAsset, Role, match
+from thermowatch.setup.observed import Fix, Observed
 from thermowatch.setup.points import Point
 from thermowatch.tower.settings import FAN_LISTS, HUMIDITY_SIGNALS, MAX_CELLS, TowerSettings
 
@@ -43,22 +43,22 @@ _ROLES = (
 )
 
 
-def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[Unit]:
-    unit = match("tower", _ROLES, EQUIPMENT, _with_stations(own), _with_stations(shared))
-    has = unit.matches
-    is_named = any(EQUIPMENT in each.point.equipment for each in unit.all)
+def find(own: Sequence[Point], shared: Sequence[Point], is_wanted: bool) -> list[FoundAsset]:
+    asset = match("tower", _ROLES, EQUIPMENT, _with_stations(own), _with_stations(shared))
+    has = asset.matches
+    is_named = any(EQUIPMENT in each.point.equipment for each in asset.all)
     has_weather = has.keys() & _HUMID and any(not each.doubts for each in has.get("dry_bulb", ()))
     if not (is_wanted or is_named or (has_weather and has.keys() >= set(CORE[:2]))):
         return []
-    put_in_order(unit, "water_in_temperature", "water_out_temperature", by_name=False)
-    _keep_one_way_of_fans(unit)
-    unit.ask_for_one_of("dry_bulb")
-    unit.ask_for_one_of(*HUMIDITY_SIGNALS)
+    put_in_order(asset, "water_in_temperature", "water_out_temperature", by_name=False)
+    _keep_one_way_of_fans(asset)
+    asset.ask_for_one_of("dry_bulb")
+    asset.ask_for_one_of(*HUMIDITY_SIGNALS)
     if "pressure" not in has:
-        unit.settings.append(Line("elevation_m", 0, doubt="with no pressure signal, give the height over sea level"))
+        asset.settings.append(Line("elevation_m", 0, doubt="with no pressure signal, give the height over sea level"))
     sizes = "`cells`, `fan_diameter_m`, `exit_velocity_m_s` and `cell_pitch_m`"
-    unit.settings.append(Line("", None, f"For the air side and the plume, add {sizes}."))
-    return [unit]
+    asset.settings.append(Line("", None, f"For the air side and the plume, add {sizes}."))
+    return [asset]
 
 
 def _with_stations(points: Sequence[Point]) -> list[Point]:
@@ -72,8 +72,8 @@ def _with_stations(points: Sequence[Point]) -> list[Point]:
     ]
 
 
-def _keep_one_way_of_fans(unit: Unit) -> None:
-    has = unit.matches
+def _keep_one_way_of_fans(asset: FoundAsset) -> None:
+    has = asset.matches
     if "fan_speeds" in has:
         has.pop("fan_powers", None)
         if len(has["fan_speeds"]) == 1:
@@ -86,20 +86,20 @@ def _keep_one_way_of_fans(unit: Unit) -> None:
         has.pop("fans_on", None)
 
 
-def fixes(history: History) -> Iterator[Fix]:
+def fixes(observed: Observed) -> Iterator[Fix]:
     names = ("water_in_temperature", "water_out_temperature")
-    if usual_excess(*(history.values[name] for name in names)) < -TELLING_K:
+    if usual_excess(*(observed.values[name] for name in names)) < -TELLING_K:
         seen = "water_out_temperature is over water_in_temperature, so they may be exchanged; the hot water goes in"
-        yield Fix(seen, history.exchanged(*names))
-    yield from _stations_apart(history)
+        yield Fix(seen, observed.exchanged(*names))
+    yield from _stations_apart(observed)
 
 
-def _stations_apart(history: History) -> Iterator[Fix]:
+def _stations_apart(observed: Observed) -> Iterator[Fix]:
     from thermowatch.tower.weather import DISAGREES, Stations  # it loads the compiled physics, which `init` can spare
 
-    assert isinstance(history.settings, TowerSettings)
-    some = history.snapshots[:: -max(len(history.snapshots) // _ASKED_TIMES, 1)]
-    counts = Counter(entry for snapshot in some for entry in Stations(snapshot, history.settings).outliers)
+    assert isinstance(observed.settings, TowerSettings)
+    some = observed.snapshots[:: -max(len(observed.snapshots) // _ASKED_TIMES, 1)]
+    counts = Counter(entry for snapshot in some for entry in Stations(snapshot, observed.settings).outliers)
     for (signal, at), count in counts.items():
         if count > _OFTEN * len(some):
             yield Fix(f"{signal}[{at}] {DISAGREES}: check its field and unit", {})

@@ -43,7 +43,7 @@ class Thinned(Model):
             self.snapshots.append(snapshot)
 
 
-class History:
+class Observed:
     """In the units that models see, with NaN for what was bad."""
 
     def __init__(self, asset: Asset, table: Mapping[str, Any], kept: Thinned) -> None:
