@@ -26,10 +26,11 @@ def prometheus_rules():
 
 
 def awaits_its_occasion(query):
-    """Whether it asks for a value that is no headline and in none of its kind's charts. A short run may not give it."""
+    """Whether it asks for a value that is in no headline or chart, or for its total. A short run may not give it."""
     return any(
-        re.search(rf"thermowatch_{kind.name}_(interval_)?{value.name}\b", query)
+        re.search(rf"thermowatch_{kind.name}_(interval_)?{name}\b", query)
         for kind in map(load_kind, KIND_NAMES)
         for value in kind.values
         if not (value.headline or any(value.name in chart.values for chart in kind.charts))
+        for name in (value.name, *(total.name for total in kind.totals if total.power == value.name))
     )

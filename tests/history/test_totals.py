@@ -9,8 +9,10 @@ from tests.history.kept import TANK, keep, tank_results
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, simulated_rows
 from thermowatch.contract import Cycles
 from thermowatch.engine.cycles import CycleFinder
+from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
+from thermowatch.files.metrics import AssetMetrics
 from thermowatch.history.days import days
 from thermowatch.history.reader import Span, stored_history
 from thermowatch.physics import liquids
@@ -35,11 +37,11 @@ def test_a_tanks_days_are_within_three_percent_and_its_month_balances(tmp_path):
         for name, sign in ((CHARGED, 1), (DISCHARGED, -1)):
             assert day.energies_j[name] == pytest.approx(900 * sum(max(sign * w, 0) for w in powers_w), rel=0.03)
     totals_j, settings = results[-1].values, plant.assets["tank"].settings
-    for name in (CHARGED, DISCHARGED, LOST):
+    for name in (CHARGED, DISCHARGED):
         assert sum(day.energies_j[name] for day in found) == pytest.approx(totals_j[name], rel=1e-6)
     capacity_j = settings.shape[1][-1] * settings.span_k * 1000 * liquids.heat_capacity_j_kg_k(9.0)
     first, last = (truth["tank", each.time_s]["state_of_charge_ratio"] for each in (results[0], results[-1]))
-    unexplained_j = totals_j[CHARGED] - totals_j[DISCHARGED] - totals_j[LOST] - (last - first) * capacity_j
+    unexplained_j = totals_j[CHARGED] - totals_j[DISCHARGED] - (last - first) * capacity_j
     assert abs(unexplained_j) < 0.01 * totals_j[CHARGED]
 
 
@@ -48,7 +50,7 @@ def test_a_gap_adds_nothing_and_shows_in_the_known_ratio(tmp_path):
     results = replay(TANK, [row for row in rows if not 12 * HOUR_S <= row.time_s - START_S < 54 * HOUR_S])
     first, silent, third = days_of(keep(tmp_path, TANK, results))
     assert [day.known_ratio for day in (first, silent, third)] == pytest.approx([0.5, 0.0, 0.75], abs=0.015)
-    assert set(silent.energies_j.values()) == {0.0}
+    assert not silent.energies_j
     known = [result for result in results if result.status != "blind"]
     assert all(result.values[DISCHARGED] is None for result in results if result not in known) and known != results
     for before, after in pairwise(known):
@@ -92,11 +94,32 @@ def test_the_zone_of_the_days_is_found_in_the_plant_file():
     assert zones(source=oslo, tank=lima) == ["America/Lima", "Europe/Oslo"]
 
 
-def test_a_coil_whose_heat_is_never_known_has_no_total():
+def test_a_coil_whose_heat_is_known_only_while_it_is_off_has_no_total(tmp_path):
     text = example_plant(["air_handler"])
     text = "\n".join(line for line in text.splitlines() if not line.startswith("design_"))
-    results = [each for each in replay(text, simulated_rows(text, 15 * HOUR_S)[0]) if "heat_rate_watts" in each.unknown]
-    assert results and all(each.unknown["heat_joules_total"] == each.unknown["heat_rate_watts"] for each in results)
+    results = replay(text, simulated_rows(text, 15 * HOUR_S)[0])
+    assert {each.values["heat_rate_watts"] for each in results} == {None, 0}
+    for each in results:
+        assert each.values["heat_joules_total"] is None
+        assert each.unknown["heat_joules_total"] == each.unknown.get(
+            "heat_rate_watts", "no energy has been counted yet"
+        )
+    assert not days_of(keep(tmp_path, text, results), results[0].asset)[0].energies_j
+
+
+def test_a_tank_has_no_total_of_its_loss_until_it_has_shown_one(tmp_path):
+    text = example_plant(["household_tank"]).replace('"1m"', '"5m"')
+    engine = Engine(parse_plant(text))
+    metrics, (monitor,) = AssetMetrics(engine), engine.monitors.values()
+    monitor.energy.restore({"totals_j": {LOST: 0.0}})  # as it was once saved
+    results = list(engine.run(simulated_rows(text, 2 * DAY_S)[0]))
+    shown = next(at for at, each in enumerate(results) if each.values["heat_loss_watts"])
+    for each in results[:shown]:
+        assert each.values[LOST] is None and "to show its loss" in each.unknown[LOST]
+    assert all(each.values[LOST] > 0 for each in results[shown:])
+    assert LOST.encode() not in metrics.render([results[shown - 1]])
+    assert LOST.encode() in metrics.render([results[shown]])
+    assert not any(LOST in day.energies_j for day in days_of(keep(tmp_path, text, results[:shown]), "household_tank"))
 
 
 def test_each_charge_and_discharge_is_listed_with_its_energy_merit_and_thickness(tmp_path):

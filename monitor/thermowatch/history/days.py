@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from thermowatch.engine.energy import by_power
 from thermowatch.engine.result import rounded
 from thermowatch.history.reader import History, Span
 
@@ -13,8 +14,8 @@ class Day(NamedTuple):
     date: date
     span: Span  # of 23 or 25 hours when the clocks change
     known_ratio: float
-    energies_j: dict[str, float]  # by the names of the kind's totals
-    known_ratios: dict[str, float]  # likewise
+    energies_j: dict[str, float]  # by the names of the kind's totals; one that is unknown is left out
+    known_ratios: dict[str, float]  # of each total
 
 
 def days(history: History, asset: str, span: Span) -> list[Day]:
@@ -41,6 +42,10 @@ def days(history: History, asset: str, span: Span) -> list[Day]:
     for at, length_s in enumerate(np.diff(midnights_s).tolist()):
         if length_s:  # a zone may skip a day
             ratios = {name: round(min(float(each[at]) / length_s, 1.0), 4) for name, each in known_s.items()}
-            totals_j = {name: rounded(float(each[at])) for name, each in energies_j.items()}
+            totals_j: dict[str, float] = {}
+            for totals in by_power(declared.kind.totals).values():
+                sums_j = {total.name: rounded(float(energies_j[total.name][at])) for total in totals}
+                if any(sums_j.values()) or ratios[totals[0].name] == 1:  # or all may have come while it was unknown
+                    totals_j |= sums_j
             found.append(Day(dates[at], Span(*midnights_s[at : at + 2]), next(iter(ratios.values())), totals_j, ratios))
     return found

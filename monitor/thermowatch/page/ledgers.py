@@ -34,7 +34,7 @@ def ledger(history: History, asset: str, span: Span, max_cycles: int) -> dict[st
                 "date": day.date,
                 "span": list(day.span),
                 "known": day.known_ratio,
-                "energies": {name: joules for name, joules in day.energies_j.items() if day.known_ratios[name]},
+                "energies": day.energies_j,
                 "ratios": day.known_ratios,
             }
             for day in days(history, asset, whole)

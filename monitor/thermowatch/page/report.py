@@ -97,8 +97,8 @@ def _of_asset(
 def _total(name: str, days: Sequence[dict[str, Any]], run: Span) -> tuple[float | None, float]:
     """Its joules, and the share of the run for which it was known."""
     known_s = sum(day["ratios"][name] * (day["span"][1] - day["span"][0]) for day in days)
-    joules = sum(day["energies"].get(name, 0.0) for day in days)
-    return joules if known_s else None, min(known_s / (run.to_s - run.from_s), 1.0)
+    joules = [day["energies"][name] for day in days if name in day["energies"]]
+    return sum(joules) if joules else None, min(known_s / (run.to_s - run.from_s), 1.0)
 
 
 def _shortened(table: Table) -> dict[str, Any]:
