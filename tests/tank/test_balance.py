@@ -139,10 +139,22 @@ def test_a_household_is_followed_and_its_wet_insulation_raises_an_alarm():
     results, truth = simulated(HOME, 9, faults=["household_tank:wet_insulation,start=6d,size=1"])
     healthy = results[: 6 * 288]
     assert energy_ratios(results, truth) == pytest.approx([1, 1], abs=0.1)
-    # It reads high, for heat also soaks into the cold water under the coil, which no probe sees.
-    assert 1 < healthy[-1].values[COEFFICIENT] / truth[COEFFICIENT][0] < 1.4
+    # As much heat again soaks into the cold water under the coil, which no probe sees. That is no loss.
+    assert healthy[-1].values[COEFFICIENT] == pytest.approx(truth[COEFFICIENT][0], rel=0.12)
     assert not named(healthy) and named(results) == {"losing_heat"}
     assert results[-1].values["loss_ratio"] == pytest.approx(2, rel=0.2)
+
+
+def test_a_coil_that_warms_the_lowest_probe_does_not_shrink_a_draw():
+    results, truth = simulated(example_plant(["household_tank"]), 1)
+    found_w, true_w = column(results, POWER), truth[POWER]
+    ends = np.flatnonzero((true_w[:-1] < 0) & (true_w[1:] > 0))  # each draw's last minute, in which the coil is on
+    coil_w = true_w.max()
+    assert len(ends) == 4
+    early, late = (
+        (found_w[at] - on_w).sum() / (true_w[at] - on_w).sum() for at, on_w in ((ends - 7, 0), (ends, coil_w))
+    )
+    assert late == pytest.approx(early, abs=0.025)
 
 
 def test_a_slow_charge_under_the_meters_idle_flow_is_seen():
@@ -166,4 +178,4 @@ def test_a_measured_heater_stands_heats_and_shows_its_loss(name):
     assert np.mean(modes(results)[heats] == "charging") > 0.9 and not named(results)
     if plain_w_k := HEATERS[name][2]:
         assert np.mean(modes(results)[stands] == "idle") > 0.9
-        assert results[-1].values[COEFFICIENT] == pytest.approx(plain_w_k, rel=0.2)
+        assert 0.95 * min(plain_w_k) < results[-1].values[COEFFICIENT] < 1.05 * max(plain_w_k)

@@ -22,7 +22,7 @@ _AIR_REACH_K, _CONSTANT_SIGMA_K, _AIR_SIGMA_K = 15.0, 4.0, 1.0
 _LEAST_BLOCK_S, _LEAST_MEASUREMENT_S = 1200.0, 7200.0
 _CLEAR_SIGMAS, _CREEP_SIGMAS = 4.5, 3.0  # a change's `clear` and `creep` are bounds of so many standard deviations
 _WANTED_NOISE, _WORST_SIGMA, _LEAST_SIGMA = 0.15, 0.35, 0.08  # shares of the loss
-_CONDUCTED_M, _MOST_AT_THE_END = 0.3, 2.5  # how far heat soaks in a day or two; and what a floor adds to a wall
+_CONDUCTED_M = 0.3  # how far heat soaks in a day or two
 _KEPT, _BASELINE_S, _MOST_COUNTED_S = 6, 86_400.0, 4 * 3600.0
 _SECONDS, _EXPOSURE = 0, 2  # among the sums; the exposure is of the difference from the air, in K s
 
@@ -39,6 +39,7 @@ class Losses(Stateful):
         end = slice(-2, None) if vessel.stores_cold else slice(2)
         beyond_m = vessel.height_m - vessel.probe_heights_m[-1] if vessel.stores_cold else vessel.probe_heights_m[0]
         self._end_share = (beyond_m < _CONDUCTED_M) * abs(vessel.stores_cold - float(vessel.probe_places[end].mean()))
+        self._most_at_the_end = _end_over_rest(vessel, self._end_share)
         self.trickle = self._worst_w_k / vessel.capacity_j  # what the worst walls lose for one kelvin
         self.difference_k, self._air_reach_k, self.lacks_air = 0.0, _AIR_REACH_K, False
         self.sums, self.spells = [0.0] * 5, 0
@@ -113,8 +114,8 @@ class Losses(Stateful):
         seconds, spent, exposure, creep, at_return = self.sums
         # In a small tank the last probe also conducts to unseen water beyond it, as under a coil. That is no loss.
         others = (spent - self._end_share * at_return) / (1 - self._end_share)
-        if others * exposure > 0 and at_return / others > _MOST_AT_THE_END:
-            spent -= self._end_share * (at_return - _MOST_AT_THE_END * others)
+        if others * exposure > 0 and at_return / others > self._most_at_the_end:
+            spent -= self._end_share * (at_return - self._most_at_the_end * others)
         if seconds < _LEAST_MEASUREMENT_S or noise > _WANTED_NOISE * abs(spent):
             return
         self.sums, self.spells = [0.0] * 5, 0
@@ -125,6 +126,13 @@ class Losses(Stateful):
             self.pooled = _pooled(self.measured)
             if self._is_air_measured and not self.baseline.is_fitted:
                 self.baseline.take(time_s, np.array([found_w_k]), min(seconds, _MOST_COUNTED_S))
+
+
+def _end_over_rest(vessel: Vessel, end_share: float) -> float:
+    """The surface for each litre in this share of the tank at one end, over that in the rest."""
+    floor_m2 = vessel.volume_m3 / vessel.height_m
+    walls_m2 = vessel.area_m2 - 2 * floor_m2
+    return (walls_m2 + floor_m2 / end_share) / (walls_m2 + floor_m2 / (1 - end_share)) if end_share else math.inf
 
 
 def _pooled(measured: list[list[float]]) -> list[float]:

@@ -69,8 +69,8 @@ class Balance(Stateful):
     ) -> Operation | None:
         """Book the change, if there is a new one, and say what the tank is doing. None if nothing shows that yet."""
         meter, flow = self.meter, self.meter.rate if self.meter.is_sound else 0.0
-        bottom, top = self._waters(snapshot, warmths, flow or self.trend.way)
         coil = self._coil(snapshot, losses)
+        bottom, top = self._waters(snapshot, warmths, flow or self.trend.way, bool(coil))
         sigma = math.hypot(meter.sigma, tracker.gain - 1 if tracker.knows_gain else 0.0)
         carried = flow * (top.value - bottom.value)
         errors = sigma * carried, flow * top.sigma, flow * bottom.sigma, self._coil_sigma * coil
@@ -108,10 +108,14 @@ class Balance(Stateful):
         is_metered = self.meter.is_sound and self.meter.rate < 0
         return is_metered or port.pipe not in snapshot.why or is_gone or charge > _NEARLY_SPENT
 
-    def _waters(self, snapshot: Snapshot, warmths: np.ndarray, flow: float) -> tuple[Prediction, Prediction]:
+    def _waters(
+        self, snapshot: Snapshot, warmths: np.ndarray, flow: float, is_heated: bool = False
+    ) -> tuple[Prediction, Prediction]:
         risen, (bottom, top) = flow * self._vessel.charging_rise, self._vessel.port_layers
         under, over = self.ports
-        return under.water(snapshot, risen, warmths.item(bottom)), over.water(snapshot, risen, warmths.item(top))
+        return under.water(snapshot, risen, warmths.item(bottom), is_heated), over.water(
+            snapshot, risen, warmths.item(top), is_heated
+        )
 
     def _coil(self, snapshot: Snapshot, losses: Losses) -> float:
         """A trickle that the walls would dwarf is a meter's zero error, or the standby of its controls."""

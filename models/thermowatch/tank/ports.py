@@ -91,12 +91,12 @@ class Port(Stateful):
             for layer in range(probe, min(port, LAYERS)) if self.outward > 0 else range(max(port, 0), probe):
                 warmths[layer] = self._beyond(abs((layer + 0.5) / LAYERS - self._probe), warmths.item(layer))
 
-    def water(self, snapshot: Snapshot, risen: float, end: float) -> Prediction:
+    def water(self, snapshot: Snapshot, risen: float, end: float, is_heated: bool) -> Prediction:
         """Its warmth, while the water rises or sinks. `end` is that of the profile's layer at the connection."""
         if risen and (pipe_c := snapshot.values[self.pipe]) == pipe_c:  # a pipe tells nothing unless water flows
             return Prediction(self._vessel.warmth(pipe_c), self._pipe_sigma)
         if risen * self.outward < 0:
-            return self._entering()
+            return self._entering(is_heated)
         leaving = self._beyond(self._distance, end) if self.travels else end
         return Prediction(leaving, math.hypot(self._sigma, (leaving - self._reading) / 3, _DRAWN_ACROSS * self._step))
 
@@ -109,11 +109,11 @@ class Port(Stateful):
         travel, warmth = (travels[at], passed[at]) if at < len(travels) else (self.travel + 1e-9, self._reading)
         return warmth + (passed[at - 1] - warmth) * (travel - then) / (travel - travels[at - 1])
 
-    def _entering(self) -> Prediction:
+    def _entering(self, is_heated: bool) -> Prediction:
         """The probe's reading, moved towards what usually enters for as long as the new water is still on its way."""
         reading, way, is_known = self._reading, self._distance + _INLET_ZONE, self.usual == self.usual
         room = max(self.outward * ((self.usual if is_known else self._design) - reading), 0.0)
-        waiting = math.exp(-((self.entered / way) ** 4))
+        waiting = 1.0 if is_heated else math.exp(-((self.entered / way) ** 4))  # a coil changes it on that way
         apart = self.apart if self.apart == self.apart else abs(reading - self._far)
         is_there = not is_known and apart > _OTHER_WATER
         lately = reading - self.lagged if self.lagged == self.lagged else 0.0

@@ -17,12 +17,13 @@ FOLDER = Path(__file__).parents[2] / "tank" / "cases"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.toml"))
 POWER, CHARGE, FORECAST = "power_watts", "state_of_charge_ratio", "forecast_state_of_charge_ratio"
 COEFFICIENT = "loss_coefficient_watts_per_kelvin"
-# Height, diameter, and the loss in W/K by a straight line through the longest spell of standing.
+# Height, diameter, and the loss in W/K by a straight line through the longest spell of standing: for all six probes,
+# which counts heat that soaks into the water under them, and for the upper five, which leaves out the floor.
 HEATERS = {
-    "re2h50-cold-room": (1.069, 0.45, 2.0),
-    "re2hp50-day": (1.069, 0.45, 1.7),
-    "re2hp80-heavy-draws": (1.268, 0.534, None),
-    "aphwc50-day": (1.128, 0.475, 2.2),
+    "re2h50-cold-room": (1.069, 0.45, (2.0, 1.8)),
+    "re2hp50-day": (1.069, 0.45, (1.8, 2.1)),
+    "re2hp80-heavy-draws": (1.268, 0.534, ()),
+    "aphwc50-day": (1.128, 0.475, (2.2, 1.5)),
 }
 
 
@@ -111,8 +112,9 @@ def heater_table():
             shares = [100 * each.mean() if each.size else "" for each in seen]
             named = {*(a["name"] for r in results for a in r.alarms), *(f for r in results for f in r.bad_signals)}
             found = results[-1].values[COEFFICIENT] or ""
-            rows.append((name, "yes" if meter else "no", *shares, found, plain_w_k or "", ", ".join(sorted(named))))
-    columns = ("Heater", "Draw meter", "Standing idle, %", "Heating seen, %", "W/K", "By a line", "Alarms, bad")
+            lines = ", ".join(map(str, plain_w_k))
+            rows.append((name, "yes" if meter else "no", *shares, found, lines, ", ".join(sorted(named))))
+    columns = ("Heater", "Draw meter", "Standing idle, %", "Heating seen, %", "W/K", "Lines: six, five", "Alarms, bad")
     return Table("Household heaters (measured)", columns, rows)
 
 
