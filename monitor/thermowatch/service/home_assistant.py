@@ -4,17 +4,16 @@ It does not read the result topics, where a retained result or one from a backlo
 what the page shows, never retained and often repeated, and lets that expire when the repeats stop.
 """
 
-import contextlib
 import math
 import time
 from itertools import islice
 
-from thermowatch.database import StoreError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.result import Result
 from thermowatch.mqtt.outbox import Letter, Outbox
 from thermowatch.service import discovery
-from thermowatch.service.store import Store, read_key, state_files
+from thermowatch.service.store import Store, read_key
+from thermowatch.service.stored import of_each_shard
 from thermowatch.service.topics import discovery_topic, state_topic
 from thermowatch.service.view import View
 
@@ -69,11 +68,9 @@ class HomeAssistant:
 def _platforms(engine: Engine) -> dict[str, dict[str, str]]:
     """Of the entities that each asset has, or has had under any shard."""
     found: dict[str, dict[str, str]] = {name: {} for name in engine.monitors}
-    for path in state_files(engine.plant.storage_folder):
-        with contextlib.suppress(StoreError):  # another shard's damage must not stop this one
-            earlier = read_key(path, "entities") or {}
-            for name in earlier.keys() & found.keys():
-                found[name] |= earlier[name]
+    for earlier in of_each_shard(engine.plant, lambda path: read_key(path, "entities") or {}).values():
+        for name in earlier.keys() & found.keys():
+            found[name] |= earlier[name]
     for name, monitor in engine.monitors.items():
         found[name] |= {key: entity["platform"] for key, entity in discovery.entities(monitor).items()}
     return found

@@ -1,14 +1,13 @@
 """Clearing what the broker retains on topics that the plant file no longer has."""
 
-import contextlib
 import logging
 from pathlib import Path
 
-from thermowatch.database import StoreError
 from thermowatch.engine.plant import Plant
 from thermowatch.mqtt.outbox import Letter
 from thermowatch.service.durable import DurableEngine
-from thermowatch.service.store import Store, read_key, saved_times_s, state_files
+from thermowatch.service.store import Store, read_key, saved_times_s
+from thermowatch.service.stored import of_each_shard
 from thermowatch.service.topics import discovery_topic, result_topic, status_topic
 
 log = logging.getLogger(__name__)
@@ -24,7 +23,7 @@ class Retained:
         results = (result_topic(plant, name) for name in plant.names)  # of every shard
         devices = (discovery_topic(plant, name) for name in plant.names if plant.mqtt.home_assistant)
         self._topics = {status, status_topic(plant, shard), *results, *devices}
-        known = {topic for path in state_files(plant.storage_folder) for topic in _published(plant, path)}
+        known = set[str]().union(*of_each_shard(plant, lambda path: _published(plant, path)).values())
         current = self._topics | {topic for topic in known if topic.rstrip("0123456789") == f"{status}/"}
         self._cleared = (set(store.get("cleared_topics", [])) & known) - current
         self._gone = known - current - self._cleared
@@ -54,7 +53,5 @@ class Retained:
 
 def _published(plant: Plant, path: Path) -> set[str]:
     """Release 0.1.0 kept no list, but it saved every asset that it watched."""
-    with contextlib.suppress(StoreError):  # another shard's damage must not stop this one
-        topics = read_key(path, "topics")
-        return {result_topic(plant, name) for name in saved_times_s(path)} if topics is None else set(topics)
-    return set()
+    topics = read_key(path, "topics")
+    return {result_topic(plant, name) for name in saved_times_s(path)} if topics is None else set(topics)

@@ -1,8 +1,9 @@
 """What is stored of each asset, in whichever shard's folder saved it last."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from thermowatch.database import StoreError
 from thermowatch.engine.engine import Engine
@@ -13,6 +14,7 @@ from thermowatch.service import inbox
 from thermowatch.service.store import read_asset, saved_times_s, state_files
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Saved(NamedTuple):
@@ -21,16 +23,23 @@ class Saved(NamedTuple):
     path: Path
 
 
-def latest_saves(plant: Plant, *, past_damage: bool = False) -> dict[str, Saved]:
-    """By the name that it was saved under. With `past_damage`, a damaged file is only logged."""
-    folder, saves = plant.storage_folder, []
-    for path in state_files(folder):
+def of_each_shard(plant: Plant, read: Callable[[Path], T], *, past_damage: bool = True) -> dict[Path, T]:
+    """What `read` finds in each state file. One shard's damage must not stop another, so it is only logged."""
+    found = {}
+    for path in state_files(plant.storage_folder):
         try:
-            saves += [Saved(saved_s, name, path) for name, saved_s in saved_times_s(path).items()]
+            found[path] = read(path)
         except StoreError as error:
             if not past_damage:
                 raise
             log.error("%s", error)
+    return found
+
+
+def latest_saves(plant: Plant, *, past_damage: bool = False) -> dict[str, Saved]:
+    """By the name that it was saved under."""
+    by_file = of_each_shard(plant, saved_times_s, past_damage=past_damage)
+    saves = (Saved(saved_s, name, path) for path, times_s in by_file.items() for name, saved_s in times_s.items())
     return {saved.name: saved for saved in sorted(saves)}
 
 
