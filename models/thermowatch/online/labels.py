@@ -21,10 +21,10 @@ class AwaitingLabels(Stateful):
         self._capacity, self._every_s, self._dtype = capacity, every_s, dtype
         self.restore({"times_s": [], "rows": []})
 
-    def keep(self, time_s: float, row: Sequence[float] | np.ndarray) -> None:
+    def keep(self, time_s: float, row: Sequence[float] | np.ndarray, *, however_soon: bool = False) -> None:
         if self._times_s and time_s <= self._times_s[-1]:
             self.restore({"times_s": [], "rows": []})  # a new run of time
-        if self._times_s and time_s - self._times_s[-1] < self._every_s:
+        if self._times_s and time_s - self._times_s[-1] < self._every_s and not however_soon:
             return
         if len(self._times_s) >= self._capacity:
             del self._times_s[0], self._rows[: self._sizes.pop(0)]

@@ -40,7 +40,7 @@ class Corrected(Stateful):
     saved = ("correction", "blend")
 
     def __init__(self, side: str, learners: bool = True) -> None:
-        self._side, self._learners = side, learners
+        self._learners = learners
         digest = shipped_digest("tower", "networks")
         self.correction, self.blend = Correction(PRIOR_SIGMAS[side], MEMORY_LABELS, WINDOW_LABELS, digest), Blend()
 
@@ -55,10 +55,6 @@ class Corrected(Stateful):
     def parts(self, physics: Prediction, network: Prediction) -> Parts:
         if not self._learners:
             return {"physics": physics}
-        if (
-            self._side == "plume" and self.is_taught
-        ):  # its physics errs twice as much, and most where the plume is vague
-            return {"network": network}
         return {"physics": beside_correction(physics, network), "network": network}
 
     def learn(self, given: Uncorrected, network: Prediction, log_watts: float) -> None:

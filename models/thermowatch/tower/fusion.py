@@ -57,7 +57,7 @@ def is_news(time_s: float, last_s: float, is_table: bool) -> bool:
 
 
 class Fusion(Stateful):
-    saved = (*LESSONS, "power_score", "network_score", "awaiting", "kept_s", "metered_s")
+    saved = (*LESSONS, "power_score", "network_score", "awaiting", "metered_s")
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
@@ -69,8 +69,8 @@ class Fusion(Stateful):
         self.restart()
 
     def restart(self) -> None:
-        self.awaiting = AwaitingLabels(_AWAITED_ROWS, dtype="<f4")
-        self.kept_s = self.metered_s = -math.inf
+        self.awaiting = AwaitingLabels(_AWAITED_ROWS, _KEEP_EVERY_S, dtype="<f4")
+        self.metered_s = -math.inf
 
     def sources(self, water: Power | None, sides: dict[str, Uncorrected]) -> Sources:
         knows_meter = self._wiring.learners and self.meter.labels
@@ -98,9 +98,8 @@ class Fusion(Stateful):
     def learn_from_meter(self, snapshot: Snapshot, now: Sources, is_table: bool) -> None:
         """Each `metered_power` meets the sources of its own time."""
         every_s, near_s = 0.0 if is_table else _KEEP_EVERY_S, self._wiring.period_s / 2
-        if "metered_power" in self._wiring and (now.water or now.sides) and snapshot.time_s - self.kept_s >= every_s:
-            self.awaiting.keep(snapshot.time_s, now.as_row())
-            self.kept_s = snapshot.time_s
+        if "metered_power" in self._wiring and (now.water or now.sides):
+            self.awaiting.keep(snapshot.time_s, now.as_row(), however_soon=is_table)
         for signal, time_s, watts in sorted(snapshot.labels):
             if signal != "metered_power" or watts <= 0 or not is_news(time_s, self.metered_s, is_table):
                 continue
