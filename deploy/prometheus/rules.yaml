@@ -119,7 +119,8 @@ groups:
     for: 0s
     annotations:
       summary: '{{ $labels.asset }}: model drift. The status page has the evidence.'
-      description: Find what changed in the plant or its sensors. If the change is meant, run `thermowatch train`.
+      description: Find what changed in the plant or its sensors. If the change is meant, run `thermowatch train` followed
+        by an export or a recording of the time since.
   - alert: ThermowatchBaselineLost
     expr: (asset:thermowatch_alarm:held{alarm="baseline_lost"}) == 1
     for: 0s

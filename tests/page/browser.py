@@ -7,8 +7,19 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.servers import program
 
+# Each window would draw its own address bar as a web page, at a second of CPU. This list replaces Playwright's.
+_UNUSED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,"
+    "PreconnectToSearch"
+)
 _FLAGS = [
+    f"--disable-features={_UNUSED_FEATURES}",
+    "--kiosk",
     "--disable-gpu",
+    "--disable-gpu-rasterization",
+    "--disable-software-rasterizer",
+    "--disable-smooth-scrolling",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",

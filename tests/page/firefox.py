@@ -9,7 +9,20 @@ from websockets.sync.client import connect
 
 from tests.support.servers import Process, free_port, program
 
-_PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0, "dom.ipc.processPrelaunch.enabled": False}
+_PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    # The rest only spare CPU.
+    "dom.ipc.processPrelaunch.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.newtabpage.enabled": False,
+    "browser.startup.page": 0,
+    "browser.tabs.remote.separatePrivilegedContentProcess": False,
+    "extensions.webextensions.remote": False,
+    "network.process.enabled": False,
+    "ui.prefersReducedMotion": 1,
+    "layout.frame_rate": 10,
+}
 
 
 class Firefox:
@@ -17,7 +30,7 @@ class Firefox:
         self._socket, self._numbers, self.complaints = socket, itertools.count(1), []
         self.ask("session.new", capabilities={})
         self.ask("session.subscribe", events=["log.entryAdded"])
-        self.context = self.ask("browsingContext.create", type="tab")["context"]
+        self.context = self.ask("browsingContext.getTree")["contexts"][0]["context"]
 
     def ask(self, method, **parameters):
         number = next(self._numbers)

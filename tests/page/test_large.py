@@ -7,22 +7,18 @@ import string
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.browser import chart, chosen, chromium, colour_at, place, tab, tile, visit
+from tests.page.browser import chart, chosen, colour_at, place, tab, tile, visit
 from tests.page.made import write_report
 from tests.support import toy as toy_kind
-from tests.support.replay import START_S
-from thermowatch.contract import Chart, Value
+from tests.support.replay import DAY_S, START_S
+from thermowatch.contract import Chart, Total, Value
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.result import Result
 from thermowatch.formats.times import iso_time
 from thermowatch.page import report
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+SIZE = (1200, 700)
 
 
 @pytest.fixture(autouse=True)
@@ -41,29 +37,29 @@ def result(asset, minute, celsius=20.0, alarm=None, sound=1.0, why="not wired"):
 
 
 def test_many_assets_of_a_new_kind_are_listed_by_condition_or_health(browser, tmp_path):
-    plant = parse_plant('[sources.s]\n[assets."a{}"]\nkind = "toy"\neach = { from = 1, to = 450 }\nsignals.t = "t"')
+    plant = parse_plant('[sources.s]\n[assets."a{}"]\nkind = "toy"\neach = { from = 1, to = 210 }\nsignals.t = "t"')
     results = (
-        result(name, minute, alarm="It is hot." * (name == "a300" and minute == 1), sound=0.5 if name == "a400" else 1)
+        result(name, minute, alarm="It is hot." * (name == "a205" and minute == 1), sound=0.5 if name == "a208" else 1)
         for minute in range(3)
         for name in list(plant.assets)[:-1]
     )
-    with tab(browser, write_report(tmp_path / "report.html", plant, results)) as (page, complaints):
+    with tab(browser, write_report(tmp_path / "report.html", plant, results), *SIZE) as (page, complaints):
         rows, names = page.locator(".row"), page.locator(".row a")
-        assert names.all_inner_texts() == ["a450", "a300", *(f"a{n}" for n in range(1, 199))]
+        assert names.all_inner_texts() == ["a210", "a205", *(f"a{n}" for n in range(1, 199))]
         assert page.locator("#list").bounding_box()["height"] < 200 * 24
-        expect(page.locator("#counts .pill")).to_have_text(["1 blind", "1 warning", "448 ok"])
+        expect(page.locator("#counts .pill")).to_have_text(["1 blind", "1 warning", "208 ok"])
         expect(rows.first).to_contain_text("no data; never heard")
         expect(rows.nth(1)).to_contain_text("hotSoundness 100 %T 20.0 °C")
 
         page.locator("#next").focus()
-        for _ in range(3):
+        for _ in range(2):
             page.keyboard.press("Enter")
-        expect(page.locator("#showing")).to_have_text("401 to 450 of 450, worst first")
+        expect(page.locator("#showing")).to_have_text("201 to 210 of 210, worst first")
         expect(page.locator("#next")).to_be_focused()
         page.get_by_label("Sort by").select_option("health")
-        assert names.all_inner_texts()[:2] == ["a400", "a300"]
+        assert names.all_inner_texts()[:2] == ["a208", "a205"]
         names.first.press("Enter")
-        expect(page.locator("h2")).to_have_text("a400")
+        expect(page.locator("h2")).to_have_text("a208")
         page.keyboard.press("Enter")  # on the way back, which has the focus
         expect(names.first).to_be_focused()
 
@@ -71,7 +67,7 @@ def test_many_assets_of_a_new_kind_are_listed_by_condition_or_health(browser, tm
         page.locator("#layout").get_by_text("Cards").click()
         page.locator("#units").get_by_text("US").click()
         page.reload()
-        expect(page.locator("h2")).to_have_text(["a300"])
+        expect(page.locator("h2")).to_have_text(["a205"])
         expect(tile(page, "T")).to_have_text("68.0°F")
         assert complaints == []
 
@@ -85,7 +81,7 @@ def test_a_thinned_report_keeps_each_spike_counts_each_alarm_and_says_which_resu
         for minute in range(6000)
     )
     url = write_report(tmp_path / "report.html", parse_plant(toy_kind.toy_plant()), results)
-    with tab(browser, f"{url}#asset=a") as (page, complaints):
+    with tab(browser, f"{url}#asset=a", *SIZE) as (page, complaints):
         expect(page.locator("#logged")).to_have_text("1,500 alarms in this span; the latest 200 are listed")
         page.mouse.click(*place(chart(page, "T"), 1234 / 6000))
         page.mouse.move(*place(chart(page, "T"), 1236 / 6000))
@@ -110,6 +106,30 @@ def test_a_thinned_report_keeps_each_spike_counts_each_alarm_and_says_which_resu
         assert complaints == []
 
 
+def test_a_part_of_a_month_is_named_by_its_days_and_no_bar_hides_a_figure(browser, monkeypatch, tmp_path):
+    values, total = (
+        (Value("heat_watts", "Heat", "", headline=True),),
+        Total("all_joules_total", "All", "", "heat_watts"),
+    )
+    kind = dataclasses.replace(toy_kind.TOY, values=values, totals=(total,), charts=(), health=())
+    monkeypatch.setattr(toy_kind, "TOY", kind)
+    toy_kind.register_toy(monkeypatch)
+    heat = {"heat_watts": 123.456e6, "all_joules_total": 0.0}
+    results = (Result("a", "toy", START_S + DAY_S * day, "ok", heat, {}, {}, {}, []) for day in range(21, 92))
+    plant = parse_plant(toy_kind.toy_plant(asset='period = "24h"'))
+    with tab(browser, f"{write_report(tmp_path / 'report.html', plant, results)}#asset=a", *SIZE) as (page, complaints):
+        expect(page.locator(".days tbody th")).to_have_text(
+            [re.compile(r"^22\s?.\s?31 Jul 2026"), "Aug 2026", re.compile("^Sept? 2026")]
+        )
+        expect(page.locator(".barred span")).to_have_text(["29,630 MWh", "91,850 MWh", "88,890 MWh"])
+        visit(page, asset="a", units="us")
+        expect(page.locator(".barred span").first).to_have_text("101,100 MMBtu")
+        assert page.locator(".barred span").evaluate_all(
+            "all => all.every(each => each.scrollWidth <= each.clientWidth)"
+        )
+        assert complaints == []
+
+
 class Twelve(string.Formatter):
     def get_value(self, key, args, kwargs):
         return 12.0
@@ -126,7 +146,7 @@ def test_every_kinds_sentences_and_reasons_are_put_in_us_units(browser, tmp_path
     declared = [Twelve().format(alarm.message) for name in KIND_NAMES for alarm in load_kind(name).alarms]
     results = [result("a", at, alarm=text, why="it is under 5 °C") for at, text in enumerate([*known, *declared])]
     plant = parse_plant(toy_kind.toy_plant(signals='t = "probe 5 m"'))
-    with tab(browser, write_report(tmp_path / "report.html", plant, results)) as (page, complaints):
+    with tab(browser, write_report(tmp_path / "report.html", plant, results), *SIZE) as (page, complaints):
         visit(page, units="us", asset="a")
         shown = page.locator(".message").evaluate_all("all => all.map(each => each.firstChild.data.trim()).reverse()")
         assert shown[: len(known)] == list(known.values())

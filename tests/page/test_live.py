@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.cli.calling import call
 from tests.history.kept import TANK, keep, tank_results
-from tests.page.browser import HTML, chart, chosen, colour_count, opened, place, tile, visit
+from tests.page.browser import HTML, chart, chosen, colour_count, place, tab, tile, visit
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, row
 from tests.support.servers import Mosquitto, free_port, get, service, wait_for
 from tests.support.toy import toy_plant
@@ -43,9 +43,9 @@ def running(tmp_path):
             yield broker, served.ready(), lambda part: play(plant, messages[part], math.inf)
 
 
-def test_the_page_follows_the_plant_looks_back_and_says_when_it_is_not_current(running):
+def test_the_page_follows_the_plant_looks_back_and_says_when_it_is_not_current(browser, running):
     broker, served, send = running
-    with opened(f"{served.url}/", width=1200, height=900) as (page, complaints):
+    with tab(browser, f"{served.url}/", 1000, 800) as (page, complaints):
         card, banner, when = page.locator("article"), page.locator("#banner"), page.locator("article header time")
         expect(card).to_contain_text("no data yet")
         expect(when).to_have_text("never heard")
@@ -113,7 +113,7 @@ def test_the_page_follows_the_plant_looks_back_and_says_when_it_is_not_current(r
         assert colour_count(card.locator(".heat canvas")) > 100
 
 
-def test_under_a_prefix_a_blind_asset_says_when_it_was_heard_and_its_advice_runs_as_printed(tmp_path, capsys):
+def test_under_a_prefix_a_blind_asset_says_when_it_was_heard_and_its_advice_runs_as_printed(browser, tmp_path, capsys):
     """A proxy takes the prefix off. Each kind's alarms are added to the status, as it would take days to raise them."""
     with Mosquitto(tmp_path) as broker:
         name, path = "Bob's plates", tmp_path / "the plant.toml"
@@ -127,17 +127,26 @@ def test_under_a_prefix_a_blind_asset_says_when_it_was_heard_and_its_advice_runs
                 status, body = get(f"{served.url}{target.removeprefix('/plant')}?{query}")
                 if target == "/plant/status.json":
                     fouling = {"asset": 0, "name": "fouling", "severity": "warning", "since": START_S, "message": ""}
-                    body = json.dumps(json.loads(body) | {"alarms": [fouling]})
+                    body = json.dumps(json.loads(body) | {"alarms": [fouling, fouling | {"name": "model_drift"}]})
+                if target == "/plant/moment.json":
+                    status, body = 503, "it is locked"
                 status = HTTPStatus(status if target.startswith("/plant/") else 404)
                 return server.Response(status, "text/html; charset=utf-8", body.encode(), "")
 
-            with server.listening("127.0.0.1:0", [], proxied) as address, opened(f"http://{address}/plant/") as both:
-                page, complaints = both
+            with (
+                server.listening("127.0.0.1:0", [], proxied) as address,
+                tab(browser, f"http://{address}/plant/", 700, 700) as (page, complaints),
+            ):
                 expect(page.locator("article header time")).to_have_text("last heard 1 Jul, 00:00:19")
                 expect(page.locator("#logged")).to_contain_text("in this span")
-                program, *arguments = shlex.split(page.locator("#alarms code").inner_text())
+                (program, *arguments), train = map(shlex.split, page.locator("#alarms code").all_inner_texts())
+                assert train == ["thermowatch", "train", str(path), "--asset", name]
                 assert program == "thermowatch" and call(*arguments) == 0
                 assert f"a new baseline for {name}" in capsys.readouterr().out and complaints == []
+
+                visit(page, at=iso_time(START_S + 5))
+                expect(page.locator("#unread")).to_have_text("The history cannot be read: it is locked")
+                expect(page.locator(".tiles")).to_be_hidden()  # which are the present's
 
 
 def test_each_command_in_any_advice_takes_a_plant_file_and_an_asset(capsys):

@@ -14,7 +14,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.cli.calling import call
-from tests.page.browser import HTML, chart, chosen, chromium, colour_at, colour_count, place, tab, tile, visit
+from tests.page.browser import HTML, chart, chosen, colour_at, colour_count, place, tab, tile, visit
 from tests.page.firefox import firefox
 from tests.support.replay import HOUR_S, START_S
 from tests.support.servers import program, wait_for
@@ -29,6 +29,7 @@ FAULTS = (
     f"{HTML}:error_code,field=T07,start=8h,lasts=3h",
     f"{PLATES}:fouling,start=36h,ramp=8h,lasts=16h,size=0.35",
 )
+NAMES = ("p.toml", "feed\udcfc.jsonl", "r.html", "out.jsonl", "days.csv")  # the second is not UTF-8
 BLIND_COLOUR = "#d28cff"
 
 
@@ -50,7 +51,7 @@ def is_sent(line):
 def run(tmp_path_factory):
     """A tank that falls silent, a hot one that starts late, plates that foul for a time, and a message of nonsense."""
     folder = tmp_path_factory.mktemp("report")
-    plant, feed, report, out, days = (folder / n for n in ("p.toml", "feed.jsonl", "r.html", "out.jsonl", "days.csv"))
+    plant, feed, report, out, days = (folder / name for name in NAMES)
     text = example_plant(["tank", HOT, PLATES], "feed").replace('period = "1m"', 'period = "5m"')
     plant.write_text('timezone = "Asia/Tokyo"\n' + text.replace("[assets.tank]", f'[assets."{HTML}"]'))
     assert call("simulate", plant, "--out", feed, "--duration", f"{HOURS}h", *(f"--fault={f}" for f in FAULTS)) == 0
@@ -65,12 +66,6 @@ def run(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
 def shared(browser, run):
     with tab(browser, run.url, 1400, 900) as both:
         yield both
@@ -80,18 +75,23 @@ def shared(browser, run):
 def page(shared):
     page, complaints = shared
     complaints.clear()
-    visit(page, units="si")
     yield page
     assert complaints == [] and page.locator("img").count() == 0
+
+
+@pytest.fixture
+def overview(page):
+    visit(page, units="si")
 
 
 def found(page, asset):
     return page.locator("#found tr").filter(has=page.get_by_role("link", name=asset, exact=True))
 
 
+@pytest.mark.usefixtures("overview")
 def test_it_opens_with_what_the_run_found(page, run):
     expect(page.locator("#run dd")).to_have_text(
-        ["1 Jul 2026, 00:00 to 4 Jul 2026, 00:00 (3 days), in UTC", "feed.jsonl", "p.toml, with 3 assets"]
+        ["1 Jul 2026, 00:00 to 4 Jul 2026, 00:00 (3 days), in UTC", "feed?.jsonl", "p.toml, with 3 assets"]
     )
     expect(page.locator("#run tbody tr").first).to_contain_text(re.compile("^tank(?!accepted).*1.*JSON"))
     charged_mwh = sum(float(day["charged_joules"]) for day in run.days if day["asset"] == HTML) / 3.6e9
@@ -103,6 +103,7 @@ def test_it_opens_with_what_the_run_found(page, run):
     expect(found(page, PLATES)).to_contain_text("fouling")
 
 
+@pytest.mark.usefixtures("overview")
 def test_an_asset_is_blind_until_it_is_first_heard(page):
     expect(found(page, HOT)).to_contain_text(
         re.compile("(blind|critical)for 66% of the runfirst heard 2 Jul 2026, 00:00")
@@ -123,6 +124,7 @@ def test_a_silence_is_blind_for_all_its_length_and_hovering_tells_its_time(page)
     expect(power.locator(".readout")).to_have_text(re.compile(gap))
 
 
+@pytest.mark.usefixtures("overview")
 def test_the_log_has_an_alarms_last_and_worst_sentence_and_leads_to_its_time(page, run):
     alarms = [
         a for (asset, _), r in run.results.items() if asset == PLATES for a in r["alarms"] if a["name"] == "fouling"
@@ -141,6 +143,7 @@ def test_the_log_has_an_alarms_last_and_worst_sentence_and_leads_to_its_time(pag
     expect(page.locator("#findings")).to_be_visible()
 
 
+@pytest.mark.usefixtures("overview")
 def test_a_span_is_chosen_by_button_drag_key_or_field_and_all_charts_share_it(page):
     def span_h():
         return [hours(chosen(page)[end]) for end in ("from", "to")]
@@ -216,6 +219,15 @@ def test_every_value_has_a_past_on_one_axis_and_there_are_days_cycles_trends_and
     expect(page.get_by_label("From")).to_have_value("2026-07-01T15:00")
 
 
+def test_a_day_that_ends_after_the_run_shows_its_last_values(page):
+    visit(page, asset=HTML)
+    last = tile(page, "State of charge").inner_text()
+    page.locator(".days tbody a").last.click()
+    expect(page.get_by_label("To", exact=True)).to_have_value("2026-07-04T15:00")
+    expect(page.locator("article header time")).to_have_text("3 Jul 2026, 23:55")
+    assert tile(page, "State of charge").inner_text() == last != "—"
+
+
 def test_other_units_leave_all_in_its_place_and_give_a_hot_tank_no_tons(page):
     visit(page, asset=HTML)
     page.get_by_text("All values").click()
@@ -281,6 +293,7 @@ def check_paper(pdf):
     assert sorted(starts) == [HOT, PLATES] and "found" in boxes.split("<page ")[1]
 
 
+@pytest.mark.usefixtures("overview")
 def test_it_prints_whole_and_is_then_as_it_was(page, tmp_path):
     page.pdf(path=tmp_path / "report.pdf", format="A4")
     check_paper(tmp_path / "report.pdf")

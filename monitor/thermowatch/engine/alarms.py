@@ -35,7 +35,8 @@ MODEL_DRIFT = Alarm(
     "info",
     "The model of {value} misses by {level:.1f} times the error that it claims.",
     level="running error over the claimed error, once a Page-Hinkley test has seen it rise",
-    advice="Find what changed in the plant or its sensors. If the change is meant, run `thermowatch train`.",
+    advice="Find what changed in the plant or its sensors. If the change is meant, run `thermowatch train` followed by "
+    "an export or a recording of the time since.",
     raise_at=3.0,
     clear_at=1.5,
     delay_s=3600.0,

@@ -28,6 +28,11 @@ def as_json(content: Any) -> bytes:
     return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
+def as_text(name: object) -> str:
+    """A file's name may hold bytes that are no UTF-8, which JSON cannot."""
+    return str(name).encode(errors="replace").decode()
+
+
 def document(
     main_module: str, plant: dict[str, Any], pasts: Sequence[Any] = (), connect_to: str = "'none'"
 ) -> Document:

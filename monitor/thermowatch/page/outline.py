@@ -13,6 +13,7 @@ from thermowatch.engine.alarms import COMMON_ALARMS
 from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.result import CONDITIONS
 from thermowatch.history.layout import Layout
+from thermowatch.page.document import as_text
 from thermowatch.page.units import HEAT_IN_US, UNITS, unit_name
 
 
@@ -39,7 +40,7 @@ def outline(plant: Plant, layouts: Mapping[str, Layout], plant_path: Path) -> di
             for name, unit in UNITS.items()
         },
         "conditions": CONDITIONS,
-        "argument": _as_argument(str(plant_path)),
+        "argument": _as_argument(as_text(plant_path)),
         "kinds": {name: _of_kind(kind) for name, kind in kinds.items()},
         "assets": [_of_asset(asset, layouts[name], plant.zones[name]) for name, asset in plant.assets.items()],
     }

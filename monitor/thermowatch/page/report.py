@@ -14,7 +14,7 @@ from thermowatch.history.events import LoggedAlarm
 from thermowatch.history.layout import Layout
 from thermowatch.history.reader import History, Span
 from thermowatch.history.summary import summary_columns
-from thermowatch.page.document import document
+from thermowatch.page.document import as_text, document
 from thermowatch.page.ledgers import health, ledger, logged
 from thermowatch.page.outline import outline
 from thermowatch.page.survey import Survey
@@ -55,8 +55,8 @@ def report_html(
         pasts.append(past)
     run = {
         "span": list(span),
-        "plantFile": plant_path.name,
-        "files": [path.name for path in files],
+        "plantFile": as_text(plant_path.name),
+        "files": [as_text(path.name) for path in files],
         "arrivals": list(map(_shortened, arrivals)),
         "alarms": sorted(log, key=lambda alarm: -alarm["since"]),
         "findings": findings,
@@ -105,4 +105,5 @@ def _shortened(table: Table) -> dict[str, Any]:
     rows = sorted(table.rows, key=lambda row: "accepted" in row)
     more = len(rows) - _MAX_TABLE_ROWS
     note = f"{more:,} more rows are not listed. {table.note}" if more > 0 else table.note
-    return {"title": table.title, "columns": table.columns, "rows": rows[:_MAX_TABLE_ROWS], "note": note}
+    cells = [list(map(as_text, row)) for row in rows[:_MAX_TABLE_ROWS]]
+    return {"title": table.title, "columns": table.columns, "rows": cells, "note": as_text(note)}

@@ -9,7 +9,7 @@ import { showing } from "./span.js";
 const PERIODS_AROUND = 60;
 
 export function showRaised({ alarms, alarmCount }, source) {
-  const rows = alarms.map((alarm) => alarmRow(alarm, source, `since ${moment(alarm.since)}`));
+  const rows = alarms.map((alarm) => alarmRow(alarm, source, `since ${moment(alarm.since)}`, { isAdvised: true }));
   if (alarmCount > rows.length) rows.push(element("p.none", `${fixed(alarmCount - rows.length)} more are not listed.`));
   fill(byId("alarms"), rows.length ? rows : [element("p.none", "No alarm is raised.")]);
 }
@@ -26,20 +26,19 @@ function logRow(alarm, source) {
   const { since, until, worst, message } = alarm;
   const end = until !== null ? moment(until) : plant.run ? "the end" : "now";
   const length = until !== null && element("small.length", lasting(until - since));
-  const atWorst = worst === message ? "That was its worst." : `At its worst: ${worst}`;
-  const row = alarmRow(alarm, source, `${moment(since)} to ${end}`, atWorst);
+  const isAdvised = until === null && Boolean(plant.run); // the live page has advised on it already
+  const row = alarmRow(alarm, source, `${moment(since)} to ${end}`, { isAdvised, worst: worst !== message && worst });
   if (length) row.lastChild.before(length);
   row.classList.toggle("ended", until !== null);
   return row;
 }
 
-function alarmRow({ asset: at, name, severity, since, until, message }, source, when, atWorst) {
+function alarmRow({ asset: at, name, severity, since, until, message }, source, when, { isAdvised, worst }) {
   const asset = plant.assets[at];
   const [first, last] = source.extent(at);
   const [start, end] = [seconds(since), until ?? last];
   const margin = Math.max((end - start) / 2, PERIODS_AROUND * asset.period);
   const span = [Math.min(Math.max(start - margin, first), start), Math.max(Math.min(end + margin, last), start)];
-  const isAdvised = !until && Boolean(plant.run) === Boolean(atWorst); // once, and only while it can help
   return element(
     `div.alarm.${severity}`,
     pill(severity),
@@ -47,7 +46,7 @@ function alarmRow({ asset: at, name, severity, since, until, message }, source, 
     element(
       "span.message",
       `${inUnits(asset, message)} `,
-      atWorst && element("span.worst", `${inUnits(asset, atWorst)} `),
+      worst && element("span.worst", `At its worst: ${inUnits(asset, worst)} `),
       isAdvised && advice(asset, name),
     ),
     element("time", when),

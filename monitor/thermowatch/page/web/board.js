@@ -48,6 +48,7 @@ export class Board {
   follow() {
     const [left, isElsewhere] = [this.asset, this.asset !== address.asset];
     this.asset = address.asset;
+    this.lastTime = null;
     if (isElsewhere && left === null) this.scrolled = scrollY;
     if (isElsewhere || address.filter !== this.filter) this.openLog();
     this.draw();
@@ -77,6 +78,7 @@ export class Board {
     if (!current) return;
     if (!isLookingBack() || !this.standing) this.standing = current; // the order holds still with the rest
     const extent = source.extent(address.asset);
+    this.lastTime ??= extent[1]; // when the address was chosen, so that its values hold still
     const span = spanIn(extent);
     const log = source.log(address.asset, span, address.asset === null ? address.filter : "");
     showCounts(current.conditions);
@@ -103,7 +105,7 @@ export class Board {
   }
 
   drawAssets(inCards, inRows, isWhole) {
-    const moments = this.source.moments([...inCards, ...inRows], chosenMoment(), inRows.length > 0);
+    const moments = this.source.moments([...inCards, ...inRows], chosenMoment(this.lastTime), inRows.length > 0);
     for (const card of this.arrange(inCards, isWhole)) {
       card.update(moments[card.at], plant.conditions[this.standing.conditions[card.at]]);
     }

@@ -19,7 +19,7 @@ const KEYS = "Charts. Arrow keys choose a moment, and with Shift move the span. 
 
 function chartOf(asset, [title, values], isSlim) {
   const [first] = values;
-  if (first.classes.length) return classStrip(asset, title, first);
+  if (first.classes.length) return classStrip(title, first);
   return first.profile ? heatMap(asset, title, first) : lineChart(asset, title, values, isSlim);
 }
 
@@ -108,7 +108,7 @@ export class Card {
     const span = spanIn(extent);
     const condition = !shown?.isChosen ? standing : shown.absent ? null : conditionOf(shown.result);
     const isOfRun = plant.run && !shown.isChosen;
-    this.node.className = `${condition ?? ""} ${this.isWhole ? "whole" : "brief"}`;
+    this.node.className = `${condition ?? ""} ${this.isWhole ? "whole" : "brief"} ${shown ? "" : "awaited"}`;
     fill(this.head, [
       element("h2", this.isWhole ? asset.name : link(addressOf({ asset: at }), asset.name)),
       element("span.kind", asset.name !== asset.kind && words(asset.kind)),
@@ -120,7 +120,7 @@ export class Card {
     const marked = address.at === null ? null : shown?.everyS ? seconds(shown.result.time) : address.at;
     this.view = { span, extent, step: shown?.everyS ?? asset.period };
     this.stack.show(source.table(at, span), span, this.view, marked === null ? null : [marked, marked]);
-    if (shown) for (const each of this.ofMoment) each.update(shown);
+    if (shown) this.showMoment(shown);
     fill(this.thinning, [this.aboutThinning(shown)]);
     if (this.isWhole) this.showLongView(span, extent);
   }
@@ -142,6 +142,14 @@ export class Card {
       const { figure, unit, note, known } = reading(asset, values[0], result);
       fill(now, [known && `${figure} ${unit}`.trim(), element("small", known && note ? `, ${note}` : note)]);
     }
+  }
+
+  /** Most polls bring the same result again. The profile keeps to the range of the rows, so it follows those too. */
+  showMoment(shown) {
+    const drawn = JSON.stringify([shown, address.units]);
+    if (drawn === this.momentDrawn && this.stack.rows === this.rowsDrawn) return;
+    [this.momentDrawn, this.rowsDrawn] = [drawn, this.stack.rows];
+    for (const each of this.ofMoment) each.update(shown);
   }
 
   aboutThinning(shown) {

@@ -7,15 +7,16 @@ export function scaleFor(asset, unit, size = 0) {
   const scales = plant.units[unit][address.units === "us" && !asset.inTons ? "heat" : address.units];
   const { label, gain, offset } = scales.findLast((scale) => Math.abs(size * scale.gain) >= 1) ?? scales[0];
   const convert = (number) => (number === null ? null : number * gain + offset);
-  // Three digits, but never finer than a hundredth of a unit, or a thousandth of a plain number.
+  // Three digits, or four from 1,000 up, but never finer than a hundredth of a unit or a thousandth of a plain number.
   const decimalsOf = (number) => {
     const wanted = 2 - Math.floor(Math.log10(Math.abs(convert(number)) || 100));
     return Math.max(0, Math.min(wanted, label ? 2 : 3));
   };
-  const digits = (number, like = number) => fixed(convert(number), decimalsOf(like));
+  const digits = (number, like = number) => fixed(rough(convert(number)), decimalsOf(like));
   return { label, gain, convert, digits, text: (number) => `${digits(number)} ${label}`.trim() };
 }
 
+const rough = (number) => (Math.abs(number) < 1e4 ? number : Number(number.toPrecision(4)));
 const FIXED = []; // by their decimals, since they are slow to make
 
 export function fixed(number, decimals = 0) {
@@ -28,7 +29,7 @@ export const intervalText = (ends) => `90% interval ${ends.join("\u00a0to\u00a0"
 export const words = (name) => name.replaceAll("_", " ");
 export const counted = (count, thing) => `${fixed(count)} ${thing}${count === 1 ? "" : "s"}`;
 
-/** A share that is not quite all, or not quite none, never reads as 100% or 0%. */
+/** Rounded down, so that 99.9% does not read as all. A little does not read as none. */
 export const share = (ratio) => (ratio > 0 && ratio < 0.01 ? "under 1%" : `${Math.floor(100 * ratio + 0.05)}%`);
 
 export const matches = (text, filter) =>

@@ -1,5 +1,5 @@
 // An asset's days and cycles, as tables with bars. A row leads to its span.
-import { addressOf } from "./address.js";
+import { DAY_S, addressOf } from "./address.js";
 import { element, link, styled, table } from "./dom.js";
 import { amount, counted, lasting, moment, scaleFor, share } from "./format.js";
 import { kindOf } from "./plant.js";
@@ -36,15 +36,18 @@ function summed(label, days, totals) {
   return { label, span, known: mean((day) => day.known), ratios, energies };
 }
 
+/** A month that is not all there is named by its days, or their sum would pass for the month's. */
+function labelOf(days) {
+  const [first, last] = [days[0], days.at(-1)].map((day) => new Date(day.date));
+  const isWholeMonth = first.getUTCDate() === 1 && new Date(+last + 1000 * DAY_S).getUTCDate() === 1;
+  return isWholeMonth ? MONTH.format(first) : DATE.formatRange(first, last);
+}
+
 export function daysOf(asset, days) {
   const { totals, values } = kindOf(asset);
   const [format, heading] = days.length > MOST_DAYS ? [MONTH, "Month"] : [DATE, "Day"];
-  const groups = new Map();
-  for (const day of days) {
-    const label = format.format(new Date(day.date));
-    groups.set(label, [...(groups.get(label) ?? []), day]);
-  }
-  const entries = [...groups].map(([label, own]) => summed(label, own, totals));
+  const groups = Map.groupBy(days, (day) => format.format(new Date(day.date)));
+  const entries = [...groups.values()].map((own) => summed(labelOf(own), own, totals));
   const barred = barsFor(
     asset,
     "joules",

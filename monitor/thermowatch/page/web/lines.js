@@ -14,6 +14,17 @@ function lonePoints(plot, series) {
   return lone.length ? lone : null;
 }
 
+/** A slim chart may have room for only one round number, which would give no scale. It then gets its two ends. */
+function slimTicks(_plot, _axis, low, high, step) {
+  const ticks = [];
+  for (let at = Math.ceil(low / step); at <= high / step && ticks.length < 10; at++) ticks.push(at * step || 0);
+  return ticks.length > 1 ? ticks : [low, high];
+}
+const slimAxes = () => [
+  { ...timeAxis(), size: 6, values: () => [] },
+  { ...numberAxis(), space: 12, splits: slimTicks },
+];
+
 /** The first value, and any headline value, has its 90% interval shaded. A slim chart has no times under it. */
 export function lineChart(asset, title, values, isSlim = false) {
   const colour = (value) => seriesColour(values.indexOf(value));
@@ -36,7 +47,7 @@ export function lineChart(asset, title, values, isSlim = false) {
       return `${value.title}: ${from}${scale.text(greatest)}${interval}`;
     });
   const figure = new TimeFigure(isSlim ? "lines.slim" : "lines", title, describe, {
-    ...(isSlim && { axes: [{ ...timeAxis(), size: 6, values: () => [] }, { ...numberAxis(), space: 12 }] }),
+    ...(isSlim && { axes: slimAxes() }),
     series: [{}, ...drawn.flatMap((value) => [line(value), line(value), edge(), edge()])],
     bands: drawn.flatMap((value, at) => [
       { series: [4 * at + 2, 4 * at + 1], fill: `${colour(value)}70` },

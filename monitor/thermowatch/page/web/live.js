@@ -5,7 +5,7 @@ import { Board } from "./board.js";
 import { byId, fill } from "./dom.js";
 import { exactMoment, present, seconds } from "./format.js";
 import { plant } from "./plant.js";
-import { isPointing, lengthOf, overlaps } from "./span.js";
+import { LEAST_PERIOD_S, isPointing, lengthOf, overlaps } from "./span.js";
 import { absence } from "./values.js";
 
 const POLL_MS = plant.clock === "feed" ? 1000 : 2000;
@@ -89,7 +89,7 @@ const service = {
     // On the feed's clock, an asset may be in a year of its own.
     const result = status.results[at];
     const isApart = result && result.status !== "blind" && shownNow - seconds(result.time) > DAY_S;
-    const last = (isApart ? seconds(result.time) : shownNow) + (plant.clock === "feed" ? plant.assets[0].period : 0);
+    const last = (isApart ? seconds(result.time) : shownNow) + (plant.clock === "feed" ? LEAST_PERIOD_S : 0);
     const known = answers.get("extent")?.answer?.first ?? null;
     const first = held("extent", "extent.json", [], everyFew(known === null ? 1 : 60))?.first ?? last;
     return [Math.max(Math.min(first, last - 1), last - RANGES_S.all), last];

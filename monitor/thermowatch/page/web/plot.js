@@ -40,9 +40,11 @@ export function axis(more) {
 }
 
 const TICK = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 5 });
-const LARGE_TICK = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4, notation: "compact" });
+const LARGE_TICK = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4, notation: "engineering" });
+
+/** A million is not written as M, which is a thousand in US trade. */
 export const tickLabels = (_plot, ticks) =>
-  ticks.map((tick) => (Math.abs(tick) < 1e4 ? TICK : LARGE_TICK).format(tick));
+  ticks.map((tick) => (Math.abs(tick) < 1e6 ? TICK : LARGE_TICK).format(tick).toLowerCase());
 
 export const timeAxis = () => axis({ size: 20, space: 62, values: timeLabels });
 export const numberAxis = () => axis({ size: AXIS_WIDTH, space: 18, values: tickLabels });
@@ -67,7 +69,7 @@ export class Figure {
     this.caption = element("figcaption", element("b", title), this.unit, this.legend);
     this.node = element(`figure.${className}`, this.caption, this.box);
     this.options = { legend: { show: false }, padding: [6, RIGHT_MARGIN, 0, 0], cursor: { show: false }, ...options };
-    this.resizer = new ResizeObserver(() => this.box.clientWidth && this.plot?.setSize(this.size()));
+    this.resizer = new ResizeObserver(() => this.fit());
     this.resizer.observe(this.box);
   }
 
@@ -75,13 +77,20 @@ export class Figure {
     return { width: this.box.clientWidth, height: this.box.clientHeight };
   }
 
+  fit() {
+    const { plot } = this;
+    const size = plot && this.size();
+    if (size?.width && (size.width !== plot.width || size.height !== plot.height)) plot.setSize(size);
+  }
+
   /** `instead` is said in place of a chart that would be empty. It is drawn at once, as a printer will not wait. */
   show(data, instead) {
     this.box.dataset.instead = instead ?? "";
     if (instead) return;
-    this.plot ??= new uPlot({ ...this.size(), ...this.options }, data, this.box);
+    const size = this.size();
+    this.plot ??= new uPlot({ ...size, ...this.options }, data, this.box);
     this.plot.batch(() => {
-      this.plot.setSize(this.size());
+      this.plot.setSize(size);
       this.plot.setData(data);
     });
   }

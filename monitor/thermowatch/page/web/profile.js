@@ -11,12 +11,13 @@ const COLD_TO_WARM = [
   [243, 170, 96],
   [200, 72, 48],
 ];
-const SHADES = Array.from({ length: 256 }, (_, shade) => {
+const SHADE_BYTES = Array.from({ length: 256 }, (_, shade) => {
   const place = (shade / 256) * (COLD_TO_WARM.length - 1);
   const [under, over] = COLD_TO_WARM.slice(Math.floor(place));
   return [...under.map((part, at) => Math.round(part + (over[at] - part) * (place % 1))), 255];
 });
-const shadeOf = (number, [low, high]) =>
+const SHADES = new Uint32Array(Uint8Array.from(SHADE_BYTES.flat()).buffer); // as whole pixels
+const shadeOf = (number, low, high) =>
   SHADES[Math.max(0, Math.min(255, Math.floor((256 * (number - low)) / (high - low))))];
 const widened = ([low, high]) => (high - low >= 1 ? [low, high] : [(low + high - 1) / 2, (low + high + 1) / 2]);
 
@@ -46,17 +47,19 @@ export function heatMap(asset, title, value) {
     const [left, top, width, height] = ["left", "top", "width", "height"].map((side) => Math.round(plot.bbox[side]));
     if (width < 1 || height < 1) return;
     const image = new ImageData(width, height);
+    const pixels = new Uint32Array(image.data.buffer);
     const readers = Array.from({ length: height }, (_, y) => levels.between(plot.posToVal(top + y + 0.5, "y", true)));
     const rows = figure.rows.all;
     for (let x = 0, at = 0; x < width; x++) {
       const time = plot.posToVal(left + x + 0.5, "x", true);
       while (rows[at]?.to <= time) at++;
       if (!(rows[at]?.from <= time) || least[0][at] === null) continue;
-      readers.forEach((read, y) => {
-        const [low, high] = [read(least, at), read(greatest, at)];
+      for (let y = 0; y < height; y++) {
+        const low = readers[y](least, at);
+        const high = readers[y](greatest, at);
         const shown = !isStriped(low, high) ? (low + high) / 2 : (x + y) & 4 ? low : high;
-        image.data.set(shadeOf(shown, range), 4 * (y * width + x));
-      });
+        pixels[y * width + x] = shadeOf(shown, range[0], range[1]);
+      }
     }
     plot.ctx.putImageData(image, left, top);
   }
@@ -81,7 +84,7 @@ export function heatMap(asset, title, value) {
     const instead = whyEmpty(rows, least);
     const colours = COLD_TO_WARM.map((colour) => `rgb(${colour})`);
     const key = styled(element("i.colours"), { background: `linear-gradient(to right, ${colours})` });
-    figure.unit.textContent = levels.length.label;
+    figure.unit.textContent = `in ${levels.length.label}`;
     const hasStripes = least.some((column, level) => column.some((low, at) => isStriped(low, greatest[level][at])));
     fill(figure.legend, [
       !instead && element("span.key", scale.digits(range[0]), key, scale.text(range[1])),

@@ -83,7 +83,7 @@ const replayed = {
       (only ?? at) === at &&
       matches([plant.assets[at].name, plant.assets[at].kind, name, severities.get(`${at} ${name}`)].join(" "), filter);
     const listed = run.alarms.filter(({ asset, name }) => isWanted(asset, name));
-    const alarms = listed.filter(({ since, until }) => overlaps([since, until ?? Infinity], span));
+    const alarms = listed.filter(({ since, until }) => overlaps([since, until ?? run.span[1]], span));
     const firings = run.findings.flatMap((found, at) =>
       Object.entries(found.firings).map(([name, times]) => (isWanted(at, name) ? times : 0)),
     );

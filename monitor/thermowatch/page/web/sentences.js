@@ -32,9 +32,7 @@ export function inUnits(asset, sentence) {
 /** Advice has its commands between backticks, and they are given this plant file and this asset. */
 export function advice(asset, alarm) {
   const completed = (command) =>
-    /^thermowatch [a-z ]+$/.test(command)
-      ? `${command} ${plant.argument}${command.endsWith(" train") ? " FILE" : ""} --asset ${asset.argument}`
-      : command;
+    /^thermowatch [a-z ]+$/.test(command) ? `${command} ${plant.argument} --asset ${asset.argument}` : command;
   const parts = (kindOf(asset).advice[alarm] ?? "").split("`");
   return element("span.advice", ...parts.map((part, at) => (at % 2 ? element("code", completed(part)) : part)));
 }

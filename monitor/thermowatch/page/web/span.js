@@ -4,7 +4,8 @@ import { byId, element, fill, styled } from "./dom.js";
 import { READERS_ZONE } from "./format.js";
 import { plant } from "./plant.js";
 
-const SHORTEST_S = 5 * plant.assets.reduce((least, asset) => Math.min(least, asset.period), Infinity);
+export const LEAST_PERIOD_S = plant.assets.reduce((least, asset) => Math.min(least, asset.period), Infinity);
+const SHORTEST_S = 5 * LEAST_PERIOD_S;
 const DRAG_PIXELS = 8;
 const LINGER_MS = 10000;
 
@@ -21,8 +22,11 @@ export function spanIn([first, last]) {
   return address.at === null ? [last - length, last] : around(address.at, length, [first, last]);
 }
 
-/** Whose values are shown: null for the latest. */
-export const chosenMoment = () => address.at ?? (address.to === null ? null : address.to - 0.001);
+/** Whose values are shown: null for the latest. A span such as today reaches past the `last` time that there is. */
+export function chosenMoment(last) {
+  const { at, from, to } = address;
+  return at !== null || to === null ? at : (from < last ? Math.min(to, last) : to) - 0.001;
+}
 
 function around(middle, wanted, [first, last]) {
   const length = Math.min(Math.max(Math.min(wanted, last - first), SHORTEST_S), RANGES_S.all);

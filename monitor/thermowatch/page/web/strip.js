@@ -8,7 +8,7 @@ import { AXIS_WIDTH, RIGHT_MARGIN, TimeFigure, clipped, undrawn, whyEmpty } from
 const CLASS_COLOURS = ["#3f8fd6", "#a98be0", "#45b5aa", "#d98cb3", "#b9c27a", "#7fc4e8", "#b08968", "#c9d1dc"];
 const AT_REST = /^(off|idle|not_.*)$/;
 
-export function classStrip(asset, title, value) {
+export function classStrip(title, value) {
   const active = value.classes.filter((word) => !AT_REST.test(word));
   const colour = (word) => CLASS_COLOURS[active.indexOf(word) % CLASS_COLOURS.length] ?? themeColour("rest");
   return { ...strip(title, value.classes, colour, (rows) => rows.column(value.name)), values: [value] };

@@ -56,8 +56,7 @@ export function whenText({ result, heard }) {
 
 /** Fields with one reason share a note, since a silent gateway takes all of them at once. */
 export function signalNotes(asset, badSignals) {
-  const byReason = new Map();
-  for (const [field, why] of Object.entries(badSignals)) byReason.set(why, [...(byReason.get(why) ?? []), field]);
+  const byReason = Map.groupBy(Object.keys(badSignals), (field) => badSignals[field]);
   return [...byReason].map(([why, fields]) =>
     element("p", element("b", fields.join(", ")), `: ${inUnits(asset, why)}`),
   );
