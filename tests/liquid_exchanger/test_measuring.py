@@ -39,6 +39,13 @@ def test_an_arrangement_has_its_own_mean_difference(arrangement, mean_k):
     assert result.values[HEAT] / result.values[UA] == pytest.approx(mean_k, rel=0.003)
 
 
+def test_water_over_its_boiling_point_has_the_heat_of_the_steam_tables():
+    # Saturated water has 719.2 kJ/kg at 170 °C and 546.4 at 130 °C, and 917.0 kg/m³ between them.
+    point, heat_j_kg = (170, 130, 1.0, 60, 90), 719.2e3 - 546.4e3
+    assert one(point, SIX[:5]).values[HEAT] == pytest.approx(heat_j_kg, rel=0.004)
+    assert held([point], SIX[:5], "", unit="L/s")[0].values[HEAT] == pytest.approx(0.917 * heat_j_kg, rel=0.004)
+
+
 def test_equal_capacity_rates_glycol_and_heat_that_goes_the_other_way():
     assert one((60, 40, 1, 30, 50, 1)).values[UA] == pytest.approx(2 * 4181, rel=0.003)
     assert one((10, 5, 1, 0, 3), SIX[:5], 'hot_fluid = "propylene_glycol"').values[HEAT] == pytest.approx(
