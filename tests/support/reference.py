@@ -1,5 +1,6 @@
 """Writes docs/reference.md from the declarations."""
 
+import json
 import sys
 from typing import Literal, get_args, get_origin
 
@@ -16,7 +17,7 @@ from thermowatch.sim.sensors import SENSOR_FAULTS
 HEAD = """# Reference
 
 Every key, signal, value, alarm and simulated fault. `make generate` writes this page from the code's declarations.
-[The plant file](plant-file.md) explains how they go together.
+[The plant file](plant-file.md) explains how they go together, and has `each` and `like`.
 """
 
 
@@ -33,12 +34,13 @@ def duration(seconds):
 def default(field):
     if field.is_required():
         return "required"
-    if field.default in (None, ()):
+    if field.default in (None, (), [], {}) or field.description.startswith("Required"):
         return ""
     if isinstance(field.default, ByteSize):
         return f"`{field.default / 1e9:g}GB`"
     is_duration = any("parse_duration_s" in repr(item) for item in field.metadata)
-    return f"`{duration(field.default) if is_duration else field.default}`".replace("False", "false")
+    value = duration(field.default) if is_duration else field.default
+    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
 
 def words(choices):
@@ -58,6 +60,11 @@ def keys(model):
         if field.description
     ]
     return table(("Key", "Default", "Meaning"), rows)
+
+
+def rating_keys(settings):
+    field = settings.model_fields.get("rating")
+    return "\nA `rating` has these keys:\n" + keys(get_args(field.annotation)[0]) if field else ""
 
 
 def alarms(declared):
@@ -84,11 +91,14 @@ def signal_row(signal):
     return f"`{signal.name}`", described, signal.help + words(signal.classes)
 
 
-def part_row(part):
-    keys, signals = (
-        ", ".join(name if " " in name else f"`{name}`" for name in names) for names in (part.settings, part.signals)
-    )
-    return part.title.capitalize(), keys, signals
+def listed(names):
+    return ", ".join(name if " " in name else f"`{name}`" for name in names)
+
+
+def part_row(kind, part):
+    others = [signal.name for signal in kind.signals if signal.name not in part.signals]
+    but = f"Any signal but {listed(others)}" if others else "Any signal"
+    return part.title.capitalize(), listed(part.settings), min(listed(part.signals), but, key=len)
 
 
 def kind_section(name):
@@ -97,12 +107,13 @@ def kind_section(name):
     return (
         f"\n## Kind `{name}`\n\n{kind.help.rstrip('.')}: see [{name}.md]({name}.md).\n"
         + keys(kind.settings)
+        + rating_keys(kind.settings)
         + table(("Signal", "Type", "Meaning"), [signal_row(signal) for signal in kind.signals])
         + table(("Value", "Meaning"), [(f"`{v.name}`", v.help + words(v.classes)) for v in kind.published])
         + alarms(kind.alarms)
         + table(
             ("Learned part", "Starts anew with a change of", "Or of the unit or scale of"),
-            list(map(part_row, kind.parts)),
+            [part_row(kind, part) for part in kind.parts],
         )
         + table(("Simulated fault", "Default size", "Meaning"), faults)
     )
@@ -125,7 +136,7 @@ def page():
         HEAD
         + "".join(f"\n## {title}\n{keys(model)}" for title, model in tables.items())
         + f"\n## Every kind\n{alarms(COMMON_ALARMS)}{table(('Simulated fault', 'Meaning'), sensor_faults)}"
-        + "\nBut for `offset` and `swapped`, a sensor fault with no `field` strikes all of the asset's fields.\n"
+        + "\n`offset` and `swapped` need a `field`. Without one, any other sensor fault strikes all of the asset's fields.\n"
         + "".join(map(kind_section, KIND_NAMES))
     )
 

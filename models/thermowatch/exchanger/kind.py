@@ -232,7 +232,7 @@ signals.air_in_humidity = "mixed_air_rh"  # optional: wet or dry, and the latent
 
 KIND = Kind(
     name="exchanger",
-    help="a cooling or heating coil between air and water or glycol",
+    help="A cooling or heating coil between air and water or glycol",
     settings=ExchangerSettings,
     signals=SIGNALS,
     values=VALUES,

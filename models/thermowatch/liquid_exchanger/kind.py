@@ -78,7 +78,7 @@ _MADE_OF, _MEASURED = ("arrangement", "hot_fluid", "cold_fluid"), tuple(signal.n
 
 KIND = Kind(
     name="liquid_exchanger",
-    help="a plate or shell exchanger, a condenser, an evaporator or a steam heater",
+    help="A plate or shell exchanger, a condenser, an evaporator or a steam heater",
     settings=LiquidExchangerSettings,
     signals=_SIGNALS,
     values=_VALUES,

@@ -26,7 +26,7 @@ def asset_lines(asset: FoundAsset, source: str, change_only: Collection[str]) ->
     if sum(not each.doubts for each in asset.all) <= 2:
         doubt = doubt or "few names speak for this kind"
     lines = [
-        Line("kind", asset.kind, f"{kind.help[0].upper()}{kind.help[1:]}.", "" if is_named(asset) else doubt),
+        Line("kind", asset.kind, f"{kind.help}.", "" if is_named(asset) else doubt),
         Line("source", source),
         Line("period", _duration(period[0]), *period[1:]),
         *(line for line in asset.settings if line.key),
