@@ -136,7 +136,7 @@ def page():
         HEAD
         + "".join(f"\n## {title}\n{keys(model)}" for title, model in tables.items())
         + f"\n## Every kind\n{alarms(COMMON_ALARMS)}{table(('Simulated fault', 'Meaning'), sensor_faults)}"
-        + "\n`offset` and `swapped` need a `field`. Without one, any other sensor fault strikes all of the asset's fields.\n"
+        + "\n`offset` and `swapped` need a `field`. Without one, any other fault strikes all of the asset's fields.\n"
         + "".join(map(kind_section, KIND_NAMES))
     )
 
