@@ -58,7 +58,9 @@ def run(tmp_path_factory):
     lines = list(filter(is_sent, feed.read_text().splitlines()))
     lines.insert(1, json.dumps({"time": START_S, "topic": "plant/tank", "text": "{nonsense"}))
     feed.write_text("\n".join(lines) + "\n")
-    assert call("replay", plant, feed, "--report", report, "--out", out, "--days", days) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("thermowatch.page.report.MAX_CYCLES", 3)
+        assert call("replay", plant, feed, "--report", report, "--out", out, "--days", days) == 0
     results = {(each["asset"], each["time"]): each for each in map(json.loads, out.read_text().splitlines())}
     return SimpleNamespace(
         url=report.as_uri(), results=results, days=list(csv.DictReader(days.read_text().splitlines()))
@@ -217,6 +219,7 @@ def test_every_value_has_a_past_on_one_axis_and_there_are_days_cycles_trends_and
     expect(page.locator(".cycles tbody tr")).to_contain_text(["charging", "discharging"])
     rows.nth(1).get_by_role("link").click()
     expect(page.get_by_label("From")).to_have_value("2026-07-01T15:00")
+    expect(page.locator(".cycles h3")).to_contain_text("without any that are too early for this report to hold")
 
 
 def test_a_day_that_ends_after_the_run_shows_its_last_values(page):
@@ -226,6 +229,7 @@ def test_a_day_that_ends_after_the_run_shows_its_last_values(page):
     expect(page.get_by_label("To", exact=True)).to_have_value("2026-07-04T15:00")
     expect(page.locator("article header time")).to_have_text("3 Jul 2026, 23:55")
     assert tile(page, "State of charge").inner_text() == last != "—"
+    expect(page.locator(".cycles h3")).to_have_text(re.compile(r"\d cycles? in this span$"))
 
 
 def test_other_units_leave_all_in_its_place_and_give_a_hot_tank_no_tons(page):

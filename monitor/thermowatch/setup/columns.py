@@ -1,5 +1,6 @@
 """What a table's columns are for, by their headings and their cells, as the settings that say so."""
 
+import random
 from collections.abc import Sequence
 from itertools import islice
 
@@ -14,6 +15,7 @@ from thermowatch.setup.asking import Asking
 from thermowatch.setup.words import is_named
 
 _FIRST_CELLS, _LATER_CELLS = 20_000, 200_000
+_JUDGED_CELLS = 200  # of a column
 _STRIDE = 97  # through the later rows, for a long table that gives one series after another
 
 _ROLES = ("value", "name", "quality", "unit")
@@ -45,7 +47,7 @@ def layouts(ways: list[Sheet], asking: Asking) -> list[Layout]:
         is_sure = layout.time_at is not None or is_named(layout.names[time_at], "time", "date")
         asking.state("time", layout.names[time_at], "It holds the times.", "" if is_sure else "another column may too")
     others = {at: cells[at] for at in layout.columns if at != time_at and layout.names[at] and any(cells[at])}
-    worded = [at for at, texts in others.items() if 2 * sum(map(is_datum, texts)) <= sum(map(bool, texts))]
+    worded = [at for at, texts in others.items() if _is_worded(texts)]
     if _is_long(layout, others, worded, asking):
         above = (cell_text(row[0]) for _, row in islice(layout.sheet.head(), layout.line) if row)
         titles = [text.partition(":")[2].lstrip("/") for text in above if text.startswith("history:")]
@@ -75,6 +77,13 @@ def _some_cells(layout: Layout) -> _Columns:
     width, rows = len(layout.names), (cells for _, cells, _ in layout.rows())
     some = [*islice(rows, max(_FIRST_CELLS // width, 20)), *islice(rows, 0, _STRIDE * (_LATER_CELLS // width), _STRIDE)]
     return {at: [cell_text(row[at]) if at < len(row) else "" for row in some] for at in range(width)}
+
+
+def _is_worded(texts: list[str]) -> bool:
+    """Whether at most half are numbers or times. They are drawn at random, since a long table's rows take turns."""
+    filled = list(filter(None, texts))
+    some = random.Random(0).sample(filled, min(len(filled), _JUDGED_CELLS))
+    return 2 * sum(map(is_datum, some)) <= len(some)
 
 
 def _time_column(layout: Layout, cells: _Columns) -> int:

@@ -68,7 +68,8 @@ export function daysOf(asset, days) {
   ];
 }
 
-export function cyclesOf(asset, { cycles, cycleCount }) {
+/** `isAtLeast` says that the span may have had earlier cycles, which a report no longer holds. */
+export function cyclesOf(asset, { cycles, cycleCount, isAtLeast }) {
   const { cycles: names, values } = kindOf(asset);
   const listed = cycles.slice(-MOST_CYCLES);
   const barred = barsFor(
@@ -86,8 +87,9 @@ export function cyclesOf(asset, { cycles, cycleCount }) {
     share(known),
   ]);
   const part = cycleCount > listed.length ? `; the last ${listed.length} are listed` : "";
+  const cut = isAtLeast ? ", without any that are too early for this report to hold" : "";
   return [
-    element("h3", "Cycles", element("small", ` ${counted(cycleCount, "cycle")} in this span${part}`)),
+    element("h3", "Cycles", element("small", ` ${counted(cycleCount, "cycle")} in this span${cut}${part}`)),
     rows.length > 0 && table(["Start", "Mode", "Energy", "Thickness", values[names.merit].title, "Known for"], rows),
   ];
 }

@@ -75,7 +75,9 @@ const replayed = {
   ledger(at, span) {
     const { ledger } = pastOf(at);
     const [days, cycles] = [ledger.days, ledger.cycles].map((all) => all.filter((each) => overlaps(each.span, span)));
-    return { days, cycles, cycleCount: cycles.length + (isWholeRun(span) ? ledger.cycleCount - cycles.length : 0) };
+    if (isWholeRun(span)) return { days, cycles, cycleCount: ledger.cycleCount };
+    const isAtLeast = ledger.cycleCount > ledger.cycles.length && span[0] < ledger.cycles[0].span[0];
+    return { days, cycles, cycleCount: cycles.length, isAtLeast };
   },
 
   log(only, span, filter) {
