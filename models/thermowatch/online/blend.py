@@ -30,12 +30,15 @@ class Blend(Stateful):
 
     def __init__(self, memory_labels: float = 200.0, *, independent: bool = False) -> None:
         self._memory_labels, self._independent = memory_labels, independent
+        self._power = -1.0 if independent else -3.0
         self.squares: dict[str, list[float]] = {}  # each part's mean square of error over claim, and its labels
         self.calibrator = Calibrator(memory_labels)
 
     def weights(self, sigmas: Mapping[str, float]) -> dict[str, float]:
         """The shares of parts that claim these sigmas."""
-        return self._weights({name: self._variance(name, sigma) for name, sigma in sigmas.items()})
+        merits = {name: self._variance(name, sigma) ** self._power for name, sigma in sigmas.items()}
+        total = sum(merits.values()) or math.nan
+        return {name: merit / total for name, merit in merits.items()}
 
     def combine(self, parts: Parts) -> Prediction:
         """There must be a part."""
@@ -60,20 +63,16 @@ class Blend(Stateful):
             self.squares[name] = [max(square + weight / labels * (seen - square), _LEAST_VARIANCE), labels]
 
     def _variance(self, name: str, sigma: float) -> float:
-        return max(self.squares.get(name, (1.0,))[0] * sigma * sigma, _LEAST_VARIANCE)
+        variance = sigma * sigma * self.squares[name][0] if name in self.squares else sigma * sigma
+        return _LEAST_VARIANCE if variance < _LEAST_VARIANCE else variance
 
-    def _weights(self, variances: Mapping[str, float]) -> dict[str, float]:
-        least, power = min(variances.values()), 1 if self._independent else 3
-        merits = {name: (least / variance) ** power for name, variance in variances.items()}
-        total = sum(merits.values())
-        return {name: merit / total for name, merit in merits.items()}
-
-    def _combine(self, parts: Parts) -> Prediction:
-        if len(parts) == 1:  # the usual case on a hot path
-            [(name, (value, sigma))] = parts.items()
-            return Prediction(value, math.sqrt(self._variance(name, sigma)))
-        variances = {name: self._variance(name, part.sigma) for name, part in parts.items()}
-        weights = self._weights(variances)
-        shares = [weight * math.sqrt(variances[name]) for name, weight in weights.items()]
-        value = sum(weight * parts[name].value for name, weight in weights.items())
-        return Prediction(value, math.hypot(*shares) if self._independent else sum(shares))
+    def _combine(self, parts: Parts) -> tuple[float, float]:
+        merits = values = spreads = 0.0
+        for name, (value, sigma) in parts.items():
+            variance = self._variance(name, sigma)
+            if len(parts) == 1:
+                return value, math.sqrt(variance)
+            merit = variance**self._power
+            merits, values, spreads = merits + merit, values + merit * value, spreads + merit * math.sqrt(variance)
+        merits = merits or math.nan
+        return values / merits, merits**-0.5 if self._independent else spreads / merits

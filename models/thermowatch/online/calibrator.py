@@ -1,6 +1,7 @@
 """Widens or narrows an interval until it holds 90% of what is later seen."""
 
 import math
+from bisect import bisect_left
 from statistics import NormalDist
 
 import numpy as np
@@ -9,7 +10,7 @@ from thermowatch.learning.state import Stateful
 from thermowatch.online.prediction import Z90
 
 _STEP = 0.1  # between the logarithms of neighbouring factors
-_LOG_FACTORS = _STEP * np.arange(-30, 36)  # from a twentieth to over thirty
+_LOG_FACTORS = [_STEP * step for step in range(-30, 36)]  # from a twentieth to over thirty
 _MOST_GROWTH = 3.0  # for one label, so that a wild one does not open the interval wide
 
 
@@ -32,15 +33,16 @@ class Calibrator(Stateful):
         if not (math.isfinite(error) and 0 < claimed_sigma < math.inf and weight > 0):
             return
         needed = min(abs(error) / (Z90 * claimed_sigma), _MOST_GROWTH * self.factor)
-        counts = (self.counts if self.counts.size else self._prior()) * math.exp(-weight / self._memory_labels)
-        counts[min(int(_LOG_FACTORS.searchsorted(math.log(needed or 1e-9))), counts.size - 1)] += weight
-        under = counts.cumsum()
-        at = int(under.searchsorted(wanted := 0.9 * under[-1]))
-        self.counts, self.labels = counts, self.labels + weight
-        self.factor = math.exp(_LOG_FACTORS[at] - _STEP * (under[at] - wanted) / counts[at])
+        self.counts = counts = self.counts if self.counts.size else self._prior()
+        counts *= math.exp(-weight / self._memory_labels)
+        counts[bisect_left(_LOG_FACTORS, math.log(needed or 1e-9), hi=len(_LOG_FACTORS) - 1)] += weight
+        under = np.add.accumulate(counts).tolist()
+        at = bisect_left(under, wanted := 0.9 * under[-1])
+        self.labels += weight
+        self.factor = math.exp(_LOG_FACTORS[at] - _STEP * (under[at] - wanted) / counts.item(at))
 
     def _prior(self) -> np.ndarray:
         """What normal errors of the present size would have left."""
         normal = NormalDist(sigma=self.factor / Z90)
-        held = [2 * normal.cdf(factor) - 1 for factor in np.exp(_LOG_FACTORS[:-1]).tolist()]
+        held = [2 * normal.cdf(math.exp(log)) - 1 for log in _LOG_FACTORS[:-1]]
         return max(min(self.labels, self._memory_labels), self._prior_labels) * np.diff([0.0, *held, 1.0])

@@ -35,10 +35,11 @@ class AwaitingLabels(Stateful):
 
     def find(self, time_s: float, within_s: float) -> np.ndarray | None:
         """The row nearest to this time, if one is near enough."""
-        after = bisect_left(self._times_s, time_s)
-        near = [i for i in (after - 1, after) if 0 <= i < len(self._times_s)]
-        nearest = min(near, key=lambda i: abs(self._times_s[i] - time_s), default=None)
-        if nearest is None or abs(self._times_s[nearest] - time_s) > within_s:
+        times_s = self._times_s
+        nearest = bisect_left(times_s, time_s)
+        if nearest and (nearest == len(times_s) or time_s - times_s[nearest - 1] <= times_s[nearest] - time_s):
+            nearest -= 1
+        if not times_s or abs(times_s[nearest] - time_s) > within_s:
             return None
         start = len(self._rows) - sum(self._sizes[nearest:])  # most labels are for recent rows
         return np.frombuffer(self._rows[start : start + self._sizes[nearest]], dtype=self._dtype)

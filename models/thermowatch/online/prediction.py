@@ -16,7 +16,8 @@ class Prediction(NamedTuple):
 
     @property
     def ranged(self) -> Ranged:
-        return self.value, (self.value - Z90 * self.sigma, self.value + Z90 * self.sigma)
+        value, sigma = self
+        return value, (value - Z90 * sigma, value + Z90 * sigma)
 
     @property
     def exp(self) -> Ranged:

@@ -60,8 +60,8 @@ class Forecast(Stateful):
             if share:
                 value += share * (_within(start + self._along(self.path, now + ahead)) - value)
             values.append(value)
-            lows.append(_within(value - reach))
-            highs.append(_within(value + reach))
+            lows.append(value - reach if value > reach else 0.0)
+            highs.append(value + reach if value + reach < 1.0 else 1.0)
         return values, (lows, highs)
 
     @property
@@ -85,27 +85,21 @@ class Forecast(Stateful):
         return path[at] + (slots - at) * (path[at + 1] - path[at])
 
     def _look_ahead(self, slot: int, charge: float, rate: float, *, is_scored: bool) -> None:
-        found = self.habits.outlook(slot, charge, rate, self._length) if self._learns else None
-        self.path = found.likely().tolist() if found else []
-        self.usual = found.usual().tolist() if found and self._has_peak else []
-        by_habit, by_days = (
-            [_within(charge + path[at]) if path else math.nan for at in self._scored]
-            for path in (self.path, self.usual)
+        found = (
+            self.habits.outlook(slot, charge, rate, self._length, with_usual=self._has_peak) if self._learns else None
         )
-        spreads = found.spread(charge, self._scored, by_habit) if found else []
+        self.path, self.usual = (found.likely, found.usual) if found else ([], [])
         self.slot, self.terms, row = slot, [], []
-        for at, (ahead, blend) in enumerate(zip(self._scored, self.blends, strict=True)):
-            root_h = math.sqrt(ahead * SLOT_S / 3600)
-            sigma = math.hypot(_SIGMA * root_h, spreads[at]) if found else _UNKNOWN_SIGMA * root_h
-            claim = [
-                _within(charge + rate * ahead),
-                sigma * (1 + bool(found) * ahead / _RUN_SLOTS),
-                by_habit[at],
-                sigma,
-            ]
-            share = blend.weights({"as now": claim[1], "habit": sigma})["habit"] if found else 0.0
+        for ahead, blend in zip(self._scored, self.blends, strict=True):
+            root_h, as_now = math.sqrt(ahead * SLOT_S / 3600), _within(charge + rate * ahead)
+            if found:
+                sigma = math.hypot(_SIGMA * root_h, found.spreads[ahead])
+                claim = [as_now, sigma * (1 + ahead / _RUN_SLOTS), _within(charge + self.path[ahead]), sigma]
+            else:
+                claim = [as_now, _UNKNOWN_SIGMA * root_h, math.nan, _UNKNOWN_SIGMA * root_h]
+            share = blend.weights({"as now": claim[1], "habit": claim[3]})["habit"] if found else 0.0
             self.terms.append([share, Z90 * blend.combine(_parts(claim)).sigma])
-            row += [*claim, by_days[at]]
+            row += [*claim, _within(charge + self.usual[ahead]) if self.usual else math.nan]
         if is_scored:
             self.awaiting.keep(slot, row)
 

@@ -1,5 +1,6 @@
 """What the tank did from this time of day on earlier days, with most weight on those most like today."""
 
+import math
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thermowatch.learning.state import Stateful
+from thermowatch.physics.compiled import kernel
 
 SLOT_S = 1800.0
 _DAY, _DAYS = 48, 28  # in slots; four of each weekday
@@ -15,28 +17,17 @@ _NEAR = np.arange(-2, 3)  # a habit keeps time to about an hour
 # A day counts a quarter as much if it differs by one of these: in charge, or in the charge gained in a slot.
 _OTHER_CHARGE, _OTHER_RATE = 0.2, 0.01
 _OTHER_WEEKDAY, _OTHER_KIND_OF_DAY, _HALF_LIFE_DAYS = 0.5, 0.35, 14.0
-_AS_NOW_WEIGHT = 0.15  # of "it goes on" and of "it stops", which then serve for a day like no other
+_AS_NOW, _AS_NOW_WEIGHT = 2, 0.15  # "it stops" and "it goes on" count as days, and serve for a day like no other
 _MOST_SCALED, _SAME_RATE = 2.0, 1.1
 _MIDDLE = (1 / 3, 2 / 3)  # of the weight. A median of a few days would jump from one to another
 
 
 class Outlook(NamedTuple):
-    """Changes of the charge by each of the coming slots, on the earlier days and, in the last two rows, as now."""
+    """Each has an entry for every coming slot."""
 
-    changes: np.ndarray
-    weights: np.ndarray
-
-    def likely(self) -> np.ndarray:
-        return _middle(self.changes, self.weights)
-
-    def usual(self) -> np.ndarray:
-        """By the earlier days alone."""
-        return _middle(self.changes[:-2], self.weights[:-2])
-
-    def spread(self, charge: float, columns: list[int], about: list[float]) -> list[float]:
-        """The RMS by which the charge at these slots lies off these values."""
-        weights, misses = self.weights[:, columns], (charge + self.changes[:, columns]).clip(0, 1) - about
-        return list(np.sqrt((weights * misses**2).sum(axis=0) / weights.sum(axis=0)).tolist())
+    likely: list[float]  # the change of the charge
+    spreads: list[float]  # the RMS by which the days lie off the likely charge
+    usual: list[float]  # the change by the earlier days alone, if it is asked for
 
 
 class Habits(Stateful):
@@ -53,24 +44,16 @@ class Habits(Stateful):
         at = slot % _SLOTS
         self.slots[at], self.charges[at], self.rates[at] = slot, charge, rate
 
-    def outlook(self, slot: int, charge: float, rate: float, length: int) -> Outlook | None:
+    def outlook(self, slot: int, charge: float, rate: float, length: int, *, with_usual: bool) -> Outlook | None:
         """None with no earlier day."""
         now = datetime.fromtimestamp(slot * SLOT_S, self._zone)
-        backs, weights = _like_times(self._zone, now.date(), now.utcoffset())
-        is_there = self.slots[(slot - backs + 1) % _SLOTS] == slot - backs + 1
-        starts = slot - backs[is_there]
-        wanted = starts[:, None] + np.arange(length)
-        at = wanted % _SLOTS
-        is_known = np.logical_and.accumulate((self.slots[at] == wanted) & (wanted <= slot), axis=1)
-        if not is_known[:, 1].any():
-            return None
-        charges, rates = self.charges[at], self.rates[at[:, 0]]
-        unlike = ((charges[:, 0] - charge) / _OTHER_CHARGE) ** 2 + ((rates - rate) / _OTHER_RATE) ** 2
-        found = Outlook(np.zeros((len(starts) + 2, length)), np.full((len(starts) + 2, length), _AS_NOW_WEIGHT))
-        found.weights[:-2] = (weights[is_there] / (1 + unlike) ** 2)[:, None] * is_known
-        found.changes[:-2, 1:] = _scaled(charges[:, 1:] - charges[:, :-1], rates, rate).cumsum(axis=1)
-        found.changes[-1] = rate * np.arange(length)
-        return found
+        backs, likeness = _like_times(self._zone, now.date(), now.utcoffset())
+        ring = self.slots, self.charges, self.rates
+        changes, weights, has_days = _earlier_days(*ring, backs, likeness, slot, charge, rate, length)
+        likely, spreads, usual = _sum_up(
+            changes, weights, charge, with_usual
+        ).tolist()  # always, so that it is compiled
+        return Outlook(likely, spreads, usual if with_usual else []) if has_days else None
 
 
 @lru_cache(8)
@@ -86,21 +69,89 @@ def _like_times(zone: tzinfo, today: date, offset: timedelta) -> tuple[np.ndarra
     return np.add.outer(backs, _NEAR).ravel(), np.outer(weights, 1 - np.abs(_NEAR) / (_NEAR[-1] + 1)).ravel()
 
 
-def _middle(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each column, the mean of the values that make up the middle of its weight; 0 if it has none."""
-    at = values.argsort(axis=0) * values.shape[1] + np.arange(values.shape[1])
-    under = weights.take(at).cumsum(axis=0)
-    shares = (under / (under[-1] + 1e-12)).clip(*_MIDDLE) - _MIDDLE[0]
-    shares[1:] -= shares[:-1]
-    return np.asarray((shares * values.take(at)).sum(axis=0) / (_MIDDLE[1] - _MIDDLE[0]))
+@kernel
+def _earlier_days(
+    slots: np.ndarray,
+    charges: np.ndarray,
+    rates: np.ndarray,
+    backs: np.ndarray,
+    likeness: np.ndarray,
+    slot: int,
+    charge: float,
+    rate: float,
+    length: int,
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The change of the charge and its weight, by coming slot and by day, and whether there is any earlier day.
+
+    "It stops" and "it goes on" come first.
+    """
+    has_days = False
+    changes, weights = np.zeros((length, _AS_NOW + len(backs))), np.zeros((length, _AS_NOW + len(backs)))
+    for ahead in range(length):
+        changes[ahead, 1], weights[ahead, 0], weights[ahead, 1] = rate * ahead, _AS_NOW_WEIGHT, _AS_NOW_WEIGHT
+    for day in range(len(backs)):
+        start = slot - backs[day]
+        at, after = start % _SLOTS, (start + 1) % _SLOTS
+        if slots[at] != start or slots[after] != start + 1:
+            continue
+        unlike = ((charges[at] - charge) / _OTHER_CHARGE) ** 2 + ((rates[at] - rate) / _OTHER_RATE) ** 2
+        weight, change, has_days = likeness[day] / (1 + unlike) ** 2, 0.0, True
+        factor = _demand_factor(rate, rates[at], charges[after] - charges[at])
+        for ahead in range(min(length, backs[day] + 1)):
+            if slots[at] != start + ahead:
+                break
+            changes[ahead, _AS_NOW + day], weights[ahead, _AS_NOW + day] = change, weight
+            after = at + 1 if at + 1 < _SLOTS else 0
+            step, at = charges[after] - charges[at], after
+            factor = factor if step <= 0 else 1.0
+            change += factor * step
+    return changes, weights, has_days
 
 
-def _scaled(steps: np.ndarray, rates: np.ndarray, rate: float) -> np.ndarray:
+@kernel
+def _demand_factor(rate: float, rate_then: float, step_then: float) -> float:
     """A day that was discharging too is scaled to today's demand, until that discharge ends."""
     if rate >= 0:
-        return steps
+        return 1.0
     # The probes understate a flow as it starts, so a day counts as milder only if its next half hour was so too.
-    demands = np.minimum(np.where(rates < 0, rates, rate), np.maximum(steps[:, 0], rate))
-    factors = (rate / demands).clip(1 / _MOST_SCALED, _MOST_SCALED)
-    factors /= factors.clip(1 / _SAME_RATE, _SAME_RATE)  # one reading of the rate says no more than that
-    return np.where(np.logical_and.accumulate(steps <= 0, axis=1), steps * factors[:, None], steps)
+    demand = min(rate_then if rate_then < 0 else rate, max(step_then, rate))
+    factor = min(max(rate / demand, 1 / _MOST_SCALED), _MOST_SCALED)
+    return factor / min(max(factor, 1 / _SAME_RATE), _SAME_RATE)  # one reading of the rate says no more than that
+
+
+@kernel
+def _sum_up(changes: np.ndarray, weights: np.ndarray, charge: float, with_usual: bool) -> np.ndarray:
+    """The rows of an `Outlook`."""
+    rows, order = np.zeros((3, len(changes))), np.arange(changes.shape[1])
+    for ahead in range(1, len(changes)):
+        values, shares = changes[ahead], weights[ahead]
+        for end in range(1, len(order)):  # an insertion sort, since the order hardly changes from slot to slot
+            day, at = order[end], end
+            while at and values[order[at - 1]] > values[day]:
+                order[at], at = order[at - 1], at - 1
+            order[at] = day
+        rows[0, ahead] = _middle(values, shares, order, 0)
+        if with_usual:
+            rows[2, ahead] = _middle(values, shares, order, _AS_NOW)
+        likely, squares, total = min(max(charge + rows[0, ahead], 0.0), 1.0), 0.0, 0.0
+        for day in range(len(values)):
+            squares += shares[day] * (min(max(charge + values[day], 0.0), 1.0) - likely) ** 2
+            total += shares[day]
+        rows[1, ahead] = math.sqrt(squares / total)
+    return rows
+
+
+@kernel
+def _middle(values: np.ndarray, weights: np.ndarray, order: np.ndarray, first: int) -> float:
+    """The mean of the values, from the `first` on, that make up the middle of their weight; 0 if they have none."""
+    total = 1e-12
+    for day in range(first, len(weights)):
+        total += weights[day]
+    low, high, under, mean = _MIDDLE[0] * total, _MIDDLE[1] * total, 0.0, 0.0
+    for day in order:
+        if day >= first:
+            mean += max(min(under + weights[day], high) - max(under, low), 0.0) * values[day]
+            under += weights[day]
+            if under >= high:
+                break
+    return mean / (high - low)

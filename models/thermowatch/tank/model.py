@@ -95,7 +95,7 @@ class Tank(Model):
         whole = found if isinstance(found, Thermocline) else None
         # 3. Fill in the profile.
         warmths, reaches = self.profile.read(self.tracker, probes)
-        estimate.give(PROFILE, (vessel.cold_c + vessel.span_k * warmths[LAYERS:]).tolist())
+        estimate.give(PROFILE, [vessel.cold_c + vessel.span_k * warmth for warmth in warmths[LAYERS:].tolist()])
         # 4. Blend the thickness.
         if isinstance(found, str):
             estimate.lack(found, THICKNESS, HEIGHT, CLASS)

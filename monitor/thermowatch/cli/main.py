@@ -1,5 +1,6 @@
 """The entry point: status 2 for a bad plant file, file or call, 1 for any other failure, with no traceback."""
 
+import gc
 import io
 import logging
 import os
@@ -11,6 +12,7 @@ from thermowatch.errors import BadInput, Failure
 def main() -> None:
     # The matrices are small, so threads would only cost. This must be said before numpy is first imported.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # by default a batch of messages would be searched for cycles over and over
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for signs that the console lacks
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)

@@ -10,8 +10,9 @@ import subprocess
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from thermowatch.contract import Label, Snapshot
 from thermowatch.engine.cycles import Cycle
@@ -27,7 +28,8 @@ from thermowatch.learning.state import pack, unpack
 MAX_WORKERS = 8  # one reader cannot feed more
 LEAST_BYTES = 2 << 20  # of input: with less, starting the workers takes longer than they save
 _GZIP_RATIO = 8
-_SNAPSHOTS_IN_A_ROUND = 500
+_SNAPSHOTS_IN_A_ROUND, _BATCH = 500, 96
+_Item = TypeVar("_Item")
 
 
 def usual_jobs(assets: int, paths: Sequence[Path]) -> int:
@@ -42,7 +44,7 @@ def run_on_cores(
     """As `engine.run`, for an engine that has taken no record yet."""
     monitors = sorted(engine.monitors.values(), key=lambda monitor: monitor.asset.kind.name)
     if (jobs := min(jobs, len(monitors))) < 2:
-        yield from engine.run(records)
+        yield from _in_batches(engine.run(_in_batches(records)))
         return
     with contextlib.ExitStack() as stack:
         workers = [stack.enter_context(contextlib.closing(_Worker())) for _ in range(jobs)]
@@ -52,11 +54,17 @@ def run_on_cores(
             worker.send([plant_text, {each.asset.name: [each.learned(), each.baseline_lost] for each in own}])
             for monitor in own:
                 monitor.hand_over = partial(rounds.add, worker, monitor)
-        for _ in engine.run_in_steps(records):
+        for _ in engine.run_in_steps(_in_batches(records)):
             if rounds.answered:
                 yield from rounds.results()
         rounds.finish()
         yield from rounds.results()
+
+
+def _in_batches(items: Iterable[_Item]) -> Iterator[_Item]:
+    """The same items, made many at a time. Code that runs in a tight loop stays in the processor's cache."""
+    rest = iter(items)
+    return chain.from_iterable(iter(lambda: list(islice(rest, _BATCH)), []))
 
 
 class _Worker:

@@ -45,6 +45,7 @@ class Feed:
         self.others: dict[str, None] = {}  # some of the fields that came instead
         self.tap: Callable[[list[Reading]], None] | None = None  # sees every reading, before any check
         self._absence = Absence(self.format)
+        self._for_tables_only = source.for_tables_only()
         self._routes: dict[str, list[tuple[Monitor, Track]]] = {}
         self._planned: tuple[tuple[str, ...], _Plan] = (), []  # most sources send the same fields every time
 
@@ -70,7 +71,7 @@ class Feed:
         source = self.source
         if self._arrival_s == -math.inf:
             return []
-        unused = [f"`{key}` has no effect on these messages, only on tables" for key in source.for_tables_only()]
+        unused = [f"`{key}` has no effect on these messages, only on tables" for key in self._for_tables_only]
         unmet = sorted(self.format.unmet) if self.others or self.has_matched() else ()
         return unused + [f"`{key}` names {getattr(source, key)!r}, which no message has had" for key in unmet]
 

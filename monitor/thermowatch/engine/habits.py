@@ -73,6 +73,8 @@ class Habit(Stateful):
     )
     __slots__ = (
         "_binding",
+        "_clear_from",
+        "_clear_to",
         "_edges",
         "_high",
         "_is_flow",
@@ -96,6 +98,7 @@ class Habit(Stateful):
         self._odd = _odd_readings(
             signal, binding.gain, binding.offset, bool(binding.coding and binding.coding.signed_bits)
         )
+        self._clear_from = self._clear_to = nan  # the readings round the latest that are neither a code nor odd
         low, high = signal.usual or (0.0, 0.0)
         self._sudden = _SUDDEN_K if is_temperature else _SUDDEN_SHARE * (high - low)
         self.neighbours: tuple[Habit, ...] = ()
@@ -118,42 +121,44 @@ class Habit(Stateful):
 
     def judge(self, time_s: float, raw: float, value: float) -> str | None:
         """Why the sample is bad. A good one becomes part of the habit."""
-        if not self._low <= value <= self._high or value != self.value:
-            return self._judge_change(time_s, raw, value)
-        self.move -= self.move / _MEMORY
+        last = self.value
+        if not self._low <= value <= self._high:
+            self.suspect = value
+            return self._fault(time_s, raw, value)
+        if value == last:
+            self.move -= self.move / _MEMORY
+        else:
+            size = value - last if value > last else last - value
+            if not (self._clear_from < raw < self._clear_to and size <= self._max_step):
+                if fault := self._fault(time_s, raw, value):
+                    self.suspect = value
+                    return fault
+                self._find_clear_readings(raw)
+            if size > 0.0:  # which the first sample's NaN is not
+                self.changes = changes = self.changes + 1
+                share = 1 / changes if changes < _MEMORY else 1 / _MEMORY
+                self.gap_s += share * (time_s - self.changed_s - self.gap_s)
+                self.stride += share * (size - self.stride)
+                if size > 1.5 * self.step and (value - last) * (last - self.before) < 0.0:
+                    self.turns += share * (1.0 - self.turns)
+                else:
+                    self.turns -= share * self.turns
+                self.move += (size - self.move) / _MEMORY
+                if size < self.step:
+                    self.step = size
+            if not -self.peak <= value <= self.peak:
+                self.peak = abs(value)
+            self.raw, self.value, self.before = raw, value, last
+            self.changed_s = time_s
         self.time_s, self.suspect = time_s, nan
         if self._is_flow:
             self._note_rest(time_s, value)
         return None
 
-    def _judge_change(self, time_s: float, raw: float, value: float) -> str | None:
-        last = self.value
-        change = value - last
-        size = abs(change)
-        is_plain = self._low <= value <= self._high and size <= self._max_step
-        if (not is_plain or raw in self._odd or bisect(self._edges, raw) & 1) and (
-            fault := self._fault(time_s, raw, value)
-        ):
-            self.suspect = value
-            return fault
-        if size > 0.0:  # which the first sample's NaN is not
-            self.changes = changes = self.changes + 1
-            share = 1 / changes if changes < _MEMORY else 1 / _MEMORY
-            self.gap_s += share * (time_s - self.changed_s - self.gap_s)
-            self.stride += share * (size - self.stride)
-            is_turn = change * (last - self.before) < 0.0 and size > 1.5 * self.step
-            self.turns += share * ((1.0 if is_turn else 0.0) - self.turns)
-            self.move += (size - self.move) / _MEMORY
-            if size < self.step:
-                self.step = size
-        if abs(value) > self.peak:
-            self.peak = abs(value)
-        if self._is_flow:
-            self._note_rest(time_s, value)
-        self.raw, self.value, self.before = raw, value, last
-        self.time_s = self.changed_s = time_s
-        self.suspect = nan
-        return None
+    def _find_clear_readings(self, raw: float) -> None:
+        at = bisect(self._edges, raw)
+        marks = [raw] if at & 1 else [-math.inf, *self._edges[max(at - 1, 0) : at + 1], *self._odd, math.inf]
+        self._clear_from, self._clear_to = max(m for m in marks if m <= raw), min(m for m in marks if m >= raw)
 
     def _note_rest(self, time_s: float, value: float) -> None:
         """A meter may creep or flicker while nothing flows."""

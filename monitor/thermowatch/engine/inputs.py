@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
 
 from thermowatch.contract import Label, Signal, Snapshot
 from thermowatch.engine.bindings import OUT_OF_RANGE, Binding
@@ -12,6 +14,17 @@ from thermowatch.engine.track import LabelTrack, Track
 from thermowatch.learning.state import State
 
 _HEARTBEAT = Signal("heartbeat", "number", "Any message of a change-only source.")
+
+_Read = tuple[list[float], list[float], bool, str | None]  # values, their stamps, whether any is fresh, why one lacks
+
+
+class _Wired(NamedTuple):
+    name: str
+    many: bool
+    tracks: list[Track]
+    entries: (
+        list[list[Track]] | None
+    )  # the parts of each, unless each is one field: several for a sum, none if constant
 
 
 class Inputs:
@@ -36,58 +49,61 @@ class Inputs:
 
         self._constants = {(constant.signal, constant.entry): constant.value for constant in asset.constants}
         self._totals = [track for track in self._held if track.total]
-        # Each signal's entries, and each entry's parts: more than one for a sum, and none for a constant.
-        self._signals: list[tuple[Signal, list[list[Track]]]] = []
-        in_order: list[Track] = []
+        self._wired: list[_Wired] = []
+        self._unwired, in_order = _unwired(asset.kind.signals, frozenset(asset.wiring.counts)), list[Track]()
         for signal in asset.kind.signals:
-            if not signal.label:
+            if not signal.label and signal.name in asset.wiring.counts:
                 in_order += (own := [track for track in self._held if track.binding.signal.name == signal.name])
-                entries = range(asset.wiring.counts.get(signal.name, 0))
-                self._signals.append((signal, [[t for t in own if t.binding.entry == entry] for entry in entries]))
+                entries = [[t for t in own if t.binding.entry == at] for at in range(asset.wiring.counts[signal.name])]
+                is_plain = entries == [[track] for track in own if track.binding.weight == 1]
+                self._wired.append(_Wired(signal.name, signal.many, own, None if is_plain else entries))
                 for at, track in enumerate(own):
                     track.habit.neighbours = tuple(t.habit for t in (*own[max(at - 1, 0) : at], *own[at + 1 : at + 2]))
         self._crosschecks = CrossChecks(in_order)
 
     def snapshot(self, time_s: float, elapsed_s: float) -> tuple[Snapshot, dict[str, str]]:
         """The snapshot, and why each bad field is bad."""
-        snapshot = Snapshot(time_s, elapsed_s, {}, {}, {}, set())
+        values, lists, stamps_s, why = map(dict.copy, self._unwired)
+        snapshot = Snapshot(time_s, elapsed_s, values, lists, stamps_s, set(), why, [])
         bad: dict[str, str] = {}
         for track in self._totals:
             track.coast(time_s)
         shared = self._crosschecks.faults(time_s)
-        for signal, entries in self._signals:
-            values: list[float] = []
-            name, stamps_s, why = signal.name, [], None
-            for parts in entries:
-                total, stamp_s, fresh = (
-                    (0.0, -math.inf, False) if parts else (self._constants[name, len(values)], time_s, True)
-                )
-                for track in parts:
-                    if trouble := track.trouble(time_s) or (shared and shared.get(track)):
-                        total, why = math.nan, _withdraw(track, trouble, track in shared, bad)
-                        continue
-                    total += track.binding.weight * track.value(time_s)
-                    if track.good_s > stamp_s:
-                        stamp_s = track.good_s
-                    # A change-only point that is quiet is still being measured.
-                    fresh = fresh or track.good_s > track.seen_s or _is_vouched_for(track, time_s - elapsed_s)
-                    track.seen_s = track.good_s
-                if len(parts) > 1 and (total < (limits := parts[0].binding.signal.limits)[0] or total > limits[1]):
+        for name, many, tracks, entries in self._wired:
+            if entries is None:
+                numbers, stamps_s[name], is_fresh, why_not = _read(tracks, snapshot, shared, bad)
+            else:
+                numbers, stamps_s[name], is_fresh, why_not = self._sum_up(name, entries, snapshot, shared, bad)
+            if is_fresh:
+                snapshot.fresh.add(name)
+            if many:
+                lists[name] = numbers
+            else:
+                values[name] = numbers[0]
+                if why_not:
+                    why[name] = why_not
+        if self._labels:
+            self._hand_over_labels(snapshot, bad)
+        return snapshot, bad
+
+    def _sum_up(
+        self, name: str, entries: list[list[Track]], snapshot: Snapshot, shared: dict[Track, str], bad: dict[str, str]
+    ) -> _Read:
+        totals, stamps_s, is_any_fresh, why = list[float](), [], False, None
+        for parts in entries:
+            if not parts:
+                total, stamp_s, is_fresh = self._constants[name, len(totals)], snapshot.time_s, True
+            else:
+                numbers, own_stamps_s, is_fresh, why_not = _read(parts, snapshot, shared, bad)
+                total = sum(track.binding.weight * number for track, number in zip(parts, numbers, strict=True))
+                stamp_s, why, (low, high) = max(own_stamps_s), why_not or why, parts[0].binding.signal.limits
+                if len(parts) > 1 and (total < low or total > high):
                     bad |= {track.binding.name: OUT_OF_RANGE for track in parts}
                     total, why = math.nan, f"{name} is bad ({OUT_OF_RANGE})"
-                values.append(total)
-                stamps_s.append(stamp_s)
-                if fresh and total == total:
-                    snapshot.fresh.add(name)
-            snapshot.stamps_s[name] = stamps_s
-            if signal.many:
-                snapshot.lists[name] = values
-            else:
-                snapshot.values[name] = values[0] if values else math.nan
-                if why or not values:
-                    snapshot.why[name] = why or f"no {name} signal"
-        self._hand_over_labels(snapshot, bad)
-        return snapshot, bad
+            totals.append(total)
+            stamps_s.append(stamp_s)
+            is_any_fresh |= is_fresh and total == total
+        return totals, stamps_s, is_any_fresh, why
 
     def _hand_over_labels(self, snapshot: Snapshot, bad: dict[str, str]) -> None:
         for track in self._labels:
@@ -133,6 +149,33 @@ class Inputs:
         for track in self._every_track:
             if saved := state.get(_key(track.binding)):
                 track.restore(saved)
+
+
+@cache
+def _unwired(signals: tuple[Signal, ...], wired: frozenset[str]) -> tuple[dict[str, Any], ...]:
+    """A snapshot's values, lists, stamps and reasons, for the signals that an asset lacks."""
+    lacking = [signal for signal in signals if not signal.label and signal.name not in wired]
+    singles = [signal.name for signal in lacking if not signal.many]
+    lists: dict[str, Any] = {signal.name: [] for signal in lacking if signal.many}
+    why = {name: f"no {name} signal" for name in singles}
+    return dict.fromkeys(singles, math.nan), lists, {signal.name: [] for signal in lacking}, why
+
+
+def _read(tracks: list[Track], snapshot: Snapshot, shared: dict[Track, str], bad: dict[str, str]) -> _Read:
+    values, stamps_s, is_fresh, why, time_s = [], [], False, None, snapshot.time_s
+    for track in tracks:
+        is_in_doubt = shared or track.fault or time_s - track.stamp_s > track.max_age_s
+        if is_in_doubt and (trouble := track.trouble(time_s) or shared.get(track)):
+            why = _withdraw(track, trouble, track in shared, bad)
+            values.append(math.nan)
+            stamps_s.append(-math.inf)
+        else:
+            values.append(track.smoothed(time_s) if track.recent else track.good)
+            stamps_s.append(track.good_s)
+            if not is_fresh:  # a change-only point that is quiet is still being measured
+                is_fresh = track.good_s > track.seen_s or _is_vouched_for(track, time_s - snapshot.elapsed_s)
+            track.seen_s = track.good_s
+    return values, stamps_s, is_fresh, why
 
 
 def _withdraw(track: Track, trouble: str, is_shared: bool, bad: dict[str, str]) -> str:

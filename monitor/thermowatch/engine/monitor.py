@@ -85,7 +85,7 @@ class Monitor:
             for name in self.inputs.names(signal, entry):
                 bad.setdefault(name, fault)
         if scores := self.model.scores():
-            level, value = max((score.mean_sigmas * score.drifting, name) for name, score in scores.items())
+            level, value = max([(score.mean_sigmas * score.drifting, name) for name, score in scores.items()])
             estimate.observe(MODEL_DRIFT.name, level, value=value)
         estimate.observe(BASELINE_LOST.name, float(bool(self.baseline_lost)), cause=self.baseline_lost)
         if self.baseline_lost and not self.model.has_baseline:
@@ -98,7 +98,8 @@ class Monitor:
         blind = estimate.blind or (next(iter(unknown.values())) if len(unknown) == len(values) else None)
         estimate.observe(BLIND.name, float(bool(blind)), reason=blind)
         if not blind:
-            estimate.observe(BAD_SIGNAL.name, len(bad), signals=", ".join(f"{k} ({v})" for k, v in bad.items()))
+            signals = ", ".join([f"{name} ({why})" for name, why in bad.items()]) if bad else ""
+            estimate.observe(BAD_SIGNAL.name, len(bad), signals=signals)
         self.alarms.update(time_s, estimate.evidence)
         status: Any = "blind" if blind else "degraded" if bad else "ok"
         self.energy.add(values, unknown, blind)

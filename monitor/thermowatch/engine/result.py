@@ -1,8 +1,8 @@
 """What is published for one asset at one time."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import floor, inf, isfinite, log10
 from typing import Any, Literal
 
 import orjson
@@ -13,13 +13,19 @@ from thermowatch.formats.times import iso_time
 
 DIGITS = 7  # far past what any sensor knows
 SMALLEST = 1e-15  # under it a number is 0
+# By the power of ten of a number's first digit: what its digits, as a whole number, are divided and multiplied by.
+# A power of ten is exact only if it is whole, so small numbers are divided where large ones are multiplied.
+SCALES = {
+    first: (float(10 ** max(DIGITS - 1 - first, 0)), float(10 ** max(first - DIGITS + 1, 0)))
+    for first in range(round(log10(SMALLEST)), 309)
+}
+_NO_FRACTION = 1.5 * 2**52  # a float of this size has no room for one
 # An asset's state in one word, from best to worst: its status, or the severity of its worst alarm.
 CONDITIONS = ("ok", "info", "degraded", "warning", "blind", "critical")
 _RANKS = {word: rank for rank, word in enumerate(CONDITIONS)}
-_FORMAT = f".{DIGITS}g"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     asset: str
     kind: str
@@ -65,31 +71,35 @@ def condition(result: Result) -> int:
 
 
 def rounded(number: float) -> float:
-    """As it is published, and as the history gives it back."""
-    return 0.0 if -SMALLEST < number < SMALLEST else float(format(number, _FORMAT))
-
-
-def _as_published(given: float | list[float]) -> Any:
-    """None unless it is finite."""
-    if isinstance(given, list):
-        return list(map(rounded, given)) if math.isfinite(sum(given)) else None
-    return rounded(given) if math.isfinite(given) else None
+    """As it is published, and as the history gives it back. `format` would take twice as long."""
+    if not SMALLEST <= (size := abs(number)) < inf:
+        return 0.0 if size < SMALLEST else number
+    over, times = SCALES[floor(log10(size))]
+    return (number * over / times + _NO_FRACTION - _NO_FRACTION) * times / over
 
 
 def account_for(kind: Kind, estimate: Estimate) -> tuple[dict[str, Any], dict[str, Any], dict[str, str]]:
     """Values, intervals and reasons, such that each declared value is either finite or null with a reason."""
     values, intervals, unknown = {}, {}, {}
+    given, ranges = estimate.values, estimate.intervals
     for declared in kind.values:
         name = declared.name
-        value = values[name] = estimate.values.get(name)
-        if value is None:
+        if (value := given.get(name)) is None:
             unknown[name] = estimate.unknown.get(name) or estimate.blind or NO_REASON
-        elif not isinstance(value, str):
-            value = values[name] = _as_published(value)
-            if value is None:
-                unknown[name] = NOT_FINITE
-            elif name in estimate.intervals and None not in (
-                ends := tuple(map(_as_published, estimate.intervals[name]))
-            ):
-                intervals[name] = ends
+        elif isinstance(value, str):
+            pass
+        elif not isfinite(sum(value) if (is_list := isinstance(value, list)) else value):
+            value, unknown[name] = None, NOT_FINITE
+        else:
+            publish: Any = _each_rounded if is_list else rounded
+            value = publish(value)
+            if name in ranges:
+                low, high = ranges[name]
+                if isfinite(sum(low + high) if is_list else low + high):
+                    intervals[name] = publish(low), publish(high)
+        values[name] = value
     return values, intervals, unknown
+
+
+def _each_rounded(numbers: list[float]) -> list[float]:
+    return [rounded(number) for number in numbers]

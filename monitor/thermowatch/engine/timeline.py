@@ -276,22 +276,20 @@ class Timeline(Stateful):
             self.newest_s, self.pace_source, self.heard_s = time_s, source, arrival_s
         if time_s <= self.due_s - self._period_s:
             self._wake(time_s)
-        due_s, behind_s = self.due_s, self.now_s - time_s
-        outcome = ""
+        due_s, behind_s, is_taken = self.due_s, self.now_s - time_s, False
         for track, raw, quality in samples:
-            became = track.add(time_s, raw, quality, due_s)
-            if became == "accepted":
-                outcome = became
+            if (refusal := track.add(time_s, raw, quality, due_s)) is None:
+                is_taken = True
                 track.clock_fault = CLOCK_BEHIND if behind_s > track.max_age_s else None
-            elif became == "repeated":
+            elif refusal == "repeated":
                 track.repeat(raw, quality)
-            elif became == "out_of_order" and behind_s > track.max_age_s:
+            elif refusal == "out_of_order" and behind_s > track.max_age_s:
                 track.refuse(raw, quality, CLOCK_BEHIND)
-        if not outcome:
-            return became
+        if refusal and not is_taken:
+            return refusal
         if self.newest_s - time_s <= self._slack_s:
             self.heard_s = arrival_s
-        return "late" if time_s <= self.closed_s or behind_s > self._asset.max_age_s else outcome
+        return "late" if time_s <= self.closed_s or behind_s > self._asset.max_age_s else "accepted"
 
     def _refuse(self, samples: Samples, now_s: float) -> str:
         for track, raw, quality in samples:

@@ -26,6 +26,9 @@ _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean,
 class Track(Stateful):
     __slots__ = (
         "_filter",
+        "_gain",
+        "_is_coded",
+        "_offset",
         "_window_s",
         "astray",
         "binding",
@@ -60,6 +63,7 @@ class Track(Stateful):
 
     def __init__(self, binding: Binding, smoothing: str = "none", window_s: float = 0.0) -> None:
         self.binding = binding
+        self._gain, self._offset, self._is_coded = binding.gain, binding.offset, bool(binding.coding or binding.counter)
         self.max_age_s = binding.max_age_s
         self.life: Track | None = None  # a change-only source's heartbeat, which keeps this value fresh
         self.habit, self.total = Habit(binding), RunningTotal() if binding.counter else None
@@ -75,32 +79,35 @@ class Track(Stateful):
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
 
-    def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
-        """Take a sample, and say what became of it."""
+    def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str | None:
+        """Take a sample, or say why not."""
         if time_s <= self.stamp_s:
             return "repeated" if time_s == self.stamp_s else "out_of_order"
-        if time_s <= due_s:
-            self._apply(time_s, raw, quality)
-            return "accepted"
-        waiting = self.waiting
-        if len(waiting) >= MAX_WAITING_SAMPLES:
-            return "too_fast"
-        if not waiting or time_s > waiting[-1][0]:
+        if time_s > due_s:
+            waiting = self.waiting
+            if len(waiting) >= MAX_WAITING_SAMPLES:
+                return "too_fast"
+            if waiting and time_s <= waiting[-1][0]:
+                return self._put_in_order(time_s, raw, quality)
             waiting.append((time_s, raw, quality))
-        elif waiting[at := bisect_left(waiting, time_s, key=itemgetter(0))][0] == time_s:
-            return "repeated"
-        else:
-            waiting.insert(at, (time_s, raw, quality))
-        return "accepted"
+            return None
+        self.stamp_s = time_s
+        self.sent = raw
+        if (quality or self._is_coded) and (raw := self._number(time_s, raw, quality)) is None:
+            return None
+        value = raw * self._gain + self._offset
+        self.fault = fault = self.habit.judge(time_s, raw, value)
+        if fault is None:
+            self.good, self.good_s = value, time_s
+            if self.recent is not None:
+                self.recent.append((time_s, value))
+        return None
 
     def release(self, due_s: float) -> None:
-        released = 0
-        for time_s, raw, quality in self.waiting:
-            if time_s > due_s:
-                break
-            self._apply(time_s, raw, quality)
-            released += 1
-        del self.waiting[:released]
+        waiting = self.waiting
+        while waiting and waiting[0][0] <= due_s:
+            time_s, raw, quality = waiting.pop(0)
+            self.add(time_s, raw, quality, due_s)
 
     def coast(self, time_s: float) -> None:
         """A total that is sent only when it changes shows by its silence that the flow has fallen."""
@@ -157,9 +164,9 @@ class Track(Stateful):
             self.restore(Track(self.binding).state())
             self.clock_fault = CLOCK_AHEAD
 
-    def value(self, time_s: float) -> float:
-        if self._filter is None or not self.recent:
-            return self.good
+    def smoothed(self, time_s: float) -> float:
+        """Only while it has `recent` samples."""
+        assert self._filter and self.recent
         while len(self.recent) > 1 and self.recent[0][0] <= time_s - self._window_s:
             self.recent.popleft()
         return self._filter([value for _, value in self.recent])
@@ -173,31 +180,28 @@ class Track(Stateful):
     def _reads_the_same(self, raw: Any, quality: str | None) -> bool:
         return self.binding.convert(raw, quality) == self.good
 
-    def _apply(self, time_s: float, raw: Any, quality: str | None) -> None:
-        binding = self.binding
-        self.stamp_s = time_s
-        if binding.coding is not None:
-            raw, quality = binding.coding.decode(raw, quality)
+    def _put_in_order(self, time_s: float, raw: Any, quality: str | None) -> str | None:
+        if self.waiting[at := bisect_left(self.waiting, time_s, key=itemgetter(0))][0] == time_s:
+            return "repeated"
+        self.waiting.insert(at, (time_s, raw, quality))
+        return None
+
+    def _number(self, time_s: float, raw: Any, quality: str | None) -> float | None:
+        """What a coded sample stands for, or a running total's rate. With None, the fault says why."""
+        if self.binding.coding is not None:
+            raw, quality = self.binding.coding.decode(raw, quality)
         if quality is not None:
             self.sent, self.fault = math.nan, quality
-            return
+            return None
         self.sent = raw
-        if self.total is not None and math.isnan(raw := self._count(self.total, time_s, raw)):
-            return
-        self.fault = self.habit.judge(time_s, raw, value := raw * binding.gain + binding.offset)
-        if self.fault is None:
-            self.good, self.good_s = value, time_s
-            if self.recent is not None:
-                self.recent.append((time_s, value))
-
-    def _count(self, total: RunningTotal, time_s: float, reading: float) -> float:
-        """The rate; or NaN, and then the fault says why."""
-        if is_error_code(reading, total.last[1]):
+        if self.total is None:
+            return self.sent
+        if is_error_code(raw, self.total.last[1]):
             self.fault = ERROR_CODE
-            return math.nan
-        total.add(time_s, reading, math.inf if self.is_held() else self._longest_gap_s(), self.is_held())
-        self.fault = AWAITING_STEPS
-        return total.rate_at(time_s)
+            return None
+        self.total.add(time_s, raw, math.inf if self.is_held() else self._longest_gap_s(), self.is_held())
+        self.fault, rate = AWAITING_STEPS, self.total.rate_at(time_s)
+        return None if math.isnan(rate) else rate
 
     def _longest_gap_s(self) -> float:
         return self.max_age_s
@@ -215,16 +219,16 @@ class LabelTrack(Track):
         self.stamps_s: deque[float] = deque(maxlen=MAX_LABELS)
         self.unread: deque[Any] = deque(maxlen=MAX_LABELS)
 
-    def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str:
-        if time_s <= due_s:
-            full = len(self.stamps_s) == MAX_LABELS
-            if time_s <= self.stamp_s and (time_s in self.stamps_s or (full and time_s < min(self.stamps_s))):
-                return "repeated"
-            if len(self.unread) == MAX_LABELS:
-                return "too_fast"
-            self._apply(time_s, raw, quality)
-            return "accepted"
-        return super().add(time_s, raw, quality, due_s)
+    def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str | None:
+        if time_s > due_s:
+            return super().add(time_s, raw, quality, due_s)
+        full = len(self.stamps_s) == MAX_LABELS
+        if time_s <= self.stamp_s and (time_s in self.stamps_s or (full and time_s < min(self.stamps_s))):
+            return "repeated"
+        if len(self.unread) == MAX_LABELS:
+            return "too_fast"
+        self._apply(time_s, raw, quality)
+        return None
 
     def trouble(self, time_s: float) -> str | None:
         # Between labels a table has empty cells and a gateway sends null, and neither is a fault.
@@ -246,7 +250,8 @@ class LabelTrack(Track):
         elif self.total and time_s <= self.total.last[0]:
             self.fault = AWAITING_STEPS
         else:
-            super()._apply(time_s, raw, quality)
+            self.stamp_s = -math.inf  # it may be older than the last
+            super().add(time_s, raw, quality, time_s)
         self.stamp_s = newest_s
         if self.fault is None:
             self.stamps_s.append(time_s)

@@ -17,6 +17,7 @@ from thermowatch.files.errors import FileError, naming
 from thermowatch.files.streams import is_gzip
 
 EXISTS = "it exists already; remove it or choose another name"
+_BUFFER_BYTES = 1 << 18
 _HEAD_BYTES = 1 << 20
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _drafts: set[Path] = set()
@@ -56,7 +57,7 @@ def whole_file(path: Path, is_ours: IsOurs | None = None, force: bool = False) -
         with _draft(target) as draft:
             # Private until it has the old file's permissions, since whoever opens it meanwhile could read on.
             mode = 0o600 if target.exists() else 0o666
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            with open(draft, "xb", _BUFFER_BYTES, opener=lambda name, flags: os.open(name, flags, mode)) as stream:
                 _keep_permissions(target, draft)
                 yield stream
                 stream.flush()

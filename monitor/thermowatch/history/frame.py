@@ -12,15 +12,13 @@ import msgpack
 import numpy as np
 
 from thermowatch.database import Damaged
-from thermowatch.engine.result import DIGITS, SMALLEST
+from thermowatch.engine.result import DIGITS, SCALES, SMALLEST
 from thermowatch.history.layout import Layout
 
 _FIRST = 10 ** (DIGITS - 1)  # the least that the digits can be
 _IN_A_DECADE = 9 * _FIRST
-_POWERS = range(round(np.log10(SMALLEST)) - (DIGITS - 1), 200)  # of the last digit
-# A power of ten is exact only if it is whole, so small numbers are divided where large ones are multiplied.
-_TIMES = np.array([float(10 ** max(power, 0)) for power in _POWERS])
-_OVER = np.array([float(10 ** max(-power, 0)) for power in _POWERS])
+_LARGEST, _FIRST_DECADE = 1e200, min(SCALES)
+_OVER, _TIMES = np.array(list(SCALES.values())).T.copy()
 _UNKNOWN = np.iinfo(np.int32).max
 
 
@@ -86,8 +84,8 @@ def unpacked(layout: Layout, block: bytes) -> Frame:
 
 def _codes(numbers: np.ndarray) -> np.ndarray:
     """Whole numbers in the same order as the numbers, with 0 for 0."""
-    sizes = np.fmin(np.fmax(np.abs(numbers), SMALLEST), 1e200)
-    decades = np.floor(np.log10(sizes)).astype(np.intp) - (DIGITS - 1) - _POWERS[0]
+    sizes = np.fmin(np.fmax(np.abs(numbers), SMALLEST), _LARGEST)
+    decades = np.floor(np.log10(sizes)).astype(np.intp) - _FIRST_DECADE
     codes = np.rint(sizes * _OVER[decades] / _TIMES[decades]) + (decades * _IN_A_DECADE - (_FIRST - 1))
     codes = np.where(np.abs(numbers) < SMALLEST, 0, np.copysign(codes, numbers))
     return np.where(np.isnan(numbers), _UNKNOWN, codes).astype("<i4")

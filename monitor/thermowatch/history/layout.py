@@ -51,7 +51,7 @@ class Layout:
 
     def row(self, result: Result) -> list[float]:
         values, intervals, nan = result.values, result.intervals, math.nan
-        row = [condition(result), *(places.get(values[name], nan) for name, places in self._classes.items())]
+        row = [condition(result), *[places.get(values[name], nan) for name, places in self._classes.items()]]
         row += [nan if (number := values[name]) is None else number for name in self._numbers]
         for name in self._numbers:
             row += intervals.get(name, _NO_INTERVAL)

@@ -178,7 +178,7 @@ class Connection:
 
     def publish(self, topic: str, payload: bytes, retain: bool) -> int:
         """At QoS 1 and retained, as far as the broker can. Mind `has_room` and `fits`. Gives the packet id."""
-        packet_id = self._wire.publish(topic, payload, self.limits.qos, retain and self.limits.retains).mid
+        packet_id = self._wire.post(topic, payload, self.limits.qos, retain and self.limits.retains)
         self._unconfirmed[packet_id] = None if self.limits.qos else self._wire.pings + 1
         return packet_id
 
@@ -211,9 +211,8 @@ class Connection:
             reconnect_on_failure=False,
             manual_ack=True,
         )
-        wire.max_inflight_messages = 0  # the outbox keeps to the window
         wire.on_connect, wire.on_disconnect = self._on_connect, self._on_disconnect
-        wire.deliver, wire.on_publish, wire.on_subscribe = self._on_message, self._on_publish, self._on_subscribe
+        wire.deliver, wire.on_confirm, wire.on_subscribe = self._on_message, self._confirm, self._on_subscribe
         wire.on_pong = self._on_pong
         if access.username:
             wire.username_pw_set(access.username, access.password)
@@ -254,13 +253,10 @@ class Connection:
         for packet_id in [packet_id for packet_id, ping in self._unconfirmed.items() if ping == self._wire.pongs]:
             self._confirm(packet_id, None)
 
-    def _on_publish(self, _wire: Any, _data: Any, packet_id: int, reason: Any, _properties: Any) -> None:
-        if packet_id in self._unconfirmed:  # paho also calls this as it writes a message at QoS 0
-            self._confirm(packet_id, str(reason) if reason.is_failure else None)
-
     def _confirm(self, packet_id: int, refusal: str | None) -> None:
-        del self._unconfirmed[packet_id]
-        self._confirmations.append((packet_id, refusal))
+        if packet_id in self._unconfirmed:
+            del self._unconfirmed[packet_id]
+            self._confirmations.append((packet_id, refusal))
 
     def _on_message(
         self, topic: str, payload: bytes, retained: bool, packet_id: int, qos: int, duplicate: bool

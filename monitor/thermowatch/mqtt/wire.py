@@ -9,7 +9,9 @@ from itertools import starmap
 from typing import Any
 
 import paho.mqtt.client as paho
+from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import VariableByteIntegers
+from paho.mqtt.reasoncodes import ReasonCode
 
 from thermowatch.formats.base import MAX_PAYLOAD_BYTES
 
@@ -17,6 +19,8 @@ _CHUNK_BYTES = 1 << 16
 _KEPT_PACKET_BYTES = MAX_PAYLOAD_BYTES + (1 << 18)  # with room for topic and properties: still plainly too large
 _PACKETS_AT_A_TIME = 200
 _V5, _PUBLISH = int(paho.MQTTv5), int(paho.PUBLISH)  # an enum is slow to look up
+_BULK = (_PUBLISH, int(paho.PUBACK))
+_FIRST_REFUSAL = 0x80  # among the reason codes
 _PUBACK = struct.Struct("!BBH")
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
@@ -45,11 +49,11 @@ class BufferedSocket:
         self._read_to = start + size
         return self._in[start : start + size]
 
-    def whole_publishes(self, most: int) -> list[tuple[int, bytes]]:
-        """Take the PUBLISH packets that lie next and whole in what has been read: the first byte and body of each."""
+    def whole_packets(self, most: int) -> list[tuple[int, bytes]]:
+        """Take each PUBLISH and PUBACK that lies next and whole in what has been read: its first byte and its body."""
         data, at = self._in, self._read_to
         packets: list[tuple[int, bytes]] = []
-        while at + 3 <= len(data) and data[at] & 0xF0 == _PUBLISH and len(packets) < most:
+        while at + 3 <= len(data) and data[at] & 0xF0 in _BULK and len(packets) < most:
             low, high = data[at + 1], data[at + 2]
             start, size = (at + 2, low) if low < 128 else (at + 3, low - 128 + (high << 7))
             if size >= 1 << 14 or start + size > len(data):  # a longer one has more bytes for its size
@@ -83,10 +87,11 @@ class BufferedSocket:
 
 
 class Wire(paho.Client):
-    """Adds buffering, pings on demand, a quicker way in for messages, and a cap on the memory that one can take."""
+    """Adds buffering, pings on demand, a quicker way for messages, and a cap on the memory that one can take."""
 
     buffered: BufferedSocket
     deliver: Callable[[str, bytes, bool, int, int, bool], None]  # topic, payload, retained, packet id, QoS, duplicate
+    on_confirm: Callable[[int, str | None], None]  # the packet id of a publish, and any refusal
     on_pong: Callable[[], None]
     pings = pongs = 0  # with paho's own, since an answer does not say which ping it is for
 
@@ -95,12 +100,19 @@ class Wire(paho.Client):
         self._send_pingreq()
         return self.pings
 
+    def post(self, topic: str, payload: bytes, qos: int, retain: bool) -> int:
+        """Gives the packet id. At QoS 1 `publish` would keep a copy to send again, which is the outbox's job."""
+        if not qos:
+            return self.publish(topic, payload, qos, retain).mid
+        self._send_publish(packet_id := self._mid_generate(), topic.encode(), payload, qos, retain)
+        return packet_id
+
     def read_some(self) -> bool:
         """Read a packet or a few, and say whether there may be more."""
         self.buffered.drained = False
         # paho reads a packet in five pieces, which costs as much as all that the engine does with it.
-        if not self._in_packet["command"] and (packets := self.buffered.whole_publishes(_PACKETS_AT_A_TIME)):
-            if all(starmap(self._take_publish, packets)):
+        if not self._in_packet["command"] and (packets := self.buffered.whole_packets(_PACKETS_AT_A_TIME)):
+            if all(starmap(self._take, packets)):
                 return True
             self._loop_rc_handle(paho.MQTT_ERR_PROTOCOL)
             return False
@@ -122,11 +134,18 @@ class Wire(paho.Client):
 
     def _handle_publish(self) -> paho.MQTTErrorCode:
         """paho's own spends a sixth of the service's CPU on objects that go unused, such as MQTT 5 properties."""
-        is_sound = self._take_publish(self._in_packet["command"], bytes(self._in_packet["packet"]))
+        is_sound = self._take(self._in_packet["command"], bytes(self._in_packet["packet"]))
         return paho.MQTT_ERR_SUCCESS if is_sound else paho.MQTT_ERR_PROTOCOL
 
-    def _take_publish(self, flags: int, packet: bytes) -> bool:
-        """Says whether it keeps to the protocol."""
+    def _handle_pubackcomp(self, cmd: str) -> paho.MQTTErrorCode:
+        return self._handle_publish() if cmd == "PUBACK" else paho.MQTT_ERR_PROTOCOL  # nothing is sent at QoS 2
+
+    def _take(self, flags: int, packet: bytes) -> bool:
+        """A PUBLISH or a PUBACK. Says whether it keeps to the protocol."""
+        if flags & 0xF0 != _PUBLISH:
+            if len(packet) >= 2:
+                self.on_confirm(int.from_bytes(packet[:2]), _refusal(packet[2]) if len(packet) > 2 else None)
+            return len(packet) >= 2
         qos, topic_end = flags >> 1 & 3, 2 + int.from_bytes(packet[:2])
         start = id_end = topic_end + (2 if qos else 0)
         is_v5 = self._protocol == _V5
@@ -146,3 +165,12 @@ class Wire(paho.Client):
         self.pongs += 1
         self.on_pong()
         return super()._handle_pingresp()
+
+
+def _refusal(reason_code: int) -> str | None:
+    if reason_code < _FIRST_REFUSAL:
+        return None
+    try:
+        return str(ReasonCode(PacketTypes.PUBACK, identifier=reason_code))
+    except (KeyError, ValueError):
+        return f"reason code {reason_code}"

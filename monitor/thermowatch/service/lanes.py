@@ -22,6 +22,7 @@ _QUICK_RESULTS = 200  # of one record
 class _Job:
     cause: int  # its journal entry
     record: Record
+    size_bytes: int
     results: Iterator[Result] | None = None  # once it has begun
     given: int = 0
 
@@ -48,8 +49,9 @@ class Lanes:
         return [lane[0].cause for lane in (self._quick, self._slow) if lane]
 
     def add(self, cause: int, records: list[Record]) -> None:
-        self._quick += [_Job(cause, record) for record in records]
-        self._bytes += sum(map(_size_bytes, records))
+        sizes_bytes = [_size_bytes(record) for record in records]
+        self._quick += [_Job(cause, record, size) for record, size in zip(records, sizes_bytes, strict=True)]
+        self._bytes += sum(sizes_bytes)
 
     def step(self, records: int = 1) -> tuple[int, Result] | None:
         """Work until a result comes, and give it with its cause; or until so many quick records have given none."""
@@ -65,7 +67,7 @@ class Lanes:
             if job.results is None or not lane or lane[0] is not job:  # it has gone to the slow lane
                 return None
         if (result := next(job.results, None)) is None:
-            self._bytes -= _size_bytes(lane.popleft().record)
+            self._bytes -= lane.popleft().size_bytes
             if self._slowed and not self._slow:
                 self._slowed.clear()
             return None
@@ -80,7 +82,7 @@ class Lanes:
             monitors = engine.monitors.values()
             job.results = engine.results_of(record, [each for each in monitors if each not in self._slowed])
             later = engine.results_of(record, [each for each in monitors if each in self._slowed])
-            self._slow.append(_Job(job.cause, record, later))
+            self._slow.append(_Job(job.cause, record, 0, later))
             return
         job.results = engine.results_of(record)
         if self._slow and not self._slowed.isdisjoint(engine.reaches(record)):
