@@ -20,3 +20,9 @@ NEEDS_FIELD = {"offset", "swapped"}  # the others strike all of the asset's fiel
 def sense(true_value: float, rng: np.random.Generator, noise: float, step: float) -> float:
     """A reading with Gaussian noise, rounded to the sensor's step."""
     return round((true_value + noise * rng.standard_normal()) / step) * step
+
+
+def sense_each(true_values: np.ndarray, rng: np.random.Generator, noise: float, step: float) -> list[float]:
+    """As `sense` for one after another."""
+    steps = (true_values + noise * rng.standard_normal(len(true_values))) / step
+    return [round(count) * step for count in steps.tolist()]

@@ -10,16 +10,16 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import isotonic_regression
 
 from thermowatch.contract import Wiring
 from thermowatch.physics import liquids
 from thermowatch.sim.base import Flow, Frame, ProcessFault, Simulator
-from thermowatch.sim.sensors import sense
+from thermowatch.sim.sensors import sense, sense_each
 from thermowatch.tank.settings import TankSettings
 
 _LAYERS = 300
+_PLACES = np.arange(float(_LAYERS))
 _HOUR_S, _DAY_S = 3600.0, 86_400.0
 _LONGEST_STEP_S = 600.0
 _CHARGE_FROM_H, _DISCHARGE_FROM_H, _DISCHARGE_UNTIL_H = 22.0, 9.0, 20.5
@@ -52,10 +52,13 @@ class TankSimulator(Simulator):
 
     def __init__(self, settings: TankSettings, wiring: Wiring, rng: np.random.Generator) -> None:
         self._settings, self._rng = settings, rng
-        heights_m, volumes_m3 = settings.shape
+        self._stores_cold, self._cold_c, self._span_k = settings.stores_cold, settings.cold_c, settings.span_k
+        self._limit = (settings.limit_c - settings.cold_c) / settings.span_k
+        heights_m, volumes_m3 = self._shape = settings.shape
         self._volume_m3 = volumes_m3[-1]
         self._heights_m = np.interp((np.arange(_LAYERS) + 0.5) / _LAYERS * self._volume_m3, volumes_m3, heights_m)
         self._probes_m = np.array([probe.height_m for probe in settings.probes])
+        self._profile_at_m = np.array(settings.profile_at_m or self._probes_m)
         self._offsets_k = rng.normal(0, _OFFSET_K, len(self._probes_m))
         self._meter_scale = 1 + rng.normal(0, _METER_SCALE_ERROR)
         mean_c = (settings.cold_c + settings.warm_c) / 2
@@ -67,11 +70,9 @@ class TankSimulator(Simulator):
         self._has_air = "ambient_temperature" in wiring
         self._has_coil = "heat_input" in wiring and not settings.stores_cold
         self._has_level, self._air_c = "level" in wiring, _AMBIENT_C
-        self._ports = np.round(np.interp(settings.ports_m, heights_m, volumes_m3) / self._volume_m3 * _LAYERS).astype(
-            int
-        )
+        self._ports = [round(m3 / self._volume_m3 * _LAYERS) for m3 in np.interp(settings.ports_m, *self._shape)]
         self._coil_per_s = 0.0  # of the capacity
-        self._layers = np.clip(np.linspace(0, 1, _LAYERS) / 0.15, 0, 1)
+        self._hold(np.clip(np.linspace(0, 1, _LAYERS) / 0.15, 0, 1))
         self._started = False
         self._job = "discharging"
         self._done = True
@@ -88,21 +89,21 @@ class TankSimulator(Simulator):
             self._run(time_s - step_s, since_s, dict.fromkeys(faults, 0.0))
         self._run(time_s, step_s, faults)
         spent, live = self._layers.copy(), self._live
-        at = np.arange(len(spent[live]))
+        at = _PLACES[: live.stop - live.start]
         spent[live] = np.interp(at - self._owed_layers, at, spent[live])
-        # Buoyancy would undo an inversion, so the leak is laid over the layers.
-        spent = spent + faults["inversion"] * np.clip(1 - spent, 0, 1) * np.clip(2 - np.arange(len(spent)) / 50, 0, 1)
-        profile_c = self._celsius(spent if self._settings.stores_cold else spent[::-1])
+        if faults["inversion"]:  # buoyancy would undo it, so the leak is laid over the layers
+            spent += faults["inversion"] * np.clip(1 - spent, 0, 1) * np.clip(2 - _PLACES[: len(spent)] / 50, 0, 1)
+        profile_c = self._celsius(spent if self._stores_cold else spent[::-1])
         ends = (self._inlet, spent[live][-1]) if self._rate_per_s > 0 else (spent[live][0], self._inlet)
         return Frame(self._signals(profile_c, ends, faults), self._truth(spent, profile_c, ends, faults))
 
-    @property
-    def _live(self) -> slice:
-        """The layers between the ports."""
-        wet = len(self._layers)
+    def _hold(self, layers: np.ndarray) -> None:
+        """The live layers are those between the ports."""
+        self._layers, wet = layers, len(layers)
+        self._level_m = float(np.interp(wet / _LAYERS * self._volume_m3, *self._shape[::-1]))
         top = max(min(self._ports[1], wet), 2)
         bottom = min(self._ports[0], top - 2)
-        return slice(bottom, top) if self._settings.stores_cold else slice(wet - top, wet - bottom)
+        self._live = slice(bottom, top) if self._stores_cold else slice(wet - top, wet - bottom)
 
     def _run(self, until_s: float, duration_s: float, faults: Mapping[str, float]) -> None:
         parts = math.ceil(duration_s / _LONGEST_STEP_S)
@@ -119,9 +120,9 @@ class TankSimulator(Simulator):
 
     def _fill_to(self, wet: int) -> None:
         """Water leaves at the floor, and what comes back is like the water there."""
-        way = -1 if self._settings.stores_cold else 1
+        way = -1 if self._stores_cold else 1
         from_top = self._layers[::way]
-        self._layers = from_top.take(np.arange(wet), mode="clip")[::way].copy()
+        self._hold(from_top.take(np.arange(wet), mode="clip")[::way].copy())
 
     def _serve_a_home(self, hour: float, faults: Mapping[str, float]) -> None:
         at_thermostat = self._layers[-round(_THERMOSTAT_PLACE * _LAYERS)]
@@ -150,12 +151,9 @@ class TankSimulator(Simulator):
         self._owed_layers += passed * _LAYERS
         whole = int(self._owed_layers)
         self._owed_layers -= whole
-        from_inlet = self._layers[self._live][:: 1 if whole > 0 else -1]
-        zone = round(_INLET_ZONE * stirring * _LAYERS)
-        for _ in range(abs(whole)):
-            from_inlet[1:] = from_inlet[:-1].copy()
-            from_inlet[0] = self._inlet
-            from_inlet[:zone] += 0.3 * (from_inlet[:zone].mean() - from_inlet[:zone])
+        if whole:
+            from_inlet = self._layers[self._live][:: 1 if whole > 0 else -1]
+            _let_in(from_inlet, self._inlet, abs(whole), max(round(_INLET_ZONE * stirring * _LAYERS), 1))
         conduction = 2 * _CONDUCTION_M2_S * step_s / self._settings.height_m**2
         self._owed_variance += (conduction + _DISPERSION * stirring**2 * abs(passed)) * _LAYERS**2
         self._layers += step_s * self._loss_w(self._layers, faults) / self._capacity_j
@@ -163,27 +161,26 @@ class TankSimulator(Simulator):
             self._layers[-round(_COIL_PLACE * _LAYERS) - 1] -= self._coil_per_s * step_s * _LAYERS
             self._layers = isotonic_regression(self._layers).x
         if self._owed_variance > 0.5:  # a narrower kernel does not spread as much as it should
-            spread = gaussian_filter1d(self._layers, math.sqrt(self._owed_variance))
+            spread = _spread(self._layers, self._owed_variance)
             self._layers, self._owed_variance = isotonic_regression(spread).x, 0.0
 
     def _loss_w(self, spent: Any, faults: Mapping[str, float]) -> Any:
         """Of a full tank of such water."""
         colder_k = self._air_c - self._celsius(spent)
-        return self._loss_w_k * (1 + faults["wet_insulation"]) * (colder_k if self._settings.stores_cold else -colder_k)
+        return self._loss_w_k * (1 + faults["wet_insulation"]) * (colder_k if self._stores_cold else -colder_k)
 
     def _celsius(self, spent: Any) -> Any:
-        return self._settings.cold_c + self._settings.span_k * (spent if self._settings.stores_cold else 1 - spent)
+        return self._cold_c + self._span_k * (spent if self._stores_cold else 1 - spent)
 
     def _signals(self, profile_c: np.ndarray, ends: tuple[float, float], faults: Mapping[str, float]) -> dict[str, Any]:
         rng = self._rng
         probes_c = np.interp(self._probes_m, self._heights_m[: len(profile_c)], profile_c)
-        level_m = float(np.interp(len(profile_c) / _LAYERS * self._volume_m3, *self._settings.shape[::-1]))
-        probes_c = np.where(self._probes_m > level_m, (profile_c[-1] + self._air_c) / 2, probes_c) + self._offsets_k
+        probes_c[self._probes_m > self._level_m] = (profile_c[-1] + self._air_c) / 2
         scale = self._meter_scale * (1 + faults["meter_scale"]) * (1 + _METER_NOISE * rng.standard_normal())
         flow_m3_s = self._rate_per_s * self._volume_m3 * scale
-        cold_c, warm_c = (self._celsius(float(end)) for end in ends[:: 1 if self._settings.stores_cold else -1])
+        cold_c, warm_c = (self._celsius(float(end)) for end in ends[:: 1 if self._stores_cold else -1])
         signals: dict[str, Any] = {
-            "probes": [sense(probe_c, rng, _NOISE_K, _STEP_K) for probe_c in probes_c.tolist()],
+            "probes": sense_each(probes_c + self._offsets_k, rng, _NOISE_K, _STEP_K),
             "flow": Flow(flow_m3_s * self._density_kg_m3, flow_m3_s),
             "cold_pipe_temperature": sense(cold_c, rng, _NOISE_K, _STEP_K),
             "warm_pipe_temperature": sense(warm_c, rng, _NOISE_K, _STEP_K),
@@ -194,28 +191,28 @@ class TankSimulator(Simulator):
         if self._has_air:
             signals["ambient_temperature"] = sense(self._air_c, rng, _NOISE_K, _STEP_K)
         if self._has_level:
-            signals["level"] = level_m + rng.normal(0, _LEVEL_NOISE * self._settings.height_m)
+            signals["level"] = self._level_m + rng.normal(0, _LEVEL_NOISE * self._settings.height_m)
         return signals
 
     def _truth(
         self, spent: np.ndarray, profile_c: np.ndarray, ends: tuple[float, float], faults: Mapping[str, float]
     ) -> dict[str, Any]:
-        settings, rate_per_s = self._settings, self._rate_per_s
-        limit = (settings.limit_c - settings.cold_c) / settings.span_k
-        live, heights_m = spent[self._live], self._heights_m[: len(spent)]
+        rate_per_s, wet = self._rate_per_s, len(spent)
+        live, heights_m = spent[self._live], self._heights_m[:wet]
         power = rate_per_s * float(ends[1] - ends[0]) + self._coil_per_s
         way = power if self._coil_per_s else rate_per_s
-        usable = live[live <= (limit if settings.stores_cold else 1 - limit)]
+        usable = live[live <= (self._limit if self._stores_cold else 1 - self._limit)]
+        mean_spent = float(spent.sum()) / wet
         thickness_m, height_m = self._thermocline(profile_c)
         return {
             "thermocline_thickness_meters": thickness_m,
             "thermocline_height_meters": height_m,
-            "profile_celsius": np.interp(settings.profile_at_m or self._probes_m, heights_m, profile_c).tolist(),
-            "state_of_charge_ratio": min(max(1 - float(spent.mean()), 0.0), 1.0),
-            "usable_energy_joules": float((1 - usable).sum()) / _LAYERS * self._capacity_j,
+            "profile_celsius": np.interp(self._profile_at_m, heights_m, profile_c).tolist(),
+            "state_of_charge_ratio": min(max(1 - mean_spent, 0.0), 1.0),
+            "usable_energy_joules": (len(usable) - float(usable.sum())) / _LAYERS * self._capacity_j,
             "power_watts": power * self._capacity_j,
-            "heat_loss_watts": float(self._loss_w(spent, faults).sum()) / _LAYERS,
-            "loss_coefficient_watts_per_kelvin": self._loss_w_k * (1 + faults["wet_insulation"]) * len(spent) / _LAYERS,
+            "heat_loss_watts": self._loss_w(mean_spent, faults) * wet / _LAYERS,
+            "loss_coefficient_watts_per_kelvin": self._loss_w_k * (1 + faults["wet_insulation"]) * wet / _LAYERS,
             "time_left_seconds": len(usable) / _LAYERS / -rate_per_s if rate_per_s < 0 else None,
             "mode": "charging" if way > 0 else "discharging" if way else "idle",
         }
@@ -223,15 +220,33 @@ class TankSimulator(Simulator):
     def _thermocline(self, profile_c: np.ndarray) -> tuple[float | None, float | None]:
         """Between the water one and a half thicknesses under its middle and as far over; None unless it is whole."""
         rising_c, heights_m = np.maximum.accumulate(profile_c), self._heights_m[: len(profile_c)]
-        under_c, over_c = rising_c[0], rising_c[-1]
+        under_c, over_c = float(rising_c[0]), float(rising_c[-1])
         for _ in range(2):
-            low_m, middle_m, high_m = np.interp(
-                under_c + (over_c - under_c) * np.array([0.1, 0.5, 0.9]), rising_c, heights_m
-            ).tolist()
+            marks_c = [under_c + (over_c - under_c) * share for share in (0.1, 0.5, 0.9)]
+            low_m, middle_m, high_m = np.interp(marks_c, rising_c, heights_m).tolist()
             reach_m = 1.5 * (high_m - low_m)
-            under_c, over_c = np.interp([middle_m - reach_m, middle_m + reach_m], heights_m, rising_c)
+            under_c, over_c = np.interp([middle_m - reach_m, middle_m + reach_m], heights_m, rising_c).tolist()
         inside = reach_m / 2 < middle_m < self._settings.height_m - reach_m / 2
-        return (high_m - low_m, middle_m) if inside and over_c - under_c > self._settings.span_k / 2 else (None, None)
+        return (high_m - low_m, middle_m) if inside and over_c - under_c > self._span_k / 2 else (None, None)
+
+
+def _let_in(from_inlet: np.ndarray, inlet: float, count: int, stirred: int) -> None:
+    """So many layers come in, one by one, and each stirs those that are nearest to the inlet."""
+    zone, pushed_out = from_inlet[:stirred].tolist(), []
+    for _ in range(count):
+        zone.insert(0, inlet)
+        pushed_out.append(zone.pop())
+        mean = sum(zone) / len(zone)
+        zone = [layer + 0.3 * (mean - layer) for layer in zone]
+    from_inlet[:] = np.concatenate([zone + pushed_out[::-1], from_inlet[stirred:]])[: len(from_inlet)]
+
+
+def _spread(layers: np.ndarray, variance: float) -> np.ndarray:
+    """As scipy's `gaussian_filter1d`, which takes longer to check its arguments than this takes in all."""
+    reach = int(4 * math.sqrt(variance) + 0.5)
+    weights = np.exp(-0.5 / variance * np.arange(-reach, reach + 1) ** 2)
+    mirrored = np.concatenate([layers, layers[::-1]]).take(np.arange(-reach, len(layers) + reach), mode="wrap")
+    return np.correlate(mirrored, weights / weights.sum())
 
 
 class StoreSimulator(Simulator):
