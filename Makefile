@@ -7,11 +7,11 @@ TESTS := not soak
 demo: .venv/ready
 	$(BIN)/thermowatch demo $(ARGS)
 
-# Bytecode and kernels are written once, for all workers. Tests wait a lot, so four workers share two cores.
+# Bytecode and kernels are written once, for all workers. Tests wait a lot, so three workers share two cores.
 test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/ready
 	$(BIN)/python -m tests.support.kernels
-	$(BIN)/pytest --numprocesses 4 --dist worksteal -m "$(TESTS)" $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal -m "$(TESTS)" $(ARGS)
 
 soak: TESTS := soak
 soak: test

@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import threading
+from functools import cache
 
 import paho.mqtt.client as paho
 
@@ -13,6 +14,7 @@ from tests.support.servers import wait_for
 class Peer:
     def __init__(self, port, topic_filter="thermowatch/#", prepare=None):
         self.messages = []
+        self._parsed = cache(json.loads)  # for `results` is asked again and again
         subscribed = threading.Event()
         self.client = client = paho.Client(paho.CallbackAPIVersion.VERSION2, os.urandom(8).hex(), clean_session=False)
         client.on_message = lambda _client, _data, message: self.messages.append(message)
@@ -44,7 +46,7 @@ class Peer:
         found = {}
         for message in list(self.messages):
             if message.topic.endswith("/result") and message.payload:
-                result = json.loads(message.payload)
+                result = self._parsed(message.payload)
                 assert found.setdefault((result["asset"], result["time"]), result) == result
         return found
 

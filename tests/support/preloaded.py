@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import os
 import pkgutil
 
 import thermowatch
@@ -18,8 +17,6 @@ def _load():
     wet_bulb_c(20.0, 0.01, 101_325.0)
 
 
-# Tests run side by side, and BLAS threads would only fight over the cores.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 gc.disable()  # all of it lives for ever, so a collection would find nothing, now or later
 _load()
 gc.freeze()

@@ -41,10 +41,11 @@ def free_port():
 
 def wait_for(condition, what="", timeout_s=300.0):
     """The condition's first true value. The time limit only keeps a broken test from hanging."""
-    until_s = time.monotonic() + timeout_s
+    start_s = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < until_s, f"gave up waiting for {what or condition}"
-        time.sleep(0.05)
+        waited_s = time.monotonic() - start_s
+        assert waited_s < timeout_s, f"gave up waiting for {what or condition}"
+        time.sleep(min(0.05 + waited_s / 5, 0.25))  # asking is work too, and for both sides
     return value
 
 
@@ -181,13 +182,14 @@ class Served(Thermowatch):
         self.wait_until(lambda: get(f"{self.url}/readyz")[0] == 200, "/readyz")
         return self
 
-    def samples(self):
-        families = text_string_to_metric_families(get(f"{self.url}/metrics")[1])
-        return [sample for family in families for sample in family.samples]
+    def samples(self, name=""):
+        """All of them, or at least those of this name."""
+        lines = [line for line in get(f"{self.url}/metrics")[1].split("\n") if name in line]
+        return [sample for family in text_string_to_metric_families("\n".join(lines)) for sample in family.samples]
 
     def metric(self, name, **labels):
         """The sum of the matching series, or None if there is none."""
-        values = [s.value for s in self.samples() if s.name == name and labels.items() <= s.labels.items()]
+        values = [s.value for s in self.samples(name) if s.name == name and labels.items() <= s.labels.items()]
         return sum(values) if values else None
 
     def wait_for_metric(self, name, value, **labels):
