@@ -8,6 +8,7 @@ from tests.support.replay import DAY_S, replay, simulated_rows
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
+from thermowatch.history.days import days
 from thermowatch.history.layout import layout_of
 from thermowatch.history.reader import Span, stored_history
 from thermowatch.history.summary import summary_columns
@@ -53,3 +54,8 @@ def chart(plant, asset, value, span, rows=1000):
     columns = enumerate(summary_columns(layout))
     least, greatest = (summary.numbers[at] for at, each in columns if each.column[:2] == (value, "number"))
     return summary.times_s, steps_s, least, greatest
+
+
+def days_of(plant, asset="tank"):
+    with stored_history(plant) as history:
+        return days(history, asset, Span())

@@ -163,5 +163,6 @@ def test_a_full_temporary_folder_is_named(site, tmp_path, monkeypatch, capsys, o
 
     connect = sqlite3.connect
     monkeypatch.setattr(sqlite3, "connect", small)
-    assert call("replay", site / "plant.toml", site / "feed.jsonl", option, tmp_path / name) != 0
+    (site / "morning.jsonl").write_bytes(b"".join((site / "feed.jsonl").read_bytes().splitlines(keepends=True)[:150]))
+    assert call("replay", site / "plant.toml", site / "morning.jsonl", option, tmp_path / name) != 0
     assert "temporary folder: database or disk is full" in squeezed(capsys) and not list(tmp_path.iterdir())

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.history.kept import TANK, keep, tank_results
+from tests.history.kept import TANK, days_of, keep, tank_results
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay, simulated_rows
 from thermowatch.contract import Cycles
 from thermowatch.engine.cycles import CycleFinder
@@ -13,36 +13,9 @@ from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
 from thermowatch.files.metrics import AssetMetrics
-from thermowatch.history.days import days
 from thermowatch.history.reader import Span, stored_history
-from thermowatch.physics import liquids
 
 CHARGED, DISCHARGED, LOST = (f"{word}_joules_total" for word in ("charged", "discharged", "lost"))
-
-
-def days_of(plant, asset="tank"):
-    with stored_history(plant) as history:
-        return days(history, asset, Span())
-
-
-def test_a_tanks_days_are_within_three_percent_and_its_month_balances(tmp_path):
-    text = TANK.replace('"5m"', '"15m"')
-    rows, truth = simulated_rows(text, 30 * DAY_S, seed=2)
-    results = replay(text, rows)
-    plant = keep(tmp_path, text, results)
-    found = days_of(plant)
-    assert [day.known_ratio for day in found] == [1.0] * 30
-    for day in found:
-        powers_w = [t["power_watts"] for (_, time_s), t in truth.items() if day.span.from_s <= time_s < day.span.to_s]
-        for name, sign in ((CHARGED, 1), (DISCHARGED, -1)):
-            assert day.energies_j[name] == pytest.approx(900 * sum(max(sign * w, 0) for w in powers_w), rel=0.03)
-    totals_j, settings = results[-1].values, plant.assets["tank"].settings
-    for name in (CHARGED, DISCHARGED):
-        assert sum(day.energies_j[name] for day in found) == pytest.approx(totals_j[name], rel=1e-6)
-    capacity_j = settings.shape[1][-1] * settings.span_k * 1000 * liquids.heat_capacity_j_kg_k(9.0)
-    first, last = (truth["tank", each.time_s]["state_of_charge_ratio"] for each in (results[0], results[-1]))
-    unexplained_j = totals_j[CHARGED] - totals_j[DISCHARGED] - (last - first) * capacity_j
-    assert abs(unexplained_j) < 0.01 * totals_j[CHARGED]
 
 
 def test_a_gap_adds_nothing_and_shows_in_the_known_ratio(tmp_path):

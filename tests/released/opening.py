@@ -48,9 +48,11 @@ def started(folder, text=PLANT):
         durable.history.close()
 
 
-def carry_on(engine):
-    """The results of the recording, by asset and time."""
-    results = (json.loads(result.as_json()) for result in engine.run(read_records(engine.plant, [RECORDING])))
+def carry_on(engine, source=None):
+    """The results of the recording, or of one source's part of it, by asset and time."""
+    topic = source and engine.plant.sources[source].topic
+    messages = (each for each in read_records(engine.plant, [RECORDING]) if topic in (None, each.topic))
+    results = (json.loads(result.as_json()) for result in engine.run(messages))
     return {(result["asset"], result["time"]): result for result in results}
 
 

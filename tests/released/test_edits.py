@@ -1,6 +1,7 @@
 """An edit of the plant file costs only what it outdates, whether this release saved the state or 0.1.0 did."""
 
 import re
+import shutil
 
 import pytest
 
@@ -33,13 +34,18 @@ RENAMED = ("[assets.exchanger]", "[assets.ahu]")
 INHERITING = ('kind = "exchanger"', 'kind = "exchanger"\nrenamed_from = "exchanger"')
 
 
-@pytest.fixture(params=["as 0.1.0 left it", "saved again"])
-def folder(request, tmp_path):
-    unpack_into(tmp_path)
+@pytest.fixture(scope="module", params=["as 0.1.0 left it", "saved again"])
+def stored(request, tmp_path_factory):
+    folder = unpack_into(tmp_path_factory.mktemp("stored")).parent
     if request.param == "saved again":
-        with started(tmp_path):
+        with started(folder):
             pass
-    return tmp_path
+    return folder
+
+
+@pytest.fixture
+def folder(stored, tmp_path):
+    return shutil.copytree(stored, tmp_path / "copy")
 
 
 def assert_health_is_kept(results, names=None):
@@ -74,7 +80,7 @@ def test_a_baseline_that_has_to_go_says_so_and_comes_back_with_the_old_plant_fil
     with started(folder, edited(edit)):
         pass
     with started(folder, edited(edit)) as durable:
-        result = carry_on(durable.engine)[kind, "2026-07-06T11:00:00Z"]
+        result = carry_on(durable.engine, kind)[kind, "2026-07-06T11:00:00Z"]
     assert cause in result["unknown"][HEALTH[kind]]
     assert raised(result).keys() == {*raised(PUBLISHED[kind, END]), "baseline_lost"}
     assert cause in result["alarms"][-1]["message"]

@@ -1,27 +1,23 @@
 """Signals as they reach a model, with no model run."""
 
 from tests.support.replay import START_S, row
-from thermowatch.contract import Estimate, Model
+from thermowatch.contract import Estimate
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 
 
-class Keeper(Model):
-    def __init__(self):
-        self.snapshots = []
-
-    def step(self, snapshot):
-        self.snapshots.append(snapshot)
-        return Estimate()
-
-
 def checked(plant, records):
     """The one asset's snapshots, and the bad signals of each."""
-    engine = Engine(parse_plant(plant) if isinstance(plant, str) else plant)
+    engine, seen = Engine(parse_plant(plant) if isinstance(plant, str) else plant), []
     (monitor,) = engine.monitors.values()
-    monitor.model = Keeper()
-    bad = [result.bad_signals for result in engine.run(records)]
-    return monitor.model.snapshots, bad
+
+    def keep(observed):
+        seen.append(observed)
+        return observed.silent_s is None or monitor.judge(observed)[1]  # the alarms tell how long a silence is followed
+
+    monitor.model.step, monitor.hand_over = lambda snapshot: Estimate(), keep
+    list(engine.run(records))
+    return [each.snapshot for each in seen], [each.bad for each in seen]
 
 
 def rows(every_s=60.0, **columns):

@@ -16,7 +16,7 @@ from tests.evaluation.tank.balance import (
     held,
     modes,
 )
-from tests.evaluation.tank.cases import CAMPUS_SIX, campus, column, example, moving_front
+from tests.evaluation.tank.cases import CAMPUS_SIX, campus_results, column, example, moving_front
 from tests.evaluation.tank.faults import raised, with_fault
 from tests.support.replay import DAY_S, START_S, replay, replay_simulated, simulated_rows
 from thermowatch.engine.examples import example_plant
@@ -166,9 +166,9 @@ def test_a_slow_charge_under_the_meters_idle_flow_is_seen():
 
 
 def test_the_probes_alone_follow_the_campus_tanks_metered_power():
-    metered_w = column(campus().replay(), POWER)
+    metered_w = column(campus_results(None, flow=True), POWER)
     for probes, least_r2 in ((None, 0.86), (CAMPUS_SIX, 0.77)):
-        inferred_w = column(campus().replay(probes, flow=False), POWER)
+        inferred_w = column(campus_results(probes, flow=False), POWER)
         assert 1 - np.nanmean((inferred_w - metered_w) ** 2) / metered_w.var() > least_r2
 
 

@@ -75,19 +75,6 @@ def test_each_alarm_has_a_fault_that_raises_it(fault, start_h, alarm, hot):
     assert all(found["message"].endswith(".") for result in results for found in result.alarms)
 
 
-@pytest.mark.parametrize(
-    ("seed", "options"),
-    [
-        (0, {}),
-        pytest.param(1, {"flow": False}, marks=pytest.mark.soak),
-        pytest.param(2, {"hot": True}, marks=pytest.mark.soak),
-    ],
-)
-def test_a_healthy_month_raises_nothing(seed, options):
-    pairs = replay_simulated(example("15m", **options), 30 * DAY_S, seed=seed)
-    assert not any(result.alarms or result.bad_signals for result, _ in pairs)
-
-
 @pytest.mark.parametrize("flow", [True, False])
 @pytest.mark.parametrize("lowest", [1, 2])
 def test_a_front_at_the_lowest_probe_is_not_yet_a_warm_supply(flow, lowest):

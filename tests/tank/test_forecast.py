@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.evaluation.tank.balance import FORECAST, forecast_scores
-from tests.evaluation.tank.cases import campus, example
+from tests.evaluation.tank.cases import campus_results, example
 from tests.evaluation.tank.faults import raised
 from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
 from thermowatch.engine.engine import Engine
@@ -25,7 +25,7 @@ def test_a_daily_habit_is_learned():
 
 
 def test_the_campus_tank_is_forecast_better_than_by_the_plain_rules():
-    of_persistence, of_yesterday, holds = forecast_scores(campus().replay(), 2, 6)
+    of_persistence, of_yesterday, holds = forecast_scores(campus_results(None, flow=True), 2, 6)
     assert of_persistence < 0.62 and of_yesterday < 0.9 and holds > 0.8
 
 

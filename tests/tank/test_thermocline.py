@@ -135,9 +135,8 @@ def test_the_cutoff_sets_what_thickness_spans():
 
 @pytest.mark.parametrize(("flow", "most"), [(True, 0.5), (False, 0.8)])
 def test_six_campus_probes_show_the_other_ten(flow, most):
-    case = cases.campus()
-    results = case.replay(cases.CAMPUS_SIX, flow)
-    ours_k, pchip_k = hidden_errors_k(case, cases.CAMPUS_SIX, results)
+    results = cases.campus_results(cases.CAMPUS_SIX, flow=flow)
+    ours_k, pchip_k = hidden_errors_k(cases.campus(), cases.CAMPUS_SIX, results)
     assert ours_k < most * pchip_k
     assert not any(result.bad_signals for result in results)
 

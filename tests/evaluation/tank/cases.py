@@ -3,6 +3,7 @@
 import csv
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,12 @@ def campus():
         _numbers(table, ["discharge_flow"])[:, 0] / -1000,
         _numbers(table, ["cold_pipe", "warm_pipe"]),
     )
+
+
+@cache
+def campus_results(probes, *, flow):
+    """With these probes, or with all for None."""
+    return campus().replay(probes, flow)
 
 
 def lab(run):
