@@ -11,18 +11,14 @@ from playwright.sync_api import expect
 from tests.deploy.files import awaits_its_occasion, dashboards, grafana_rules, prometheus_rules
 from tests.deploy.grafana import interpolated
 from tests.page.browser import opened
+from tests.support import hurried_demo
 from tests.support.prometheus import Prometheus
 from tests.support.replay import DAY_S, replay, simulated_rows
 from tests.support.servers import COMMAND, Served, get, program, thermowatch
 from thermowatch.cli.demo import ASSETS, SPEED, STORY
 from thermowatch.engine.examples import example_plant, examples
 
-HURRIED = (  # and with faults that stay, so that the checks need not race their end
-    sys.executable,
-    "-c",
-    "from thermowatch.cli.main import main; from thermowatch.cli import demo; demo.SPEED *= 4; "
-    "demo.STORY = [fault.replace('lasts=', 'lasts=99') for fault in demo.STORY]; main()",
-)
+HURRIED = (sys.executable, "-P", hurried_demo.__file__)
 STORY_S = 100  # of the demo's own two minutes, which leaves time for a cold start
 # These have a series only once something has gone wrong that the demo does not play.
 ONLY_IN_TROUBLE = {"thermowatch_state_set_aside_timestamp_seconds"}
@@ -61,6 +57,7 @@ def test_its_story_shows_in_the_terminal_on_the_page_and_in_prometheus(tmp_path)
     prometheus = Prometheus(tmp_path, demo.address)
     with demo, prometheus:
         demo.ready().wait_until(lambda: "exchanger, fouling" in demo.log(), "the coil to foul")
+        demo.process.send_signal(signal.SIGUSR1)
         check_terminal(demo)
         check_page(demo)
         check_dashboards(prometheus)
