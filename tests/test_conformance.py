@@ -30,8 +30,14 @@ def rows_of(kind, days=2, period="5m"):
 
 
 @cache
+def clean_run(kind):
+    """The results, and what was learned."""
+    engine = Engine(parse_plant(plant_text(kind)))
+    return list(engine.run(rows_of(kind))), pack(engine.monitors[kind].learned())
+
+
 def clean_results(kind):
-    return replay(plant_text(kind), rows_of(kind))
+    return clean_run(kind)[0]
 
 
 def take_all(engine, rows):
@@ -95,14 +101,12 @@ def test_a_restore_at_any_point_gives_identical_output(kind):
 
 
 def test_what_was_learned_serves_an_earlier_time_another_period_and_fewer_signals(kind):
-    engine = Engine(parse_plant(plant_text(kind)))
-    take_all(engine, rows_of(kind))
     optional = [signal.name for signal in load_kind(kind).signals if not signal.required]
     lines = plant_text(kind, "10m").splitlines()
     last = [line for line in lines if any(line.startswith(f"signals.{name} ") for name in optional)][-1]
     text = "\n".join(line for line in lines if line != last)
     later = Engine(parse_plant(text))
-    later.monitors[kind].restore_learned(unpack(pack(engine.monitors[kind].learned())))
+    later.monitors[kind].restore_learned(unpack(clean_run(kind)[1]))
     results = list(later.run(simulated_rows(text, 12 * HOUR_S, seed=1, start_s=START_S - 30 * DAY_S)[0]))
     assert_accounted_for(results)
     assert sum(result.status == "ok" for result in results) > 0.9 * len(results)
