@@ -1,9 +1,7 @@
 import re
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
@@ -59,9 +57,13 @@ def test_a_gap_is_no_sample_and_a_wrong_table_names_its_cause():
         replay(PLANT, frame.add_prefix("x_"))
 
 
-def test_the_manuals_examples_run(tmp_path):
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    import matplotlib.pyplot as plt  # slow to import, and only this test needs it
+
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), re.DOTALL)
     script = "\n".join(blocks).replace("plt.show()", f"plt.savefig({str(tmp_path / 'tank.png')!r})")
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
-    assert done.stdout.startswith("[13.7"), done.stderr
+    (tmp_path / "examples.py").write_text(script, encoding="utf-8")
+    monkeypatch.chdir(ROOT)
+    runpy.run_path(tmp_path / "examples.py", run_name="__main__")
+    assert capsys.readouterr().out.startswith("[13.7")
     assert plt.imread(tmp_path / "tank.png").std() > 0

@@ -7,7 +7,7 @@ from operator import getitem
 
 import pytest
 
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay, row, simulated_rows
+from tests.support.replay import DAY_S, HOUR_S, START_S, replay, row, simulated_rows, take_all
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.kinds import KIND_NAMES, load_kind
@@ -38,10 +38,6 @@ def clean_run(kind):
 
 def clean_results(kind):
     return clean_run(kind)[0]
-
-
-def take_all(engine, rows):
-    return [result for record in rows for result in engine.take(record)]
 
 
 def assert_accounted_for(results):

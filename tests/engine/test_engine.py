@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.support.replay import DAY_S, START_S, replay, row
+from tests.support.replay import DAY_S, START_S, replay, row, take_all
 from tests.support.toy import toy_plant
 from thermowatch.engine.alarms import BLIND, Alarms
 from thermowatch.engine.engine import Engine
@@ -34,7 +34,7 @@ def minutes(*values):
 
 def run(records, **plant):
     engine = Engine(parse_plant(toy_plant(**plant)))
-    return engine, [result for record in records for result in engine.take(record)]
+    return engine, take_all(engine, records)
 
 
 def seen(results):

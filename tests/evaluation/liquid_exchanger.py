@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests.liquid_exchanger.plants import SIX, WIRINGS, column, plant, psa_condenser, psa_plate
-from tests.support.replay import HOUR_S, replay_simulated
+from tests.liquid_exchanger.plants import SIX, WIRINGS, plant, psa_condenser, psa_plate
+from tests.support.replay import HOUR_S, column, replay_simulated
 from thermowatch.contract import Table
 
 HEAT, EXPECTED = "heat_rate_watts", "expected_heat_rate_watts"

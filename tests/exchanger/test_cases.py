@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.replay import DAY_S, replay, row
+from tests.support.replay import DAY_S, raised, replay, row
 
 CASES = Path(__file__).parent / "cases"
 
@@ -30,10 +30,6 @@ def last_day(results):
     return [result for result in results if result.time_s > results[-1].time_s - DAY_S]
 
 
-def alarms(results):
-    return {alarm["name"] for result in results for alarm in result.alarms}
-
-
 def values(results, name):
     return [result.values[name] for result in results if result.values["regime"] != "off"]
 
@@ -47,13 +43,13 @@ def is_quiet(results):
 )
 def test_a_loss_is_followed_to_flows_that_the_baseline_never_saw(case, ratio):
     results = run(case)
-    assert alarms(results) == {"fouling"} and all(result.alarms for result in last_day(results))
+    assert raised(results) == {"fouling"} and all(result.alarms for result in last_day(results))
     assert np.array(values(last_day(results), "conductance_ratio")) == pytest.approx(ratio, abs=0.06)
 
 
 def test_an_outlet_that_drifts_is_named_and_is_no_fouling():
     results = run("drifting-outlet")
-    assert alarms(results) == {"bad_signal"}
+    assert raised(results) == {"bad_signal"}
     assert all(result.bad_signals == {"air_out": "drifted"} for result in last_day(results))
 
 
@@ -70,13 +66,13 @@ def test_fan_heat_that_first_shows_after_the_baseline_is_no_fouling():
         return {"air_out": None if is_lost else fields["air_out"] + 1.8}
 
     results = run("fouling-on-one-side", edit, hours=84)
-    assert not alarms(results) & {"fouling", "off_baseline"}
+    assert not raised(results) & {"fouling", "off_baseline"}
     assert np.array(values(last_day(results), "capacity_ratio")) == pytest.approx(1, abs=0.02)
 
 
 def test_a_frozen_meter_is_named_and_is_no_fouling():
     results = run("frozen-meter", hours=72)
-    assert "fouling" not in alarms(results) and is_quiet(results[: 51 * 6])
+    assert "fouling" not in raised(results) and is_quiet(results[: 51 * 6])
     assert all(r.bad_signals == {"water_flow": "frozen"} and not r.values["heat_rate_watts"] for r in results[54 * 6 :])
 
 
@@ -133,8 +129,8 @@ def test_swapped_air_thermometers_are_named():
 
 def test_freezing_goes_by_the_liquids_own_freezing_point():
     results = run("near-freezing")
-    assert not alarms(results[: 15 * 12]) and alarms([results[15 * 12 + 6]]) == {"freezing"}
-    assert "freezing" not in alarms(run("near-freezing", settings='fluid = "propylene_glycol"'))
+    assert not raised(results[: 15 * 12]) and raised([results[15 * 12 + 6]]) == {"freezing"}
+    assert "freezing" not in raised(run("near-freezing", settings='fluid = "propylene_glycol"'))
 
 
 RATING = (
@@ -146,11 +142,11 @@ def test_a_rating_is_the_baseline_of_a_coil_that_is_dirty_from_the_start():
     rating = RATING.format(26_200, 2.74)
     assert is_quiet(run("fouling-sudden", settings=rating, hours=24))
     dirty = run("fouling-sudden", lambda hour, f: dict.fromkeys(f) if hour < 73 else {}, rating, hours=79)[-1]
-    assert "fouling" in alarms([dirty]) and dirty.values["conductance_ratio"] < 0.7
+    assert "fouling" in raised([dirty]) and dirty.values["conductance_ratio"] < 0.7
 
 
 def test_low_delta_t_goes_by_the_rating():
     """The water rises by under 3 K once the coil has fouled, where it is rated for 8 K."""
     late = {"edit": lambda hour, f: dict.fromkeys(f) if hour < 73 else {}, "hours": 77}
-    assert "low_delta_t" not in alarms(run("fouling-sudden", **late))
-    assert "low_delta_t" in alarms(run("fouling-sudden", settings=RATING.format(26_200, 2.74), **late))
+    assert "low_delta_t" not in raised(run("fouling-sudden", **late))
+    assert "low_delta_t" in raised(run("fouling-sudden", settings=RATING.format(26_200, 2.74), **late))

@@ -11,7 +11,7 @@ from tests.evaluation.exchanger.simulated import (
     plant_text,
     with_restart,
 )
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
+from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows, take_all
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Command
@@ -76,7 +76,7 @@ def test_a_reset_clears_the_alarm_and_starts_a_new_baseline():
     text = plant_text("15m")
     rows, _ = simulated_rows(text, 4 * DAY_S, faults=["exchanger:fouling,start=1d,size=0.3"])
     engine = Engine(parse_plant(text))
-    before = [result for record in rows[:192] for result in engine.take(record)]
+    before = take_all(engine, rows[:192])
     assert before[-1].alarms[0]["name"] == "fouling"
     assert engine.monitors["exchanger"].model.baseline()["conductance ratio lately"] < 0.8
     after = list(engine.run([Command("exchanger", "reset_baseline"), *rows[192:]]))

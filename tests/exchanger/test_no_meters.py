@@ -8,7 +8,7 @@ import pytest
 
 from tests.evaluation.exchanger import building
 from tests.evaluation.exchanger.simulated import alarms_of, delay_h, plant_text
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulated, row, simulated_rows
+from tests.support.replay import DAY_S, HOUR_S, START_S, raised, replay, replay_simulated, row, simulated_rows, take_all
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
 from thermowatch.engine.plant import parse_plant
@@ -32,10 +32,6 @@ def text_of(without=(), extra="", duty="cooling", period="10m"):
 def spells(*hours_and_fields, text=None):
     fields = [IDLE | each for hours, each in hours_and_fields for _ in range(6 * hours)]
     return replay(text or text_of([RH]), [row(NAME, START_S + 600 * i, each) for i, each in enumerate(fields)])
-
-
-def names(results):
-    return {alarm["name"] for result in results for alarm in result.alarms}
 
 
 @pytest.mark.parametrize(
@@ -98,7 +94,7 @@ def test_a_healthy_coil_in_a_heat_wave_is_quiet():
     for text in (text_of(period="30m"), plant_text("30m")):
         winter, summer = (simulated_rows(text, 2 * DAY_S, start_s=START_S + days * DAY_S)[0] for days in (200, 380))
         results = replay(text, winter + summer)
-        assert names(results) <= {"blind"}
+        assert raised(results) <= {"blind"}
         assert results[-20].values["capacity_ratio"] == pytest.approx(1, abs=0.15)
 
 
@@ -114,17 +110,17 @@ def test_a_healthy_coil_in_a_heat_wave_is_quiet():
     ],
 )
 def test_what_only_looks_like_a_fault_of_this_valve_raises_nothing(fields):
-    assert not names(spells((4, fields))) - {"blind"}
+    assert not raised(spells((4, fields))) - {"blind"}
 
 
 def test_a_valve_that_the_other_one_cancels_is_not_blamed():
-    assert not names(spells((2, {"supply_air": 33}), (4, {"cooling_valve": 100}))) - {"blind"}
+    assert not raised(spells((2, {"supply_air": 33}), (4, {"cooling_valve": 100}))) - {"blind"}
 
 
 def test_a_leak_is_not_learned_away_and_clears_once_mended():
     creeping = [(4, {"supply_air": 23 - 0.25 * step}) for step in range(16)]
     results = spells(*creeping, (2, {}))
-    assert names([results[-13]]) == {"valve_passing"} and not results[-1].alarms
+    assert raised([results[-13]]) == {"valve_passing"} and not results[-1].alarms
 
 
 def test_fan_heat_is_learned_while_the_valves_are_shut_or_is_stated():
@@ -138,7 +134,7 @@ def test_fan_heat_is_learned_while_the_valves_are_shut_or_is_stated():
 @pytest.mark.parametrize(("supply_air", "alarms"), [(15, set()), (21, {"fouling"})])
 def test_a_rating_judges_a_wide_open_valve(supply_air, alarms):
     flat_out = {"cooling_valve": 100, "fan_speed": 100, "mixed_air": 27, "supply_air": supply_air}
-    assert names(spells((5, flat_out), text=text_of([RH], RATING % 68_000))) == alarms
+    assert raised(spells((5, flat_out), text=text_of([RH], RATING % 68_000))) == alarms
 
 
 @pytest.mark.parametrize(
@@ -160,7 +156,7 @@ def test_a_restore_at_any_point_gives_identical_output():
     rows, _ = simulated_rows(text_of(), 2 * DAY_S, faults=[f"{NAME}:valve_leak,start=1d"])
     engine = Engine(plant)
     for start in range(0, len(rows), 9):
-        results += [result for record in rows[start : start + 9] for result in engine.take(record)]
+        results += take_all(engine, rows[start : start + 9])
         saved, engine = pack(engine.monitors[NAME].state()), Engine(plant)
         engine.monitors[NAME].restore(unpack(saved))
     assert [*results, *engine.run([])] == replay(text_of(), rows)

@@ -5,6 +5,7 @@ import zlib
 import pytest
 
 from tests.formats.feeds import TEN_S, WIRE, decode, decoder, values
+from tests.support.replay import take_all
 from tests.support.toy import toy_plant
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
@@ -304,7 +305,7 @@ def test_a_change_shows_at_once_after_the_machines_clock_is_set_back(back_s, nod
     made, now_s = engine(), 601 - back_s
     records = [*births(), data(600, 2, 5), Tick(TEN_S + 600.5), *[Tick(TEN_S + now_s - 0.1)] * with_tick]
     records += [data(now_s if node_too else 601, 3, 6, arrival_s=now_s), Tick(TEN_S + now_s + 65)]
-    assert [result for record in records for result in made.take(record)][-1].values["t_celsius"] == 6
+    assert take_all(made, records)[-1].values["t_celsius"] == 6
 
 
 def test_a_replay_dates_no_result_by_a_nodes_clock_that_is_hours_behind():

@@ -29,10 +29,6 @@ def held(points, signals=SIX, settings="", rows=4, unit="m3/h"):
     return replay(plant(signals, settings, unit=unit), records)[rows - 1 :: rows]
 
 
-def column(results, name):
-    return np.array([np.nan if result.values[name] is None else result.values[name] for result in results])
-
-
 def _lines(name):
     with measured(f"exchanger/psa/{name}.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))

@@ -3,14 +3,10 @@
 import numpy as np
 import pytest
 
-from tests.liquid_exchanger.plants import SIX, WIRINGS, column, held, plant, psa_plate
-from tests.support.replay import DAY_S, HOUR_S, replay, replay_simulated, row, simulated_rows
+from tests.liquid_exchanger.plants import SIX, WIRINGS, held, plant, psa_plate
+from tests.support.replay import DAY_S, HOUR_S, column, raised, replay, replay_simulated, row, simulated_rows
 
 RATIO, HEAT, LEFT = "conductance_ratio", "heat_rate_watts", "time_to_fouling_limit_seconds"
-
-
-def alarms(results):
-    return {alarm["name"] for result in results for alarm in result.alarms}
 
 
 def until(results, day):
@@ -21,8 +17,8 @@ def until(results, day):
 def test_health_holds_over_loads_and_flows_and_shows_a_loss_within_hours(wiring, seed):
     faults = ["a:low_flow,start=48h", "a:fouling,start=72h,size=0.4"]
     results = [result for result, _ in replay_simulated(plant(WIRINGS[wiring]), 84 * HOUR_S, seed=seed, faults=faults)]
-    assert column(results[144:432], RATIO) == pytest.approx(1, abs=0.05) and not alarms(results[:432])
-    assert "fouling" in alarms(results[: 432 + 7 * 6]) and results[-1].values[RATIO] == pytest.approx(0.6, abs=0.04)
+    assert column(results[144:432], RATIO) == pytest.approx(1, abs=0.05) and not raised(results[:432])
+    assert "fouling" in raised(results[: 432 + 7 * 6]) and results[-1].values[RATIO] == pytest.approx(0.6, abs=0.04)
 
 
 def test_three_hours_a_day_give_a_baseline_and_an_alarm():
@@ -30,7 +26,7 @@ def test_three_hours_a_day_give_a_baseline_and_an_alarm():
     rows = simulated_rows(text, 9 * DAY_S, faults=["a:fouling,start=7d"])[0]
     idle = dict(zip(SIX, (40, 35, 0, 30, 31), strict=False))
     results = replay(text, [r if 12 <= r.time_s % DAY_S / HOUR_S < 15 else row("s", r.time_s, idle) for r in rows])
-    assert not alarms(results[: 7 * 144]) and alarms(results[-1:]) == {"fouling"}
+    assert not raised(results[: 7 * 144]) and raised(results[-1:]) == {"fouling"}
 
 
 def test_a_rating_shows_dirt_from_the_first_day_with_its_resistance():
@@ -40,7 +36,7 @@ def test_a_rating_shows_dirt_from_the_first_day_with_its_resistance():
     (result,) = held([(60, 45, 1, 30, 45, 1)], settings=keys, rows=20, unit="kg/s")  # one transfer unit, rated at two
     names = (RATIO, "fouling_resistance_kelvin_per_watt", "fouling_factor_m2_kelvin_per_watt")
     assert [result.values[name] for name in names] == pytest.approx([0.5, 1 / 8362, 4 / 8362], rel=0.01)
-    assert alarms([result]) == {"fouling"}
+    assert raised([result]) == {"fouling"}
 
 
 @pytest.mark.parametrize(("keys", "limit"), [("", 0.9), ("alarms.fouling = { raise_at = 0.8 }", 0.8)])
@@ -71,12 +67,12 @@ def test_a_failed_sensor_is_not_fouling_and_no_sound_one_is_blamed(field, gain, 
     heats_w, true_w = column(results, HEAT), np.array([truth["a", r.time_s][HEAT] for r in results])
     assert np.nanmax(np.abs(heats_w / true_w - 1)) < 0.05 and np.isfinite(heats_w).mean() > 0.9
     assert {name for result in results for name in result.bad_signals} == {field}
-    assert alarms(results) == {"bad_signal", "sides_disagree"}
+    assert raised(results) == {"bad_signal", "sides_disagree"}
 
 
 def test_a_measured_plate_that_fouls():
     results = psa_plate(SIX[:5])
-    assert "fouling" not in alarms(until(results, "2023-06")) and "fouling" in alarms(until(results, "2023-06-29"))
+    assert "fouling" not in raised(until(results, "2023-06")) and "fouling" in raised(until(results, "2023-06-29"))
     ratios = column(results[len(until(results, "2023-06-29")) : len(until(results, "2023-07"))], RATIO)
     assert ratios[np.isfinite(ratios)] == pytest.approx(16.5 / 20, abs=0.05)  # as its conductances are by hand
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.liquid_exchanger.plants import SIX, WIRINGS, column, held, plant, psa_condenser
+from tests.liquid_exchanger.plants import SIX, WIRINGS, held, plant, psa_condenser
+from tests.support.replay import column
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
 

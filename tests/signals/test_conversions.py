@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.signals.checked import checked, coil, rows
-from tests.support.replay import START_S, row
+from tests.support.replay import START_S, row, take_all
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
@@ -137,7 +137,7 @@ def test_a_total_is_counted_on_through_a_restart():
         rows(x=meter(np.full(90, 12.0), 1.0), t=[12] * 90),
     )
     first, second = Engine(plant), Engine(plant)
-    before = [result for record in records[:60] for result in first.take(record)]
+    before = take_all(first, records[:60])
     second.monitors["a"].restore(unpack(pack(first.monitors["a"].state())))
     results = [*before, *second.run(records[60:])]
     assert results == list(Engine(plant).run(records)) and results[61].values["heat_rate_watts"]

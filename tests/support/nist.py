@@ -56,11 +56,14 @@ def days(city=""):
 def samples(day, coil=1, start_s=START_S):
     """(time, fields) for each minute of a day."""
     with measured(f"exchanger/nist/{day}.csv").open(newline="") as file:
-        for line in csv.DictReader(file):
-            hours, minutes, _ = line["date_time"].split()[1].split(":")
-            fields = {field: float(line[column.format(coil)]) for field, column in _COLUMNS.items()}
-            fields["air_flow"] = sum(float(line[column]) for column in _ZONE_FLOWS[coil])
-            yield start_s + 3600 * int(hours) + 60 * int(minutes), fields
+        header, *lines = csv.reader(file)
+    places = {field: header.index(column.format(coil)) for field, column in _COLUMNS.items()}
+    time_at, first_at, second_at = map(header.index, ("date_time", *_ZONE_FLOWS[coil]))
+    for line in lines:
+        hours, minutes, _ = line[time_at].split()[1].split(":")
+        fields = {field: float(line[at]) for field, at in places.items()}
+        fields["air_flow"] = float(line[first_at]) + float(line[second_at])
+        yield start_s + 3600 * int(hours) + 60 * int(minutes), fields
 
 
 def rows(names, coil=1, start_s=START_S, without=()):

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from thermowatch.engine.engine import Engine
@@ -47,3 +48,17 @@ def replay_simulated(plant_text, duration_s, **options):
     """Each Result of a simulated run, with the truth at its time."""
     rows, truth = simulated_rows(plant_text, duration_s, **options)
     return [(result, truth.get((result.asset, result.time_s))) for result in replay(plant_text, rows)]
+
+
+def take_all(engine, records):
+    """The Results so far, with the engine left ready for more."""
+    return [result for record in records for result in engine.take(record)]
+
+
+def column(results, name):
+    return np.array([np.nan if result.values[name] is None else result.values[name] for result in results])
+
+
+def raised(results):
+    """The names of the alarms in any of these."""
+    return {alarm["name"] for result in results for alarm in result.alarms}

@@ -16,9 +16,9 @@ from tests.evaluation.tank.balance import (
     held,
     modes,
 )
-from tests.evaluation.tank.cases import CAMPUS_SIX, campus_results, column, example, moving_front
-from tests.evaluation.tank.faults import raised, with_fault
-from tests.support.replay import DAY_S, START_S, replay, replay_simulated, simulated_rows
+from tests.evaluation.tank.cases import CAMPUS_SIX, campus_results, example, moving_front
+from tests.evaluation.tank.faults import with_fault
+from tests.support.replay import DAY_S, START_S, column, raised, replay, replay_simulated, simulated_rows
 from thermowatch.engine.examples import example_plant
 
 HOME = example_plant(["household_tank"]).replace('period = "1m"', 'period = "5m"')

@@ -5,8 +5,8 @@ import pytest
 
 from tests.evaluation.tank.accuracy import THICKNESS, judge
 from tests.evaluation.tank.cases import example, moving_front
-from tests.evaluation.tank.faults import ALARM_FAULTS, SIGNAL_FAULTS, delay_h, raised, with_fault
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
+from tests.evaluation.tank.faults import ALARM_FAULTS, SIGNAL_FAULTS, delay_h, with_fault
+from tests.support.replay import DAY_S, HOUR_S, START_S, raised, replay_simulated, simulated_rows, take_all
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.migrations.tank import _baseline_from_1
@@ -99,7 +99,7 @@ def test_the_baseline_stays_frozen_until_it_is_reset():
     engine, rows = Engine(parse_plant(text)), simulated_rows(text, 16 * DAY_S, faults=["tank:mixing,start=4d"])[0]
     monitor = engine.monitors["tank"]
     assert "0 of its 6" in monitor.model.baseline()["state"]
-    before = [result for row in rows[: 12 * 96] for result in engine.take(row)]
+    before = take_all(engine, rows[: 12 * 96])
     assert "thickening" in raised(before[-1:])
     assert monitor.model.baseline()["thickness_m"] < 1.4
     monitor.reset_baseline()

@@ -8,8 +8,7 @@ import pytest
 
 from tests.evaluation.tank.balance import FORECAST, forecast_scores
 from tests.evaluation.tank.cases import campus_results, example
-from tests.evaluation.tank.faults import raised
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
+from tests.support.replay import DAY_S, HOUR_S, START_S, raised, replay_simulated, simulated_rows
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.files.metrics import AssetMetrics

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.evaluation.tank.accuracy import THICKNESS, judge
-from tests.evaluation.tank.cases import column, example, moving_front
-from tests.support.replay import DAY_S, replay, simulated_rows
+from tests.evaluation.tank.cases import example, moving_front
+from tests.support.replay import DAY_S, column, replay, simulated_rows
 from thermowatch.contract import TrainingError
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.evaluation.tank.cases import Case, column, example, moving_front
+from tests.evaluation.tank.cases import Case, example, moving_front
 from tests.evaluation.tank.subsets import some_rows
-from tests.support.replay import DAY_S, START_S, replay_simulated
+from tests.support.replay import DAY_S, START_S, column, replay_simulated
 
 HEIGHTS_M = np.arange(20) / 2 + 0.25
 CYLINDER = "height_m = 10\ndiameter_m = 10\ncold_c = 5\nwarm_c = 15"

@@ -5,9 +5,18 @@ import pytest
 from scipy.special import expit
 
 from tests.evaluation.tank.balance import CHARGE, COEFFICIENT, FORECAST, POWER, energy_ratios, held, modes
-from tests.evaluation.tank.cases import column
-from tests.evaluation.tank.faults import raised
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay, replay_simulated, row, simulated_rows
+from tests.support.replay import (
+    DAY_S,
+    HOUR_S,
+    START_S,
+    column,
+    raised,
+    replay,
+    replay_simulated,
+    row,
+    simulated_rows,
+    take_all,
+)
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.schema import PlantError
@@ -122,7 +131,7 @@ def test_a_reversed_meter_is_named_and_the_probes_take_over():
 def test_it_is_restored_whole_and_has_a_series_for_each_height():
     plant, table = parse_plant(store(METER)), simulated_rows(store(METER), DAY_S)[0]
     first, second = Engine(plant), Engine(plant)
-    results = [result for each in table[:70] for result in first.take(each)]
+    results = take_all(first, table[:70])
     second.monitors["store"].restore(unpack(pack(first.monitors["store"].state())))
     results += second.run(table[70:])
     assert [result.as_json() for result in results] == [result.as_json() for result in replay(store(METER), table)]

@@ -9,9 +9,8 @@ from scipy.optimize import curve_fit
 
 from tests.evaluation.tank import cases, subsets
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, front_scores, hidden_errors_k, judge
-from tests.evaluation.tank.cases import SHAPES, column, moving_front
-from tests.evaluation.tank.faults import raised
-from tests.support.replay import DAY_S, replay
+from tests.evaluation.tank.cases import SHAPES, moving_front
+from tests.support.replay import DAY_S, column, raised, replay
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.physics.thermocline import sigmoid

@@ -5,7 +5,7 @@ from unittest import mock
 
 import numpy as np
 
-from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows
+from tests.support.replay import DAY_S, HOUR_S, START_S, replay_simulated, simulated_rows, take_all
 from thermowatch.contract import Table
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.examples import example_plant
@@ -42,7 +42,7 @@ def with_restart(text, duration_s, restart_s, **options):
     rows, truth = simulated_rows(text, duration_s, **options)
     first, second = Engine(parse_plant(text)), Engine(parse_plant(text))
     cut = round(len(rows) * restart_s / duration_s)
-    results = [result for record in rows[:cut] for result in first.take(record)]
+    results = take_all(first, rows[:cut])
     second.monitors["exchanger"].restore(unpack(pack(first.monitors["exchanger"].state())))
     return [(result, truth[result.asset, result.time_s]) for result in [*results, *second.run(rows[cut:])]]
 

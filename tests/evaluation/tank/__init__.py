@@ -7,8 +7,8 @@ import numpy as np
 
 from tests.evaluation.tank import accuracy, balance, cases, faults, learners, subsets
 from tests.evaluation.tank.accuracy import HEIGHT, THICKNESS, flagged_share, hidden_errors_k, judge
-from tests.evaluation.tank.cases import CAMPUS_OTHERS, CAMPUS_SIX, LAB_RUNS, LAB_SIX, SHAPES, column
-from tests.support.replay import DAY_S, replay_simulated
+from tests.evaluation.tank.cases import CAMPUS_OTHERS, CAMPUS_SIX, LAB_RUNS, LAB_SIX, SHAPES
+from tests.support.replay import DAY_S, column, raised, replay_simulated
 from thermowatch.contract import Table
 
 _FRONT_COLUMNS = ("Median error, %", "Holds the truth, %", "Width, % of truth", "Height's holds, %")
@@ -88,7 +88,7 @@ def _healthy():
     for seed, options in enumerate(({}, {"flow": False}, {"hot": True}, {"hot": True, "flow": False})):
         results = [result for result, _ in replay_simulated(cases.example(**options), 30 * DAY_S, seed=seed)]
         bad = sum(bool(result.bad_signals) for result in results)
-        rows.append((seed, str(options or "as the example"), ", ".join(faults.raised(results)) or "none", bad))
+        rows.append((seed, str(options or "as the example"), ", ".join(raised(results)) or "none", bad))
     return Table("Healthy simulated months", ("Seed", "Tank", "Alarms", "Rows with a bad signal"), rows)
 
 
@@ -99,7 +99,7 @@ def _hidden_probes():
         metered, unmetered, full = case.replay(six), case.replay(six, flow=False), case.replay()
         (with_k, pchip_k), (without_k, _) = (hidden_errors_k(case, six, r) for r in (metered, unmetered))
         flagged = 100 * max(flagged_share(results) for results in (metered, unmetered, full))
-        alarms = ", ".join(faults.raised(metered + unmetered + full)) or "none"
+        alarms = ", ".join(raised(metered + unmetered + full)) or "none"
         rows.append((name, pchip_k, with_k / pchip_k, without_k / pchip_k, flagged, alarms))
     columns = ("Tank", "PCHIP, K", "With flow, × PCHIP", "Without, × PCHIP", "Rows with a probe flagged, %", "Alarms")
     return Table("Six probes shown: RMS error at the others (measured)", columns, rows)

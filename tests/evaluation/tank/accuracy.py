@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from tests.evaluation.tank.cases import SHAPES, column, moving_front
+from tests.evaluation.tank.cases import SHAPES, moving_front
+from tests.support.replay import column
 
 THICKNESS, HEIGHT = "thermocline_thickness_meters", "thermocline_height_meters"
 

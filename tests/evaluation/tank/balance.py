@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.evaluation.tank.cases import campus, column, example
-from tests.support.replay import DAY_S, START_S, measured, replay, replay_simulated, row
+from tests.evaluation.tank.cases import campus, example
+from tests.support.replay import DAY_S, START_S, column, measured, replay, replay_simulated, row
 from thermowatch.contract import Table
 
 FOLDER = Path(__file__).parents[2] / "tank" / "cases"

@@ -70,10 +70,6 @@ class Case:
         return [by_time[time_s] for time_s in self.times_s.tolist()]
 
 
-def column(results, name):
-    return np.array([np.nan if result.values[name] is None else result.values[name] for result in results])
-
-
 def _table(path):
     with measured(path).open(encoding="utf-8") as file:
         names, *rows = csv.reader(file)

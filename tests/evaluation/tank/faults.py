@@ -1,7 +1,7 @@
 """Simulated faults, what each should raise, and how soon it does."""
 
 from tests.evaluation.tank.cases import example
-from tests.support.replay import HOUR_S, START_S, replay_simulated
+from tests.support.replay import HOUR_S, START_S, raised, replay_simulated
 
 # The fault, the hour at which it starts, and the alarm or the bad signals that should follow.
 ALARM_FAULTS = (
@@ -27,10 +27,6 @@ def with_fault(fault, start_h, lasts_h=60, plant=None):
     faults = [f"tank:{fault},start={start_h}h"]
     pairs = replay_simulated(plant or example(), (start_h + lasts_h) * HOUR_S, seed=1, faults=faults)
     return [result for result, _ in pairs if result.time_s >= START_S + start_h * HOUR_S]
-
-
-def raised(results):
-    return {alarm["name"] for result in results for alarm in result.alarms}
 
 
 def delay_h(results, sign):
