@@ -1,10 +1,15 @@
 """Fouling, and sensors that fail."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 
 from tests.liquid_exchanger.plants import SIX, WIRINGS, held, plant, psa_plate
-from tests.support.replay import DAY_S, HOUR_S, column, raised, replay, replay_simulated, row, simulated_rows
+from tests.support.replay import DAY_S, HOUR_S, column, raised, replay, replay_simulated, row, simulated_rows, take_all
+from thermowatch.engine.engine import Engine
+from thermowatch.engine.plant import parse_plant
+from thermowatch.learning.state import pack, unpack
 
 RATIO, HEAT, LEFT = "conductance_ratio", "heat_rate_watts", "time_to_fouling_limit_seconds"
 
@@ -46,6 +51,14 @@ def test_the_trend_gives_the_time_until_the_alarms_own_limit(keys, limit):
     assert pairs[-1][0].values[LEFT] / DAY_S + 16 == pytest.approx((1 - limit) / 0.005, rel=0.12)
 
 
+@cache
+def after_36_sound_hours():
+    """The saved state, the rows of the next 12 hours, and the truth."""
+    engine, (rows, truth) = Engine(parse_plant(plant())), simulated_rows(plant(), 48 * HOUR_S)
+    take_all(engine, rows[:216])
+    return pack(engine.monitors["a"].state()), rows[216:], truth
+
+
 @pytest.mark.parametrize(
     ("field", "gain", "offset"),
     [
@@ -58,12 +71,14 @@ def test_the_trend_gives_the_time_until_the_alarms_own_limit(keys, limit):
     ],
 )
 def test_a_failed_sensor_is_not_fouling_and_no_sound_one_is_blamed(field, gain, offset):
-    rows, truth = simulated_rows(plant(), 48 * HOUR_S)
+    state, rows, truth = after_36_sound_hours()
     spoilt = [
         row("s", r.time_s, {name: gain * x + offset if name == field else x for name, _, x, _ in r.readings})
-        for r in rows[216:]
+        for r in rows
     ]
-    results = replay(plant(), rows[:216] + spoilt)[216:]
+    engine = Engine(parse_plant(plant()))
+    engine.monitors["a"].restore(unpack(state))
+    results = list(engine.run(spoilt))[-len(spoilt) :]
     heats_w, true_w = column(results, HEAT), np.array([truth["a", r.time_s][HEAT] for r in results])
     assert np.nanmax(np.abs(heats_w / true_w - 1)) < 0.05 and np.isfinite(heats_w).mean() > 0.9
     assert {name for result in results for name in result.bad_signals} == {field}

@@ -1,23 +1,33 @@
 """Signals as they reach a model, with no model run."""
 
+from collections import deque
+
 from tests.support.replay import START_S, row
 from thermowatch.contract import Estimate
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 
 
-def checked(plant, records):
-    """The one asset's snapshots, and the bad signals of each."""
-    engine, seen = Engine(parse_plant(plant) if isinstance(plant, str) else plant), []
+def observed(plant, records):
+    """The one asset's snapshots as they come, each with its bad signals."""
+    engine, seen = Engine(parse_plant(plant) if isinstance(plant, str) else plant), deque()
     (monitor,) = engine.monitors.values()
 
-    def keep(observed):
-        seen.append(observed)
-        return observed.silent_s is None or monitor.judge(observed)[1]  # the alarms tell how long a silence is followed
+    def keep(each):
+        seen.append((each.snapshot, each.bad))
+        return each.silent_s is None or monitor.judge(each)[1]  # the alarms tell how long a silence is followed
 
     monitor.model.step, monitor.hand_over = lambda snapshot: Estimate(), keep
-    list(engine.run(records))
-    return [each.snapshot for each in seen], [each.bad for each in seen]
+    for _ in engine.run_in_steps(records):
+        while seen:
+            yield seen.popleft()
+    yield from seen
+
+
+def checked(plant, records):
+    """All the snapshots, and the bad signals of each."""
+    pairs = list(observed(plant, records))
+    return [snapshot for snapshot, _ in pairs], [bad for _, bad in pairs]
 
 
 def rows(every_s=60.0, **columns):

@@ -9,7 +9,7 @@ import pytest
 
 from tests.evaluation.exchanger.measured import AACHEN_PLANT, aachen_rows
 from tests.evaluation.tank import cases
-from tests.signals.checked import checked, coil, rows, tank
+from tests.signals.checked import coil, observed, rows, tank
 from tests.support import nist
 from tests.support.replay import START_S, measured, row
 from tests.tower.plants import plant as tower
@@ -18,7 +18,7 @@ MISSING = ("stale", "no data", "not a number")
 
 
 def named(plant, records):
-    found = Counter((field, why) for bad in checked(plant, records)[1] for field, why in bad.items())
+    found = Counter((field, why) for _, bad in observed(plant, records) for field, why in bad.items())
     return {key: count for key, count in found.items() if key[1] not in MISSING}
 
 
@@ -44,12 +44,12 @@ def test_the_water_heaters():
 def test_nists_coils(number):
     """Some day files are padded with copies of their last row, and only those rows are named."""
     records = nist.rows(nist.days(), number)
-    values = {record.time_s: [reading[2] for reading in record.readings] for record in records}
-    times_s = sorted(values)
-    for snapshot, bad in zip(*checked(nist.PLANT, records), strict=True):
+    readings = {record.time_s: record.readings for record in records}
+    times_s = sorted(readings)
+    for snapshot, bad in observed(nist.PLANT, records):
         if set(bad.values()) - set(MISSING):
             start, end = bisect(times_s, snapshot.time_s - 1800), bisect(times_s, snapshot.time_s)
-            latest = [values[time_s] for time_s in times_s[start:end]]
+            latest = [[reading[2] for reading in readings[time_s]] for time_s in times_s[start:end]]
             assert set(bad.values()) == {"frozen"} and latest == latest[:1] * len(latest)
 
 
