@@ -32,7 +32,8 @@ def given_labels(kind):
         series = AssetSeries(engine.monitors[name].asset, layout_of(engine.monitors[name]))
         for result in engine.run(simulated_rows(text, 28 * HOUR_S, seed=1)[0]):
             series.add_to(families, result)
-    found = {metric: set(re.findall(r'\w+="[^"]*"', "".join(lines))) for metric, lines in families.items()}
+    texts = {metric: "".join(owner + "".join(more) for owner, more, _ in runs) for metric, runs in families.items()}
+    found = {metric: set(re.findall(r'\w+="[^"]*"', text)) for metric, text in texts.items()}
     return {metric: pairs | {pair.partition("=")[0] for pair in pairs} for metric, pairs in found.items()}
 
 

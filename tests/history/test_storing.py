@@ -31,6 +31,13 @@ def toy(time_s, t_celsius):
     return Result("a", "toy", time_s, "ok", values, {}, {"flow_per_second": "not wired"}, {}, [])
 
 
+@given(st.floats(1e-15, 1e28), st.sampled_from([1, -1]))
+@example(999.99999999999, 1)
+def test_a_published_number_has_seven_digits(size, sign):
+    published = rounded(sign * size)
+    assert published == float(f"{published:.7g}") and abs(published - sign * size) <= 5.000001e-7 * size
+
+
 @given(st.lists(st.floats(-1e28, 1e28) | st.just(np.nan), min_size=1, max_size=9), st.integers(0, 4 * 10**15))
 @example([9_999_999.5, 1e7, 0.001, 0.99999996, 1e-15, -1e-15, 9.9e-16, 8.589973e9, 1e22], 0)
 def test_a_published_number_comes_back_to_the_last_bit(numbers, time_us):

@@ -165,7 +165,7 @@ class Kind:
     # What its values and alarms take beyond the required signals, for `check`.
     needs: Callable[[Any, Wiring], Sequence[Need]] = field(default=lambda *_: ())
     # Compiles the kind's kernels, so that the service does it before it says that it is ready.
-    warm_up: Callable[[], None] = field(default=lambda: None)
+    warm_up: Callable[[], None] | None = None  # calls each of its kernels
 
     @cached_property
     def published(self) -> tuple[Value, ...]:

@@ -25,4 +25,9 @@ def _from_1(record: Record) -> None:
         state["awaiting"]["rows"] = [b"" if np.isnan(np.frombuffer(gas, "<f8")[0]) else gas for gas in gases]
 
 
-STEPS = {1: _from_1}
+def _from_2(record: Record) -> None:
+    if awaiting := record.get("model", {}).get("awaiting"):
+        awaiting["rows"] = [np.frombuffer(row, "<f8").astype("<f4").tobytes() for row in awaiting["rows"]]
+
+
+STEPS = {1: _from_1, 2: _from_2}

@@ -26,12 +26,14 @@ class AwaitingLabels(Stateful):
             self.restore({"times_s": [], "rows": []})  # a new run of time
         if self._times_s and time_s - self._times_s[-1] < self._every_s and not however_soon:
             return
-        if len(self._times_s) >= self._capacity:
-            del self._times_s[0], self._rows[: self._sizes.pop(0)]
         packed = np.asarray(row, dtype=self._dtype).tobytes()
+        if len(self._times_s) >= self._capacity:
+            del self._times_s[0]
+            self._rows[:] = self._rows[self._sizes.pop(0) :] + packed  # in place, or the heap fills with holes
+        else:
+            self._rows += packed
         self._times_s.append(time_s)
         self._sizes.append(len(packed))
-        self._rows += packed
 
     def find(self, time_s: float, within_s: float) -> np.ndarray | None:
         """The row nearest to this time, if one is near enough."""

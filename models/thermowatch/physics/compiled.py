@@ -17,7 +17,7 @@ from thermowatch.physics._arrays import F, elementwise
 
 def kernel(function: F) -> F:
     """Compiled at its first call. It may use kernels, formulas and constants of its own package and of this one."""
-    folder, usual = _cache_folder(Path(inspect.getfile(function)).parent), numba.config.CACHE_DIR
+    folder, usual = cache_folder(Path(inspect.getfile(function)).parent), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or usual  # numba reads it only now
     try:
         return cast(F, numba.njit(cache=bool(folder), error_model="numpy")(function))
@@ -33,7 +33,7 @@ def formula(function: F) -> F:
 
 
 @cache
-def _cache_folder(package: Path) -> str | None:
+def cache_folder(package: Path) -> str | None:
     """Named after all the source that a kernel may draw on, for numba watches only the kernel's own file.
 
     None if no folder can be written, as for a user with no home. Kernels are then compiled at each start: numba's

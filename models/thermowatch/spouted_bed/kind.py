@@ -60,7 +60,7 @@ KIND = Kind(
     model=deferred("thermowatch.spouted_bed.model:BedModel"),
     needs=deferred("thermowatch.spouted_bed.needs:needs"),
     example=_EXAMPLE,
-    state_version=2,
+    state_version=3,
     parts=(
         Part("calibration", ("equation", "blend", "awaiting", "score"), GEOMETRY, _SIGNALS, trained=True),
         # The geometry is among the network's inputs, and it says nothing outside the range of its runs.

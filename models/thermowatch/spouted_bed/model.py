@@ -30,7 +30,7 @@ class BedModel(Model):
         self._bed, self._wiring = bed, wiring
         self.equation, self.network = Equation6(), TrainedNetwork()
         self.blend, self.score = Blend(MEMORY_LABELS), Score()
-        self.awaiting = AwaitingLabels(_AWAITED_PERIODS)
+        self.awaiting = AwaitingLabels(_AWAITED_PERIODS, dtype="<f4")
 
     def step(self, snapshot: Snapshot) -> Estimate:
         estimate = Estimate(blind=snapshot.lacks("gas_velocity", "gas_temperature"))

@@ -8,7 +8,7 @@ import numpy as np
 from thermowatch.contract import Estimate, Model, Snapshot, Wiring
 from thermowatch.learning.state import State
 from thermowatch.online.score import Score
-from thermowatch.physics.thermocline import sigmoid
+from thermowatch.physics.thermocline import fit_sigmoid, sigmoid
 from thermowatch.tank.ends import EndCheck
 from thermowatch.tank.forecast import Forecast
 from thermowatch.tank.front import Tracker
@@ -243,3 +243,4 @@ def warm_up() -> None:
     for middle_m in (1.8, 2.2, 2.6, 3.0):
         probes_c = [sigmoid(height_m, 5.0, 12.0, middle_m, 1.0) for height_m in range(6)]
         tank.step(Snapshot(0.0, 600.0, values, {"probes": probes_c}, {"probes": [0.0] * 6}, {"probes"}))
+    fit_sigmoid(range(6), probes_c)

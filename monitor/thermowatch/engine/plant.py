@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -128,6 +129,12 @@ def _source(name: str, table: dict[str, Any]) -> Source:
     return source
 
 
+@cache
+def _shared(frozen: Any) -> Any:
+    """The first that was equal to it, so that like assets hold one between them."""
+    return frozen
+
+
 def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shared: dict[str, Settings]) -> Asset:
     place = f"assets.{name}"
     if not name or not name.isprintable():
@@ -154,7 +161,7 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
     wiring = Wiring(common.period, counts, by_mass, given, common.learners, limits)
     _check_wiring(place, kind, settings, wiring)
 
-    tuned = {signal.name: settings.tune(signal, wiring) for signal in kind.signals}
+    tuned = {signal.name: _shared(settings.tune(signal, wiring)) for signal in kind.signals}
     for signal, _, value, _ in constants:
         if not tuned[signal].limits[0] <= value <= tuned[signal].limits[1]:
             raise PlantError(
@@ -178,7 +185,7 @@ def _asset(name: str, table: dict[str, Any], sources: Mapping[str, Source], shar
         lateness_s=common.lateness,
         smoothing=common.smoothing,
         smoothing_window_s=common.smoothing_window or 0.0,
-        alarms=tuned_alarms(kind, common.alarms, max_age_s, f"{place}.alarms"),
+        alarms=_shared(tuned_alarms(kind, common.alarms, max_age_s, f"{place}.alarms")),
         muted=frozenset(alarm for alarm, tuning in common.alarms.items() if tuning.muted),
         renamed_from=common.renamed_from,
     )

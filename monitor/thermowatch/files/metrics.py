@@ -1,11 +1,15 @@
 """Results as Prometheus series: the assets' part of /metrics, and of an OpenMetrics file.
 
-A thousand tanks have some 70,000 series. prometheus-client would take a second to escape and sort their labels
-every time, so the labels, which the plant file fixes, are written once, and a scrape only adds the numbers.
+A thousand tanks have some 70,000 series. prometheus-client would take a second to escape and sort their labels and
+to spell their numbers. So the labels, which the plant file fixes, are written once, and orjson spells the numbers.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import orjson
 
 from thermowatch.contract import Total, Value
 from thermowatch.engine.engine import Engine
@@ -13,6 +17,12 @@ from thermowatch.engine.plant import Asset, Plant
 from thermowatch.engine.result import Result, rounded
 from thermowatch.history.layout import Layout, layout_of
 
+# One owner's series of a family: the `label` that they share, the `more` labels of each, and the numbers.
+Run = tuple[str, Sequence[str], Sequence[float]]
+Runs = defaultdict[str, list[Run]]  # by family
+
+ALONE: tuple[str, ...] = ("",)
+_BOUNDS = ("lower", "upper")
 _COMMON_HELP = {
     "thermowatch_asset_ok": "1 unless the asset is blind.",
     "thermowatch_signal_ok": "1 while the field gives good, fresh values.",
@@ -33,111 +43,120 @@ def _escaped(text: str) -> str:
     return text.replace("\\", "\\\\").replace("\n", "\\n")
 
 
-def _labels(**labels: str) -> str:
-    pairs = (name.rstrip("_") + '="' + _escaped(text).replace('"', '\\"') + '"' for name, text in labels.items())
-    return "{" + ",".join(pairs) + "} "
+def label(name: str, text: str) -> str:
+    return name + '="' + _escaped(text).replace('"', '\\"') + '"'
 
 
-class Families:
-    def __init__(self, plant: Plant) -> None:
-        self._help = dict(_COMMON_HELP)
-        for kind in {asset.kind.name: asset.kind for asset in plant.assets.values()}.values():
-            for value in kind.published:
-                self._help[metric_name(kind.name, value)] = value.help
-                self._help[interval_name(kind.name, value)] = f"The ends of the 90% interval of {value.name}."
-
-    def head(self, family: str, *, openmetrics: bool = False) -> str:
-        text, sort = _escaped(self._help.get(family, "An earlier value.")), "counter" if _is_total(family) else "gauge"
-        if openmetrics:
-            family, text = family.removesuffix("_total"), text.replace('"', '\\"')
-        return f"# HELP {family} {text}\n# TYPE {family} {sort}\n"
+@cache
+def more(names: tuple[str, ...], *series: tuple[str, ...]) -> tuple[str, ...]:
+    """The further labels of each series. Like assets share them."""
+    return tuple("".join(f",{label(*pair)}" for pair in zip(names, texts, strict=True)) for texts in series)
 
 
-def _is_total(name: str) -> bool:
-    return name.endswith("_total")
+def head(family: str, help_text: str, *, openmetrics: bool = False) -> str:
+    text, sort = _escaped(help_text), "counter" if family.endswith("_total") else "gauge"
+    if openmetrics:
+        family, text = family.removesuffix("_total"), text.replace('"', '\\"')
+    return f"# HELP {family} {text}\n# TYPE {family} {sort}\n"
+
+
+def family_text(family: str, help_text: str, runs: Sequence[Run]) -> bytes:
+    """The numbers must be finite."""
+    numbers = [number for run in runs for number in run[2]]
+    texts = iter(orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1].split(","))
+    lines = [f"{family}{{{owner}{labels}}} {next(texts)}\n" for owner, each, _ in runs for labels in each]
+    return (head(family, help_text) + "".join(lines)).encode()
+
+
+def help_texts(plant: Plant) -> Mapping[str, str]:
+    """By family."""
+    texts = defaultdict(lambda: "An earlier value.", _COMMON_HELP)
+    for kind in {asset.kind.name: asset.kind for asset in plant.assets.values()}.values():
+        for value in kind.published:
+            texts[metric_name(kind.name, value)] = value.help
+            texts[interval_name(kind.name, value)] = f"The ends of the 90% interval of {value.name}."
+    return texts
 
 
 class AssetMetrics:
     def __init__(self, engine: Engine) -> None:
-        self._families, self._monitors = Families(engine.plant), list(engine.monitors.values())
+        self._help, self._monitors = help_texts(engine.plant), list(engine.monitors.values())
         self._series = [AssetSeries(monitor.asset, layout_of(monitor)) for monitor in self._monitors]
 
     def render(self, results: Sequence[Result]) -> bytes:
-        families: defaultdict[str, list[str]] = defaultdict(list)
+        runs: Runs = defaultdict(list)
         for monitor, series, result in zip(self._monitors, self._series, results, strict=True):
-            series.add_to(families, result)
+            series.add_to(runs, result)
             if result.status == "blind":  # a counter stays, for what it has counted is still so
-                series.add_totals_to(families, monitor.energy.totals_j)
-        heads = {name: self._families.head(name) for name, lines in families.items() if lines}
-        return "".join(head + name + f"\n{name}".join(families[name]) + "\n" for name, head in heads.items()).encode()
+                series.add_totals_to(runs, monitor.energy.totals_j)
+        return b"".join([family_text(family, self._help[family], each) for family, each in runs.items()])
 
 
-class _Flags:
-    """Series that are 0 or 1. They seldom change, so their last text is kept."""
+class _Shape(NamedTuple):
+    """How one value is written."""
 
-    def __init__(self, family: str, labels: dict[str, str], digits: str = "01") -> None:
-        self._family, self._labels, self._digits = family, labels, digits
-        self._last: tuple[tuple[str, ...] | None, str] = None, ""
+    value: Value
+    family: str
+    labels: tuple[str, ...]
+    interval_family: str
+    interval_labels: tuple[str, ...]
 
-    def add_to(self, families: dict[str, list[str]], *marked: str) -> None:
-        then, text = self._last
-        if marked != then:
-            lines = (labels + self._digits[key in marked] for key, labels in self._labels.items())
-            text = f"\n{self._family}".join(lines)
-            self._last = marked, text
-        families[self._family].append(text)
+
+@cache
+def _shapes(layout: Layout) -> list[_Shape]:
+    shapes = []
+    for value in layout.values:
+        labels, ends = ALONE, more(("bound",), *zip(_BOUNDS))
+        if value.classes:
+            labels = more(("class",), *zip(value.classes))
+        elif value.profile:
+            labels = more(("height",), *zip(_spelt(layout.heights_m)))
+        elif value.ahead:
+            labels = more(("hours",), *zip(hours := _spelt(layout.hours_ahead)))
+            ends = more(("bound", "hours"), *((bound, each) for each in hours for bound in _BOUNDS))
+        if not value.text:
+            shapes.append(
+                _Shape(value, metric_name(layout.kind, value), labels, interval_name(layout.kind, value), ends)
+            )
+    return shapes
+
+
+def _spelt(places: Iterable[float]) -> list[str]:
+    return [f"{place:g}" for place in places]
 
 
 class AssetSeries:
-    """It adds its lines to each family's, without the family's name."""
-
     def __init__(self, asset: Asset, layout: Layout) -> None:
-        name = asset.name
-        self._plain = _labels(asset=name)
-        self._bounds = _labels(asset=name, bound="lower"), _labels(asset=name, bound="upper")
-        signals = {binding.name: _labels(asset=name, signal=binding.name) for binding in asset.bindings}
-        alarms = {a.name: _labels(asset=name, alarm=a.name, severity=a.severity) for a in asset.alarms}
-        self._signals = _Flags("thermowatch_signal_ok", signals, digits="10")
-        self._alarms = _Flags("thermowatch_alarm", alarms)
-        self._heights = [_labels(asset=name, height=f"{height_m:g}") for height_m in layout.heights_m]
-        self._ahead = [  # the labels of each horizon, and of its interval's ends
-            [_labels(asset=name, **bound, hours=f"{hours:g}") for bound in ({}, {"bound": "lower"}, {"bound": "upper"})]
-            for hours in layout.hours_ahead
-        ]
-        self._values = [(value, metric_name(layout.kind, value)) for value in layout.values if not value.text]
-        self._classes = {
-            family: _Flags(family, {word: _labels(asset=name, class_=word) for word in value.classes})
-            for value, family in self._values
-            if value.classes
-        }
+        self._owner, self._shapes, self._alarms = label("asset", asset.name), _shapes(layout), asset.alarms
+        self._signals = tuple(dict.fromkeys(binding.name for binding in asset.bindings))
+        self._signal_labels = more(("signal",), *zip(self._signals))
+        self._alarm_labels = more(("alarm", "severity"), *((alarm.name, alarm.severity) for alarm in asset.alarms))
 
-    def add_totals_to(self, families: dict[str, list[str]], totals_j: Mapping[str, float]) -> None:
-        for value, family in self._values:
+    def add_totals_to(self, runs: Runs, totals_j: Mapping[str, float]) -> None:
+        for value, family, *_ in self._shapes:
             if (total_j := totals_j.get(value.name)) is not None:
-                families[family].append(f"{self._plain}{rounded(total_j)}")
+                runs[family].append((self._owner, ALONE, [rounded(total_j)]))
 
-    def add_to(self, families: dict[str, list[str]], result: Result) -> None:
-        families["thermowatch_asset_ok"].append(self._plain + "01"[result.status != "blind"])
-        self._signals.add_to(families, *result.bad_signals)
-        self._alarms.add_to(families, *(alarm["name"] for alarm in result.alarms))
-        for value, family in self._values:
-            given = result.values.get(value.name)
-            if given is None:
+    def add_to(self, runs: Runs, result: Result) -> None:
+        owner, bad, raised = self._owner, result.bad_signals, [alarm["name"] for alarm in result.alarms]
+        runs["thermowatch_asset_ok"].append((owner, ALONE, [0 if result.status == "blind" else 1]))
+        runs["thermowatch_signal_ok"].append(
+            (owner, self._signal_labels, [0 if s in bad else 1 for s in self._signals])
+        )
+        runs["thermowatch_alarm"].append(
+            (owner, self._alarm_labels, [1 if a.name in raised else 0 for a in self._alarms])
+        )
+        for value, family, labels, interval_family, interval_labels in self._shapes:
+            if (given := result.values.get(value.name)) is None:
                 continue
             if value.classes:
-                self._classes[family].add_to(families, given)
-            elif value.ahead:
-                families[family] += [f"{each[0]}{number}" for each, number in zip(self._ahead, given, strict=False)]
-                lows, highs = result.intervals.get(value.name, ((), ()))  # a result drops one that is not finite
-                for (_, lower, upper), low, high in zip(self._ahead, lows, highs, strict=False):
-                    families[interval_name(result.kind, value)] += [f"{lower}{low}", f"{upper}{high}"]
-                continue
-            elif value.profile:
+                runs[family].append((owner, labels, [1 if word == given else 0 for word in value.classes]))
+            elif value.profile or value.ahead:
                 # Two probes may hang at one height, and a series may appear only once.
-                by_height = dict(zip(self._heights, given, strict=False))
-                families[family] += [f"{labels}{number}" for labels, number in by_height.items()]
+                by_place = dict(zip(labels, given, strict=False))
+                runs[family].append((owner, tuple(by_place), tuple(by_place.values())))
             else:
-                families[family].append(f"{self._plain}{given}")
-            if interval := result.intervals.get(value.name):
-                ends = zip(self._bounds, interval, strict=True)
-                families[interval_name(result.kind, value)] += [f"{labels}{end}" for labels, end in ends]
+                runs[family].append((owner, ALONE, (given,)))
+            if ends := result.intervals.get(value.name):
+                numbers = [end for pair in zip(*ends, strict=True) for end in pair] if value.ahead else ends
+                runs[interval_family].append((owner, interval_labels, numbers))

@@ -12,7 +12,7 @@ from typing import IO
 
 from thermowatch.engine.plant import Plant
 from thermowatch.engine.result import Result
-from thermowatch.files.metrics import AssetSeries, Families
+from thermowatch.files.metrics import AssetSeries, Runs, head, help_texts
 from thermowatch.history.layout import Layout
 
 LOOKBACK_S = 300.0  # Prometheus forgets a sample after this long, so a result that stands for longer is repeated
@@ -30,7 +30,7 @@ def openmetrics_writer(stream: IO[str], plant: Plant) -> Iterator[Callable[[Resu
 class _Samples:
     def __init__(self, plant: Plant, database: sqlite3.Connection) -> None:
         self._plant, self._database = plant, database
-        self._families = Families(plant)
+        self._help = help_texts(plant)
         self._series: dict[tuple[str, int], AssetSeries] = {}
         self._last_s: dict[str, float] = {}
         self._held: defaultdict[tuple[str, str], list[str]] = defaultdict(list)  # by family and labels
@@ -47,12 +47,11 @@ class _Samples:
         if not (times_s_left := [each for each in times_s if each > self._last_s.get(asset, -math.inf)]):
             return
         self._last_s[asset], stamps = times_s_left[-1], [f"{each:.3f}" for each in times_s_left]
-        families: defaultdict[str, list[str]] = defaultdict(list)
-        self._series[key].add_to(families, result)
-        for family, lines in families.items():
-            for line in f"\n{family}".join(lines).split(f"\n{family}"):
-                labels, _, number = line.rpartition(" ")
-                self._held[family, labels] += [f"{number} {stamp}" for stamp in stamps]
+        runs: Runs = defaultdict(list)
+        self._series[key].add_to(runs, result)
+        for family, ((owner, each, numbers),) in runs.items():
+            for labels, number in zip(each, numbers, strict=True):
+                self._held[family, f"{{{owner}{labels}}}"] += [f"{number} {stamp}" for stamp in stamps]
                 self._count += len(stamps)
         if self._count > _MAX_SAMPLES_HELD:
             self._put_away()
@@ -62,7 +61,7 @@ class _Samples:
         last = None
         for family, labels, samples in self._database.execute("SELECT * FROM runs ORDER BY family, labels, rowid"):
             if family != last:
-                stream.write(self._families.head(last := family, openmetrics=True))
+                stream.write(head(last := family, self._help[family], openmetrics=True))
             start = f"{family}{labels} "
             stream.write(start + samples.replace("\n", f"\n{start}") + "\n")
         stream.write("# EOF\n")

@@ -11,6 +11,7 @@ from thermowatch.contract import Duration, Strict, Zone
 FormatName = Literal["json", "value", "kepware", "opcua", "tasmota", "telegraf", "influx", "sparkplug"]
 QualityCodes = Literal["opcda", "opcua", "ignition", "bacnet"]
 
+SPARKPLUG_NAMESPACE = "spBv1.0"
 _OF_STAMPS = {"timezone", "time_format", "time_unit", "start"}
 _KEYS = ("date", "name_field", "value_field", "device_field", "quality_field", "unit_field")
 _OF_LAYOUT = {"time", *_KEYS, *_OF_STAMPS}  # tables use all of these, and each format's messages some

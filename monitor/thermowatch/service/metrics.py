@@ -9,10 +9,11 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from thermowatch.files.metrics import AssetMetrics
+from thermowatch.files.metrics import ALONE, AssetMetrics, Run, family_text, label, more
 from thermowatch.service.service import Service
 
 _USUAL_TURN_S, _LONG_TURN_S = sys.getswitchinterval(), 0.25
+_SET_ASIDE_HELP = "When what the asset had learned was last set aside, as outdated or damaged."
 _ALWAYS_COUNTED = {"accepted": 0, "malformed": 0}  # a counter that appears at 1 shows no increase
 
 
@@ -39,13 +40,17 @@ class Metrics(Collector):
     def render(self) -> bytes:
         with _uninterrupted():
             results = self._service.view.results()
-            parts = [self._assets.render(results), generate_latest(self._registry)]
+            parts = [
+                self._assets.render(results),
+                generate_latest(self._registry),
+                self._of_sources(),
+                *self._of_models(),
+            ]
         return b"".join([*parts, generate_latest(self._process)])
 
     def collect(self) -> Iterator[Metric]:
         yield from self._of_service()
         yield from self._of_messages()
-        yield from self._of_models()
 
     def _of_service(self) -> Iterator[Metric]:
         service = self._service
@@ -68,37 +73,35 @@ class Metrics(Collector):
 
     def _of_messages(self) -> Iterator[Metric]:
         engine, outbox = self._service.engine, self._service.durable.outbox
-        messages = CounterMetricFamily("thermowatch_messages", "Messages, by outcome.", labels=["source", "outcome"])
-        for name, feed in engine.feeds.items():
-            for outcome, count in (_ALWAYS_COUNTED | dict(feed.outcomes)).items():
-                messages.add_metric([name, outcome], count)
-        yield messages
         yield CounterMetricFamily("thermowatch_stray_messages", "Messages that no source asks for.", engine.strays)
         results = CounterMetricFamily("thermowatch_results", "Results that left the outbox.", labels=["outcome"])
         for outcome in ("confirmed", "refused", "dropped"):
             results.add_metric([outcome], getattr(outbox, outcome))
         yield results
 
-    def _of_models(self) -> Iterator[Metric]:
-        by_value = ["asset", "value"]
-        error = GaugeMetricFamily(
-            "thermowatch_model_error",
-            "Running mean absolute error against labels, in the value's unit.",
-            labels=by_value,
-        )
-        labels = CounterMetricFamily("thermowatch_model_labels", "Labels that were scored.", labels=by_value)
-        failures = CounterMetricFamily("thermowatch_model_failures", "Times that a model failed.", labels=["asset"])
-        set_aside = GaugeMetricFamily(
-            "thermowatch_state_set_aside_timestamp_seconds",
-            "When what the asset had learned was last set aside, as outdated or damaged.",
-            labels=["asset"],
-        )
+    def _of_sources(self) -> bytes:
+        runs = [
+            (f"{label('outcome', outcome)},{label('source', name)}", ALONE, [float(count)])
+            for name, feed in self._service.engine.feeds.items()
+            for outcome, count in (_ALWAYS_COUNTED | dict(feed.outcomes)).items()
+        ]
+        return family_text("thermowatch_messages_total", "Messages, by outcome.", runs)
+
+    def _of_models(self) -> Iterator[bytes]:
+        errors, labels, failures, set_aside = (list[Run]() for _ in range(4))
         for name, monitor in self._service.engine.monitors.items():
-            failures.add_metric([name], monitor.model_errors)
+            owner = label("asset", name)
+            failures.append((owner, ALONE, [float(monitor.model_errors)]))
             if name in self._service.set_aside_s:
-                set_aside.add_metric([name], self._service.set_aside_s[name])
+                set_aside.append((owner, ALONE, [self._service.set_aside_s[name]]))
             for value, score in dict(monitor.model.scores()).items():
                 if score.labels:
-                    error.add_metric([name, value], score.mean_error)
-                    labels.add_metric([name, value], score.labels)
-        yield from (error, labels, failures, set_aside)
+                    errors.append((owner, of_value := more(("value",), (value,)), [score.mean_error]))
+                    labels.append((owner, of_value, [float(score.labels)]))
+        for name, help_text, runs in (
+            ("model_error", "Running mean absolute error against labels, in the value's unit.", errors),
+            ("model_labels_total", "Labels that were scored.", labels),
+            ("model_failures_total", "Times that a model failed.", failures),
+            ("state_set_aside_timestamp_seconds", _SET_ASIDE_HELP, set_aside),
+        ):
+            yield family_text(f"thermowatch_{name}", help_text, runs)

@@ -12,7 +12,7 @@ from secrets import token_hex
 
 import orjson
 
-from thermowatch.formats.sparkplug.payload import NAMESPACE
+from thermowatch.formats.source import SPARKPLUG_NAMESPACE
 from thermowatch.mqtt.client import Access, Connection, Session
 from thermowatch.mqtt.link import Link
 
@@ -22,7 +22,7 @@ _RENEW_EVERY_S = 1.0  # at most, if another client keeps declaring us offline
 
 class PrimaryHost:
     def __init__(self, host_id: str, access: Access) -> None:
-        self._topic, self._access = f"{NAMESPACE}/STATE/{host_id}", access
+        self._topic, self._access = f"{SPARKPLUG_NAMESPACE}/STATE/{host_id}", access
         self._link: Link | None = None
         self._is_announced = self._is_outdated = self._has_warned = False
 

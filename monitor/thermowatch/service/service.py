@@ -16,7 +16,7 @@ from thermowatch.engine.result import Result
 from thermowatch.mqtt.client import Connection, Session, access_for
 from thermowatch.mqtt.filters import without_overlaps
 from thermowatch.mqtt.link import Link
-from thermowatch.service import identity, inbox
+from thermowatch.service import identity, inbox, kernels
 from thermowatch.service.durable import DurableEngine
 from thermowatch.service.home_assistant import HomeAssistant
 from thermowatch.service.pace import Pace
@@ -97,8 +97,7 @@ class Service:
 
     def run(self, stopped: Callable[[], bool]) -> None:
         try:
-            for kind in {asset.kind.name: asset.kind for asset in self.plant.assets.values()}.values():
-                kind.warm_up()
+            kernels.warm_up(list({asset.kind.name: asset.kind for asset in self.plant.assets.values()}.values()))
             self._commands = inbox.waiting(self.plant, self.engine.monitors)
             while not stopped():
                 self._turn()

@@ -3,7 +3,8 @@
 from typing import Any
 
 from thermowatch.formats.base import Fields
-from thermowatch.formats.sparkplug.payload import BOOLEAN, DOUBLE, INT64, NAMESPACE, STRING, Payload
+from thermowatch.formats.source import SPARKPLUG_NAMESPACE
+from thermowatch.formats.sparkplug.payload import BOOLEAN, DOUBLE, INT64, STRING, Payload
 from thermowatch.formats.sparkplug.sequence import SEQ_COUNT
 
 _REBIRTH = b"Node Control/Rebirth"
@@ -74,4 +75,5 @@ class _Edge:
 
 def _topic(node: str, verb: str, device: str) -> str:
     group, _, name = node.partition("/")
-    return f"{NAMESPACE}/{group}/D{verb}/{name}/{device}" if device else f"{NAMESPACE}/{group}/N{verb}/{name}"
+    rest = f"D{verb}/{name}/{device}" if device else f"N{verb}/{name}"
+    return f"{SPARKPLUG_NAMESPACE}/{group}/{rest}"

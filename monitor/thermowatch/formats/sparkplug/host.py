@@ -10,11 +10,11 @@ from thermowatch.formats.base import NOT_A_NUMBER, Fields, Format, Reading, Reje
 from thermowatch.formats.presence import OFFLINE
 from thermowatch.formats.quality import quality_fault
 from thermowatch.formats.readings import MAX_TEXT_LENGTH
-from thermowatch.formats.source import Source
+from thermowatch.formats.source import SPARKPLUG_NAMESPACE, Source
 from thermowatch.formats.sparkplug import payload as wire
 from thermowatch.formats.sparkplug.edge import Edges, rebirth_request
 from thermowatch.formats.sparkplug.node import STEP_S, Node, Tag
-from thermowatch.formats.sparkplug.payload import AWAITING_BIRTH, NAMESPACE
+from thermowatch.formats.sparkplug.payload import AWAITING_BIRTH
 from thermowatch.formats.sparkplug.sequence import SEQ_COUNT
 from thermowatch.formats.texts import with_unit
 from thermowatch.formats.times import MAX_AHEAD_S
@@ -67,7 +67,7 @@ class Sparkplug(Format):
         if not self.source.topic:
             return None
         _, group, _, node = [*self.source.topic.replace("#", "+").split("/"), "+", "+", "+"][:4]
-        return f"{NAMESPACE}/{group}/+/{node}/#"
+        return f"{SPARKPLUG_NAMESPACE}/{group}/+/{node}/#"
 
     def encode(self, time_s: float, fields: Fields) -> list[tuple[str, bytes]]:
         return self._edges.encode(time_s, fields)

@@ -9,7 +9,6 @@ from google.protobuf.message import DecodeError
 from thermowatch.formats.base import Rejected, check_branch, unpacked
 from thermowatch.formats.times import LAST_EPOCH_S
 
-NAMESPACE = "spBv1.0"
 INT64, DOUBLE, BOOLEAN, STRING = 4, 10, 11, 12
 AWAITING_BIRTH = "awaiting birth"
 
