@@ -86,7 +86,8 @@ def mcquiston_colburn_factor(reynolds: float, area_ratio: float) -> float:
 def _solve_each(rows: np.ndarray) -> np.ndarray:
     solved = np.empty((len(rows), 3))
     for i, row in enumerate(rows):
-        solved[i] = _solve((row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8]))
+        given = row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7], row[8]
+        solved[i, 0], solved[i, 1], solved[i, 2] = _solve(given)  # to assign a whole row takes seconds to compile
     return solved
 
 
