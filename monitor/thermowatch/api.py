@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from thermowatch.engine.batches import run_in_batches
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import Plant
 from thermowatch.errors import BadInput
@@ -44,7 +45,7 @@ def replay(
     layouts = {name: layout_of(monitor) for name, monitor in engine.monitors.items()}
     columns = {name: ResultColumns([layout]) for name, layout in layouts.items()}
     rows: dict[str, list[dict[str, Any]]] = {name: [] for name in columns}
-    for result in engine.run(records):
+    for result in run_in_batches(engine, records):
         rows[result.asset].append(columns[result.asset].row(result, layouts[result.asset]))
     if cause := why_no_results(engine, records.left_out):
         raise BadInput(cause)

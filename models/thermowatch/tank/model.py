@@ -47,6 +47,7 @@ class Tank(Model):
         self._cutoff, self._learns = settings.cutoff, wiring.learners
         self._method = settings.method if wiring.learners else "profile"
         self._places: list[float] = vessel.probe_places.tolist()
+        self._probes = np.array((self._places, self._places))  # a row of places, and one for each step's readings
         self._fewest = min(_TRACKED_PROBES, len(self._places))  # two that are left of a string may be anywhere
         self._longest_gap_s = max(_LONGEST_GAP * vessel.turnover_s, 2.5 * wiring.period_s)
         self._least_gap_s = _LEAST_GAP * vessel.turnover_s
@@ -72,22 +73,25 @@ class Tank(Model):
         estimate, report, vessel, self.label, self.latest = Estimate(), self._report, self._vessel, None, None
         # 1. Check the probes.
         checked, is_new = self._read(snapshot)
-        faults = {end.probe: OFFSET for end in self.ends if end.is_wrong} | self.checks.named()
+        faults = self.checks.named()
+        for end in self.ends:
+            faults = {end.probe: OFFSET} | faults if end.is_wrong else faults
         for probe, fault in faults.items():
             estimate.bad_signals["probes", vessel.entries[probe]] = fault
             if fault != OUT_OF_ORDER:  # which does not say that this is the one to blame
                 self.tracker.distrust(probe)
         readings = [math.nan if probe in faults else x for probe, x in enumerate(checked)] if faults else checked
-        working = [reading for reading in readings if reading == reading]
+        working = [reading for reading in readings if reading == reading] if math.isnan(sum(readings)) else readings
         if len(working) < self._fewest:
             if self.since_s > self._longest_gap_s:
                 self._forget()
             estimate.blind = f"fewer than {self._fewest} probes work"
             return estimate
-        places = self._places
+        places, probes = self._places, self._probes
         if len(working) < len(places):
             places = [place for place, reading in zip(places, readings, strict=True) if reading == reading]
-        probes = np.array((places, working))
+            probes = np.array((places, working))
+        probes[1] = working
         # 2. Track the front.
         seconds, level = self.since_s, self.surface.place
         metered = self._track(snapshot, readings, probes) if is_new else None

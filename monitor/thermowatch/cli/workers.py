@@ -10,16 +10,16 @@ import subprocess
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from thermowatch.contract import Label, Snapshot
+from thermowatch.engine.batches import judge_each, read_ahead, run_in_batches
 from thermowatch.engine.cycles import Cycle
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.monitor import Monitor, Observed
 from thermowatch.engine.plant import parse_plant
-from thermowatch.engine.records import Record
+from thermowatch.engine.records import Message, Row
 from thermowatch.engine.result import Result
 from thermowatch.errors import Failure
 from thermowatch.files.streams import is_gzip
@@ -28,8 +28,7 @@ from thermowatch.learning.state import pack, unpack
 MAX_WORKERS = 8  # one reader cannot feed more
 LEAST_BYTES = 2 << 20  # of input: with less, starting the workers takes longer than they save
 _GZIP_RATIO = 8
-_SNAPSHOTS_IN_A_ROUND, _BATCH = 500, 96
-_Item = TypeVar("_Item")
+_SNAPSHOTS_IN_A_ROUND = 500
 
 
 def usual_jobs(assets: int, paths: Sequence[Path]) -> int:
@@ -39,12 +38,12 @@ def usual_jobs(assets: int, paths: Sequence[Path]) -> int:
 
 
 def run_on_cores(
-    engine: Engine, plant_text: str, records: Iterable[Record], jobs: int
+    engine: Engine, plant_text: str, records: Iterable[Message | Row], jobs: int
 ) -> Generator[Result, None, None]:
     """As `engine.run`, for an engine that has taken no record yet."""
     monitors = sorted(engine.monitors.values(), key=lambda monitor: monitor.asset.kind.name)
     if (jobs := min(jobs, len(monitors))) < 2:
-        yield from _in_batches(engine.run(_in_batches(records)))
+        yield from run_in_batches(engine, records)
         return
     with contextlib.ExitStack() as stack:
         workers = [stack.enter_context(contextlib.closing(_Worker())) for _ in range(jobs)]
@@ -54,17 +53,11 @@ def run_on_cores(
             worker.send([plant_text, {each.asset.name: [each.learned(), each.baseline_lost] for each in own}])
             for monitor in own:
                 monitor.hand_over = partial(rounds.add, worker, monitor)
-        for _ in engine.run_in_steps(_in_batches(records)):
+        for _ in engine.run_in_steps(read_ahead(records)):
             if rounds.answered:
                 yield from rounds.results()
         rounds.finish()
         yield from rounds.results()
-
-
-def _in_batches(items: Iterable[_Item]) -> Iterator[_Item]:
-    """The same items, made many at a time. Code that runs in a tight loop stays in the processor's cache."""
-    rest = iter(items)
-    return chain.from_iterable(iter(lambda: list(islice(rest, _BATCH)), []))
 
 
 class _Worker:
@@ -159,10 +152,11 @@ def _work(asked: IO[bytes], answers: IO[bytes]) -> None:
         monitors[name].restore_learned(state)
         monitors[name].baseline_lost = baseline_lost
     while (data := _read(asked)) is not None:
-        rows = []
+        snapshots, rows = [], []
         for name, fields, fresh, why, labels, bad, silent_s in unpack(data):
             snapshot = Snapshot(*fields, set(fresh), why, [Label(*label) for label in labels])  # type: ignore[call-arg]
-            result, goes_on = monitors[name].judge(Observed(snapshot, bad, silent_s))
+            snapshots.append((monitors[name], Observed(snapshot, bad, silent_s)))
+        for result, goes_on in judge_each(snapshots):
             *plain, cycles = (getattr(result, field) for field in Result.__slots__)
             rows.append([goes_on, plain, cycles])
         _write(answers, pack(rows))

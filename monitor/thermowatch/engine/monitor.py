@@ -61,20 +61,30 @@ class Monitor:
 
     def judge(self, observed: Observed) -> tuple[Result, bool]:
         """The result, and whether another must follow even if no data comes."""
+        return self.conclude(observed, self.estimate(observed))
+
+    def estimate(self, observed: Observed) -> Estimate:
+        try:
+            return self._estimate(observed.snapshot, observed.bad, observed.silent_s is not None)
+        except Exception as error:
+            return self._failure(error)
+
+    def conclude(self, observed: Observed, estimate: Estimate) -> tuple[Result, bool]:
         snapshot, bad, silent_s = observed
-        time_s, silent = snapshot.time_s, silent_s is not None
         if silent_s is not None:
             self.alarms.credit(BLIND.name, silent_s)
         try:
-            estimate = self._estimate(snapshot, bad, silent)
-            result = self._result(time_s, estimate, bad)
-        except Exception as error:  # one asset's bug must not stop the others
-            self.model_errors += 1
-            if self.model_errors.bit_count() == 1:
-                log.exception("the model of %s failed (%d times so far)", self.asset.name, self.model_errors)
-            result = self._result(time_s, Estimate(blind=f"the model failed ({type(error).__name__})"), bad)
-        self.latest = result
-        return result, not silent or self.alarms.is_coming(BLIND.name)
+            self.latest = self._result(snapshot.time_s, estimate, bad)
+        except Exception as error:
+            self.latest = self._result(snapshot.time_s, self._failure(error), bad)
+        return self.latest, silent_s is None or self.alarms.is_coming(BLIND.name)
+
+    def _failure(self, error: Exception) -> Estimate:
+        """One asset's bug must not stop the others."""
+        self.model_errors += 1
+        if self.model_errors.bit_count() == 1:
+            log.error("the model of %s failed (%d times so far)", self.asset.name, self.model_errors, exc_info=error)
+        return Estimate(blind=f"the model failed ({type(error).__name__})")
 
     def _estimate(self, snapshot: Snapshot, bad: dict[str, str], silent: bool) -> Estimate:
         estimate = self.model.step(snapshot)
