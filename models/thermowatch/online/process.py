@@ -62,14 +62,23 @@ class Process:
 
     def _step(self, root: np.ndarray, likeness: np.ndarray, noise2: np.ndarray, log_scales: np.ndarray) -> np.ndarray:
         """Newton's, with the average information for the curvature (Gilmour, Thompson and Cullis, 1995)."""
-        steep = self._size2 * likeness**2
-        slopes = [steep * np.subtract.outer(along, along) ** 2 for along in self._places.T]
-        slopes += [2 * self._size2 * likeness, np.diag(2 * noise2)]  # of the covariance, by each logarithm
-        surprise = np.outer(self._pull, self._pull) - root.T @ root
-        gradient = np.array([np.vdot(surprise, slope) for slope in slopes]) / 2 - log_scales / _SCALE_SIGMA**2
-        moved = np.array([slope @ self._pull for slope in slopes]) @ root.T
-        step: np.ndarray = np.linalg.solve(moved @ moved.T / 2 + np.eye(len(slopes)) / _SCALE_SIGMA**2, gradient)
+        pull, places, smooth = self._pull, self._places - self._places.mean(axis=0), self._size2 * likeness
+        surprise, steep = np.outer(pull, pull) - root.T @ root, smooth * likeness
+        # The covariance's slope by each logarithm: `steep` times the squared gaps along that coordinate, twice
+        # `smooth`, and twice the noise. Each is summed against the surprise, and applied to the pull.
+        by_units = _times_gaps2(surprise * steep, places, np.ones_like(pull)).sum(axis=0)
+        sums = np.array([*by_units, 2 * np.vdot(surprise, smooth), 2 * surprise.diagonal() @ noise2])
+        moved = root @ np.column_stack([_times_gaps2(steep, places, pull), 2 * smooth @ pull, 2 * noise2 * pull])
+        curvature = moved.T @ moved / 2 + np.eye(len(sums)) / _SCALE_SIGMA**2
+        step: np.ndarray = np.linalg.solve(curvature, sums / 2 - log_scales / _SCALE_SIGMA**2)
         return step / (1 + np.abs(step).max() / _SCALE_SIGMA)
+
+
+def _times_gaps2(matrix: np.ndarray, places: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """Σⱼ matrixᵢⱼ (xᵢ - xⱼ)² vectorⱼ for each point i and coordinate x, with the square multiplied out."""
+    column = vector[:, None]
+    plain, once, twice = (matrix @ each for each in (column, places * column, places**2 * column))
+    return np.asarray(places**2 * plain - 2 * places * once + twice)
 
 
 def _likeness(distances2: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ def kernel(function: F) -> F:
     folder, usual = cache_folder(Path(inspect.getfile(function)).parent), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or usual  # numba reads it only now
     try:
-        return cast(F, numba.njit(cache=bool(folder), error_model="numpy")(function))
+        return cast(F, numba.njit(cache=bool(folder), error_model="numpy", no_cfunc_wrapper=True)(function))
     finally:
         numba.config.CACHE_DIR = usual
 
