@@ -65,6 +65,13 @@ def offset_of(share: float, skew: float, tails: float) -> float:
 
 
 @kernel
+def edges(centre: float, width: float, skew: float, tails: float, cutoff: float) -> tuple[float, float, float]:
+    """The places at which the step passes the cutoff, its middle, and as far from its top."""
+    low, middle, high = offset_of(cutoff, skew, tails), offset_of(0.5, skew, tails), offset_of(1 - cutoff, skew, tails)
+    return centre + width / 2 * low, centre + width / 2 * middle, centre + width / 2 * high
+
+
+@kernel
 def _add_probes(
     places: np.ndarray,
     frames: np.ndarray,

@@ -12,7 +12,7 @@ from thermowatch.physics.thermocline import fit_sigmoid
 from thermowatch.tank.front import Tracker
 from thermowatch.tank.kind import THICKNESS_CLASSES
 from thermowatch.tank.learners import NetworkLearner, features
-from thermowatch.tank.sigmoid import offset_of
+from thermowatch.tank.sigmoid import edges
 from thermowatch.tank.vessel import Vessel
 
 NO_THERMOCLINE = "no thermocline: the temperature has no step of a quarter of the design span"
@@ -60,7 +60,7 @@ def measure(tracker: Tracker, places: list[float], vessel: Vessel, cutoff: float
     if (front := tracker.front) is None or front.over - front.under < _SMALLEST_STEP:
         return NO_THERMOCLINE
     under, over, centre, width, skew, tails, width_sigma, centre_sigma = front
-    low, middle, high = [centre + width / 2 * offset_of(share, skew, tails) for share in (cutoff, 0.5, 1 - cutoff)]
+    low, middle, high = edges(centre, width, skew, tails, cutoff)
     # With one probe beyond it, only a whole step that reaches the design temperature is known to have ended.
     is_whole = over - under > _WHOLE_STEP
     if low < places[0] or (middle < places[1] and not (is_whole and under < _NEAR_DESIGN)):
@@ -70,9 +70,9 @@ def measure(tracker: Tracker, places: list[float], vessel: Vessel, cutoff: float
     if width < 1.01 * vessel.thinnest:
         return "the step is sharper than water allows, so the probes do not show its thickness"
     thickness_m = vessel.height_at_m(high) - vessel.height_at_m(low)
-    sigma, height_sigma_m = math.hypot(width_sigma, tracker.tail_sigma), centre_sigma * thickness_m / (high - low)
-    height_m = vessel.height_at_m(middle)
-    return Thermocline(thickness_m, sigma, height_m, height_sigma_m, centre, width, tracker.tail_sigma)
+    height_m, height_sigma_m = vessel.height_at_m(middle), centre_sigma * thickness_m / (high - low)
+    sigma = math.hypot(width_sigma, tail_sigma := tracker.tail_sigma)
+    return Thermocline(thickness_m, sigma, height_m, height_sigma_m, centre, width, tail_sigma)
 
 
 class Thickness(Stateful):

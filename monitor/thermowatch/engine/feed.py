@@ -131,17 +131,19 @@ class Feed:
     ) -> Generator[None, None, str]:
         """Pauses after each asset and stamp, so that results can be taken away, and ends with the outcome."""
         route = arrival_s, by_feed, retained, waited or retained, is_life and not retained
-        if not readings:
-            return "unmatched"
-        if self.tap:
+        if self.tap and readings:
             self.tap(readings)
         if self.unseen:
             self._note_fields(readings)
-        fields, stamps_s, raws, qualities = zip(*readings, strict=False)
-        if stamps_s.count(stamps_s[0]) == len(stamps_s):
-            return (yield from self._deliver_at(stamps_s[0], self._samples(fields, raws, qualities), route))
+        if readings:
+            fields, stamps_s, raws, qualities = zip(*readings, strict=False)
+            if stamps_s.count(stamps_s[0]) == len(stamps_s):
+                return self._deliver_at(stamps_s[0], self._samples(fields, raws, qualities), route)
+        return self._deliver_in_order(readings, route)
+
+    def _deliver_in_order(self, readings: list[Reading], route: _Route) -> Generator[None, None, str]:
         in_order = sorted(readings, key=lambda reading: math.inf if reading[1] is None else reading[1])
-        outcomes = set()
+        outcomes = {"unmatched"}
         for time_s, group in groupby(in_order, lambda reading: reading[1]):
             fields, _, raws, qualities = zip(*group, strict=False)
             outcomes.add((yield from self._deliver_at(time_s, self._samples(fields, raws, qualities), route)))

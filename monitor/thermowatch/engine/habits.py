@@ -19,7 +19,8 @@ CODE_JUMP = 0.1  # of the code
 _SUDDEN_MOVES = 5.0  # times a field's usual move from one sample to the next
 _SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # the second is of a signal's usual range
 _WEATHER_S = 600.0  # weather can move by `_SUDDEN_K` in this time, and further with the root of a longer one
-_MEMORY = 20.0  # samples, or changes
+_MEMORY = 20  # samples, or changes
+_SHARE, _KEPT = 1 / _MEMORY, 1 - 1 / _MEMORY
 _LEAST_CHANGES = 10
 
 
@@ -107,7 +108,7 @@ class Habit(Stateful):
         self.move = 0.0  # the mean from sample to sample
         # Of its changes: their mean gap and size, the share that turn round by over a step, the smallest, the number.
         self.gap_s, self.stride, self.turns, self.step, self.changes = 0.0, 0.0, 0.0, math.inf, 0
-        self.peak = 0.0  # its largest size
+        self.peak = 0.0  # a flow's largest size
         self.suspect = nan  # a value that was not believed, and that the next sample may confirm
 
     @property
@@ -121,13 +122,13 @@ class Habit(Stateful):
 
     def judge(self, time_s: float, raw: float, value: float) -> str | None:
         """Why the sample is bad. A good one becomes part of the habit."""
-        last = self.value
         if not self._low <= value <= self._high:
             self.suspect = value
             return self._fault(time_s, raw, value)
-        if value == last:
-            self.move -= self.move / _MEMORY
+        if value == self.value:
+            self.move *= _KEPT
         else:
+            last = self.value
             size = value - last if value > last else last - value
             if not (self._clear_from < raw < self._clear_to and size <= self._max_step):
                 if fault := self._fault(time_s, raw, value):
@@ -135,19 +136,17 @@ class Habit(Stateful):
                     return fault
                 self._find_clear_readings(raw)
             if size > 0.0:  # which the first sample's NaN is not
-                self.changes = changes = self.changes + 1
-                share = 1 / changes if changes < _MEMORY else 1 / _MEMORY
+                self.changes += 1
+                share = 1 / self.changes if self.changes < _MEMORY else _SHARE
                 self.gap_s += share * (time_s - self.changed_s - self.gap_s)
                 self.stride += share * (size - self.stride)
                 if size > 1.5 * self.step and (value - last) * (last - self.before) < 0.0:
                     self.turns += share * (1.0 - self.turns)
                 else:
                     self.turns -= share * self.turns
-                self.move += (size - self.move) / _MEMORY
+                self.move += _SHARE * (size - self.move)
                 if size < self.step:
                     self.step = size
-            if not -self.peak <= value <= self.peak:
-                self.peak = abs(value)
             self.raw, self.value, self.before = raw, value, last
             self.changed_s = time_s
         self.time_s, self.suspect = time_s, nan
@@ -162,7 +161,8 @@ class Habit(Stateful):
 
     def _note_rest(self, time_s: float, value: float) -> None:
         """A meter may creep or flicker while nothing flows."""
-        size = abs(value)
+        if (size := abs(value)) > self.peak:
+            self.peak = size
         if size <= 0.05 * self.peak or (size <= 3 * self.stride and self.is_noisy):
             self.rested_s = time_s
 

@@ -100,8 +100,9 @@ class Connection:
         self.on_trial = False  # while one message is under way alone, to see whether the broker hangs up on it
         self.limits = Limits()
         self.deliveries: list[Delivery] = []
+        self.held_bytes, self.holds_qos_0 = 0, False  # in the deliveries
         self.refused_filters: dict[str, str] = {}
-        self.received = self.received_bytes = 0
+        self.received = 0
         self.received_at_pong: int | None = None  # None until our last ping is answered
         self.opened_s = self.heard_s = time.monotonic()
         self._confirmations: list[tuple[int, str | None]] = []
@@ -138,10 +139,10 @@ class Connection:
             if wire.buffered.drained:
                 select.select([wire.buffered], [] if all_sent else [wire.buffered], [], timeout_s)
             before = (self.received, wire.pongs, len(self._confirmations))
-            until_s, until_bytes = time.monotonic() + _READ_FOR_S, self.received_bytes + _READ_BYTES
+            until_s, until_bytes = time.monotonic() + _READ_FOR_S, self.held_bytes + _READ_BYTES
             until_count = self.received + _READ_MESSAGES
             while wire.read_some() and time.monotonic() < until_s:
-                if self.received_bytes >= until_bytes or self.received >= until_count:
+                if self.held_bytes >= until_bytes or self.received >= until_count:
                     break
             if before != (self.received, wire.pongs, len(self._confirmations)):
                 self.heard_s = time.monotonic()
@@ -169,9 +170,12 @@ class Connection:
             requests: Any = [(topic_filter, options) for topic_filter in some]
             self._subscribing[self._wire.subscribe(requests)[1] or 0] = some
 
-    def acknowledge(self, deliveries: list[Delivery]) -> None:
+    def acknowledge(self) -> list[Delivery]:
+        """Take all the deliveries."""
+        deliveries, self.deliveries, self.held_bytes, self.holds_qos_0 = self.deliveries, [], 0, False
         self._wire.acknowledge([delivery.packet_id for delivery in deliveries if delivery.qos])
         self.flush()
+        return deliveries
 
     def fits(self, topic: str, payload: bytes) -> bool:
         return self.limits.allows(2 + len(topic.encode()) + 2 * self.limits.qos + self._v5 + len(payload))
@@ -265,5 +269,6 @@ class Connection:
         now_s = time.time()
         self._arrival_s = self._arrival_s + 1e-6 if 0 <= self._arrival_s - now_s < 1 else now_s
         self.received += 1
-        self.received_bytes += len(payload)
+        self.held_bytes += len(payload)
+        self.holds_qos_0 |= not qos
         self.deliveries.append(Delivery(Message(topic, payload, self._arrival_s, retained), packet_id, qos, duplicate))

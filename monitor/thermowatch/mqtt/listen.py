@@ -43,8 +43,7 @@ def listen_to(
                     log.warning("the connection broke, and what was sent meanwhile is missing")
             for topic_filter, reason in connection.refused_filters.items():
                 raise BrokerError(f"the broker refused the subscription to {topic_filter}: {reason}")
-            deliveries, connection.deliveries = connection.deliveries, []
-            connection.acknowledge(deliveries)
+            deliveries = connection.acknowledge()
             yield from (delivery.message for delivery in deliveries)
     finally:
         link.close()

@@ -52,8 +52,7 @@ class PrimaryHost:
         """Nodes ignore a state that is older than the last, so the birth has the will's stamp, and no later one."""
         assert connection.session is not None
         stamp_ms = orjson.loads(connection.session.will)["timestamp"]
-        deliveries, connection.deliveries = connection.deliveries, []
-        connection.acknowledge(deliveries)
+        deliveries = connection.acknowledge()
         for delivery in deliveries:
             with suppress(ValueError, LookupError, TypeError):
                 said = orjson.loads(delivery.message.payload)

@@ -188,8 +188,7 @@ class Service:
                 log.info("the state can be written again")
             self._connects, self.storage_problem = [], None
             if connection:
-                connection.deliveries = []
-                connection.acknowledge(deliveries)
+                connection.acknowledge()
 
     def _finish_commands(self) -> None:
         obeyed = [path for path in self._commands if self.durable.has_obeyed(path.name)]
@@ -300,10 +299,9 @@ class Service:
 
 def _cannot_wait(connection: Connection) -> bool:
     """Nothing holds back messages at QoS 0, and they will not be sent again."""
-    return not all(delivery.qos for delivery in connection.deliveries) or _backlog_share(connection) > 0.5
+    return connection.holds_qos_0 or _backlog_share(connection) > 0.5
 
 
 def _backlog_share(connection: Connection) -> float:
     """What has been received and not yet journalled, as a share of what may be held."""
-    size_bytes = sum(len(delivery.message.payload) for delivery in connection.deliveries)
-    return max(len(connection.deliveries) / MAX_BACKLOG_MESSAGES, size_bytes / MAX_BACKLOG_BYTES)
+    return max(len(connection.deliveries) / MAX_BACKLOG_MESSAGES, connection.held_bytes / MAX_BACKLOG_BYTES)
