@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from tests.engine.test_clocks import FEED, engine_of, message, restarted, seen, take, tick
-from tests.support.replay import DAY_S, HOUR_S, START_S
+from tests.engine.test_clocks import FEED, engine_of, message, restarted, seen, tick
+from tests.support.replay import DAY_S, HOUR_S, START_S, take_all
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.records import Connected, Message
 
@@ -56,13 +56,13 @@ def test_a_will_never_keeps_a_value_and_a_heartbeat_always_does(seed):
             said(60 * minute - 5, text, f"plant/{topic}", is_will and rng.random() < 0.2),
             tick(60 * minute + 5),
         ]
-    values = [value for time_s, value in seen(take(engine, records)) if time_s > 180]
+    values = [value for time_s, value in seen(take_all(engine, records)) if time_s > 180]
     assert not any(values) and engine.monitors["a"].latest.status == "blind" if is_will else values == [5] * 6
 
 
 def test_a_will_on_a_values_own_topic_makes_it_bad():
     engine = engine_of(source='format = "value"\nchange_only = true', signals='t = "plant/t"')
-    last = take(engine, [said(0, "5", "plant/t"), said(30, "offline", "plant/t"), tick(70)])[-1]
+    last = take_all(engine, [said(0, "5", "plant/t"), said(30, "offline", "plant/t"), tick(70)])[-1]
     assert last.bad_signals == {"plant/t": "not a number"}
 
 
@@ -90,7 +90,7 @@ def test_values_end_when_their_gateway_says_that_it_is_offline(setting, online, 
 
 def test_a_status_under_the_sources_own_filter_is_taken_once_and_an_unknown_word_is_named():
     engine = engine_of(source='availability = { topic = "plant/status" }')
-    take(engine, [said(0, "offline", "plant/status"), said(1, "up", "plant/status")])
+    take_all(engine, [said(0, "offline", "plant/status"), said(1, "up", "plant/status")])
     assert (engine.topic_filters, engine.feeds["s"].outcomes) == (["plant/#"], {"offline": 1, "malformed": 1})
     assert "neither 'online' nor 'offline'" in engine.feeds["s"].last_refusals["malformed"]
 
@@ -99,23 +99,23 @@ def test_a_status_under_the_sources_own_filter_is_taken_once_and_an_unknown_word
 def test_retained_values_of_an_offline_gateway_do_not_return_with_it(status_first):
     start = [said(0, '{"t": 5}', "plant/a", True), said(0, "offline", retained=True)]
     records = [*start[:: -1 if status_first else 1], said(30, "online"), message(None, 50, beat=1), tick(70)]
-    assert reasons(take(engine_of(source=f"change_only = true\n{WITH_STATUS}"), records))[60] == "offline"
+    assert reasons(take_all(engine_of(source=f"change_only = true\n{WITH_STATUS}"), records))[60] == "offline"
 
 
 def test_a_value_sent_just_before_the_gateway_says_that_it_is_back_counts():
     records = [said(0, "offline"), message(None, 40, t=5), said(41, "online"), tick(70)]
-    assert reasons(take(engine_of(source=f"change_only = true\n{WITH_STATUS}"), records))[60] == 5
+    assert reasons(take_all(engine_of(source=f"change_only = true\n{WITH_STATUS}"), records))[60] == 5
 
 
 def test_a_gateway_whose_clock_is_a_little_behind_loses_nothing_to_a_short_absence():
     records = [message(0, 20, t=5), tick(30), said(40, "offline"), said(41, "online"), message(22, 42, t=6), tick(70)]
-    assert reasons(take(engine_of(source=STAMPED), records))[60] == 6
+    assert reasons(take_all(engine_of(source=STAMPED), records))[60] == 6
 
 
 def test_an_absence_within_a_backlog_keeps_its_place_in_it():
     backlog = [message(60, 900, t=6), said(900, "offline"), said(900, "online"), message(240, 900, t=7)]
     records = [message(0, 0, t=5), tick(10), Connected(START_S + 900, True), *backlog, tick(901)]
-    found = reasons(take(engine_of(source=STAMPED), records))
+    found = reasons(take_all(engine_of(source=STAMPED), records))
     assert [found[time_s] for time_s in (60, 120, 240)] == [6, "offline", 7]
 
 
@@ -178,13 +178,13 @@ def test_messages_that_each_bring_the_last_hour_are_no_clock_fault():
 def test_a_new_service_dates_no_result_by_a_clock_that_is_behind():
     for behind_s in (5 * HOUR_S, START_S - 14):
         records = [Connected(START_S, False), message(-behind_s, 0.5, t=5), tick(1), tick(70)]
-        assert reasons(take(engine_of(), records)) == {0: "clock behind"}
+        assert reasons(take_all(engine_of(), records)) == {0: "clock behind"}
 
 
 def test_samples_held_for_a_jump_find_their_signals_in_a_reordered_plant_file():
     lines = ['t = "t"', 'flow = { field = "flow", unit = "m3/s" }']
     before = engine_of(top=FEED, signals="\n".join(lines))
-    take(before, [message(0, 0, t=5, flow=1), message(9 * DAY_S, 1, t=6, flow=2)])
+    take_all(before, [message(0, 0, t=5, flow=1), message(9 * DAY_S, 1, t=6, flow=2)])
     after = Engine(engine_of(top=FEED, signals="\n".join(lines[::-1])).plant)
     after.monitors["a"].restore(before.monitors["a"].state())
     after.restore(before.state())
@@ -194,7 +194,7 @@ def test_samples_held_for_a_jump_find_their_signals_in_a_reordered_plant_file():
 
 def test_a_jump_that_the_first_release_held_by_track_number_is_taken():
     engine = engine_of(top=FEED)
-    take(engine, [message(0, 0, t=5)])
+    take_all(engine, [message(0, 0, t=5)])
     timeline = engine.monitors["a"].timeline
     timeline.restore(timeline.state() | {"jump": [START_S + 9 * DAY_S, [[0, 6.0, None]]]})
     assert seen(engine.run([message(9 * DAY_S + 60, 2, t=7)]))[-2:] == [(9 * DAY_S, 6), (9 * DAY_S + 60, 7)]

@@ -42,6 +42,7 @@ STORY = (
 NOTICE = f"A demo: this plant is simulated, and runs {SPEED:,.0f} times faster than life."
 ASSETS = tuple(name for name in examples() if name in (*KIND_NAMES, "air_handler"))
 _MAX_LEAD_S = 3 * 3600.0  # of the simulator over the service; more than the player can have in hand
+_PERIOD = "5m"  # five results a second from each asset are all that the eye can follow
 _VALUES_WIDTH = 62
 _ALARM_STYLE = "bold yellow"
 _REDRAW_S = 0.5
@@ -60,7 +61,8 @@ def demo(listen: Listen = None, duration: Duration = None) -> None:
 
     with embedded_broker() as url, tempfile.TemporaryDirectory(prefix="thermowatch-demo-") as folder:
         plant_path = Path(folder, "plant.toml")  # for the commands that the page advises
-        plant_path.write_text(example_plant(ASSETS, "feed", url), encoding="utf-8")
+        text = example_plant(ASSETS, "feed", url).replace('period = "1m"', f'period = "{_PERIOD}"')
+        plant_path.write_text(text, encoding="utf-8")
         plant = load_plant(plant_path)
         plant = dataclasses.replace(plant, mqtt=plant.mqtt.model_copy(update={"version": "3.1.1"}))
         service = Service(plant)
