@@ -18,7 +18,7 @@ from thermowatch.sim import player
 
 TANKS = 100
 DURATION_S = 70  # long enough to take in a checkpoint
-BURST, WARM_UP, AT_REST_S = 30_000, 3000, 3.0
+BURST, BURSTS, WARM_UP, AT_REST_S = 30_000, 5, 3000, 3.0
 
 
 def mqtt_exporter(folder, broker, port):
@@ -94,7 +94,10 @@ def burst_us():
 
 
 def report():
-    runs = {"1,000 a second": paced_us(1), "100 a second": paced_us(10), f"A burst of {BURST:,}": burst_us()}
+    bursts = sorted((burst_us() for _ in range(BURSTS)), key=lambda each: each[0] / each[2])
+    runs = {"1,000 a second": paced_us(1), "100 a second": paced_us(10)}
+    for name, at in (("median", BURSTS // 2), ("best", 0), ("worst", -1)):
+        runs[f"A burst of {BURST:,}, the {name} of {BURSTS}"] = bursts[at]
     rows = [(name, ours, python, go, ours / python, ours / go) for name, (ours, python, go) in runs.items()]
     columns = ("Messages", "thermowatch", "mqtt-exporter", "mqtt2prometheus", "÷ mqtt-exporter", "÷ mqtt2prometheus")
     return [Table(f"CPU per message in µs: {TANKS} tanks of 14 probes, QoS 1, ten messages to a result", columns, rows)]

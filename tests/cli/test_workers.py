@@ -40,6 +40,9 @@ def test_two_cores_write_and_print_what_one_does(site, monkeypatch, capsys):
         assert call("replay", site / "plant.toml", site / "feed.jsonl", *options, "--jobs", jobs) == 0
         runs.append([squeezed(capsys), *((site / name).read_text(encoding="utf-8") for name in names.values())])
     assert runs[0] == runs[1] and "tower,blind" in runs[0][-1] and "twin,discharging" in runs[0][-2]
+    plant = parse_plant(PLANT)
+    one_by_one = Engine(plant).run(read_records(plant, [site / "feed.jsonl"]))
+    assert runs[0][1].splitlines() == [result.as_json().decode() for result in one_by_one]
 
 
 def test_a_worker_that_dies_is_told_of_and_none_is_left_behind(site):

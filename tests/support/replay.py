@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from thermowatch.engine.batches import run_in_batches
 from thermowatch.engine.engine import Engine
 from thermowatch.engine.plant import parse_plant
 from thermowatch.engine.records import Row
@@ -32,7 +33,7 @@ def row(source, time_s, fields):
 
 def replay(plant_text, records):
     """The Results of these records."""
-    return list(Engine(parse_plant(plant_text)).run(records))
+    return list(run_in_batches(Engine(parse_plant(plant_text)), records))
 
 
 def simulated_rows(plant_text, duration_s, *, seed=0, faults=(), start_s=START_S):

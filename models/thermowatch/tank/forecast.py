@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
 from thermowatch.learning.state import Stateful
 from thermowatch.online.blend import Blend
 from thermowatch.online.labels import AwaitingLabels
@@ -31,10 +33,12 @@ class Forecast(Stateful):
         self._learns = learns and bool(settings.forecast_hours or settings.peak_ends)
         self._scored = [max(round(slots), 1) for slots in self._ahead]
         self._has_peak = bool(settings.peak_ends)
-        self._length = max(_PEAK_SLOTS * self._has_peak, *self._scored, 0) + 3
+        length = max(_PEAK_SLOTS * self._has_peak, *self._scored, 0) + 3
+        near = [at for at in range(1, length) if any(-1 < at - ahead < 2 for ahead in (0, *self._ahead))]
+        self._wanted = np.arange(1, length) if self._has_peak else np.array([*near, length - 1])  # of the path
         self.habits = Habits(ZoneInfo(settings.timezone) if settings.timezone else None)
         self.blends = tuple(Blend() for _ in self._ahead)
-        self.awaiting = AwaitingLabels(self._length // _SCORED_EVERY + 1, _SCORED_EVERY, "<f4")
+        self.awaiting = AwaitingLabels(length // _SCORED_EVERY + 1, _SCORED_EVERY, "<f4")
         self.last = [-math.inf, 0.0, 0.0]  # the time in slots, the charge, and its rate for each slot
         self.slot = 0  # at whose start the path begins
         self.path: list[float] = []  # the change by habit; empty until there is a day to go by
@@ -86,7 +90,7 @@ class Forecast(Stateful):
 
     def _look_ahead(self, slot: int, charge: float, rate: float, *, is_scored: bool) -> None:
         found = (
-            self.habits.outlook(slot, charge, rate, self._length, with_usual=self._has_peak) if self._learns else None
+            self.habits.outlook(slot, charge, rate, self._wanted, with_usual=self._has_peak) if self._learns else None
         )
         self.path, self.usual = (found.likely, found.usual) if found else ([], [])
         self.slot, self.terms, row = slot, [], []

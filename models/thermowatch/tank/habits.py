@@ -23,7 +23,7 @@ _MIDDLE = (1 / 3, 2 / 3)  # of the weight. A median of a few days would jump fro
 
 
 class Outlook(NamedTuple):
-    """Each has an entry for every coming slot."""
+    """Each has an entry for every coming slot, which is 0 unless that slot was wanted."""
 
     likely: list[float]  # the change of the charge
     spreads: list[float]  # the RMS by which the days lie off the likely charge
@@ -44,15 +44,14 @@ class Habits(Stateful):
         at = slot % _SLOTS
         self.slots[at], self.charges[at], self.rates[at] = slot, charge, rate
 
-    def outlook(self, slot: int, charge: float, rate: float, length: int, *, with_usual: bool) -> Outlook | None:
-        """None with no earlier day."""
+    def outlook(self, slot: int, charge: float, rate: float, wanted: np.ndarray, *, with_usual: bool) -> Outlook | None:
+        """For the slots that lie so many ahead, in rising order. None with no earlier day."""
         now = datetime.fromtimestamp(slot * SLOT_S, self._zone)
         backs, likeness = _like_times(self._zone, now.date(), now.utcoffset())
-        ring = self.slots, self.charges, self.rates
+        ring, length = (self.slots, self.charges, self.rates), wanted.item(-1) + 1
         changes, weights, has_days = _earlier_days(*ring, backs, likeness, slot, charge, rate, length)
-        likely, spreads, usual = _sum_up(
-            changes, weights, charge, with_usual
-        ).tolist()  # always, so that it is compiled
+        # Even with no days, so that `warm_up` compiles it.
+        likely, spreads, usual = _sum_up(changes, weights, wanted, charge, with_usual).tolist()
         return Outlook(likely, spreads, usual if with_usual else []) if has_days else None
 
 
@@ -120,10 +119,12 @@ def _demand_factor(rate: float, rate_then: float, step_then: float) -> float:
 
 
 @kernel
-def _sum_up(changes: np.ndarray, weights: np.ndarray, charge: float, with_usual: bool) -> np.ndarray:
+def _sum_up(
+    changes: np.ndarray, weights: np.ndarray, wanted: np.ndarray, charge: float, with_usual: bool
+) -> np.ndarray:
     """The rows of an `Outlook`."""
     rows, order = np.zeros((3, len(changes))), np.arange(changes.shape[1])
-    for ahead in range(1, len(changes)):
+    for ahead in wanted:
         values, shares = changes[ahead], weights[ahead]
         for end in range(1, len(order)):  # an insertion sort, since the order hardly changes from slot to slot
             day, at = order[end], end

@@ -12,7 +12,8 @@ from thermowatch.errors import BadInput, Failure
 def main() -> None:
     # The matrices are small, so threads would only cost. This must be said before numpy is first imported.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    gc.set_threshold(20_000)  # by default a batch of messages would be searched for cycles over and over
+    # By default, a batch of messages would be searched for cycles over and over.
+    gc.set_threshold(max(gc.get_threshold()[0], 20_000))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for signs that the console lacks
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
