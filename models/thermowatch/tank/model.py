@@ -11,7 +11,7 @@ from thermowatch.online.score import Score
 from thermowatch.physics.thermocline import fit_sigmoid, sigmoid
 from thermowatch.tank.ends import EndCheck
 from thermowatch.tank.forecast import Forecast
-from thermowatch.tank.front import Tracker
+from thermowatch.tank.front import Front, Tracker
 from thermowatch.tank.inventory import Inventory, take_inventory, why_unseen
 from thermowatch.tank.kind import CLASS, FLOWS, HEIGHT, PROFILE, THICKNESS
 from thermowatch.tank.learners import Learners, features
@@ -48,6 +48,7 @@ class Tank(Model):
         self._method = settings.method if wiring.learners else "profile"
         self._places: list[float] = vessel.probe_places.tolist()
         self._probes = np.array((self._places, self._places))  # a row of places, and one for each step's readings
+        self._measured: tuple[Front | None, list[float], Thermocline | str] = None, [], ""
         self._fewest = min(_TRACKED_PROBES, len(self._places))  # two that are left of a string may be anywhere
         self._longest_gap_s = max(_LONGEST_GAP * vessel.turnover_s, 2.5 * wiring.period_s)
         self._least_gap_s = _LEAST_GAP * vessel.turnover_s
@@ -95,7 +96,7 @@ class Tank(Model):
         # 2. Track the front.
         seconds, level = self.since_s, self.surface.place
         metered = self._track(snapshot, readings, probes) if is_new else None
-        found = measure(self.tracker, places, vessel, self._cutoff) if len(places) >= _TRACKED_PROBES else _TOO_FEW
+        found = self._measure(places)
         whole = found if isinstance(found, Thermocline) else None
         # 3. Fill in the profile.
         warmths, reaches = self.profile.read(self.tracker, probes)
@@ -202,6 +203,16 @@ class Tank(Model):
         self.profile.update(elapsed, carried, tracker.front, probes, tracker.gain * metered)
         is_drawn_only = passed != passed and meter.is_sound and not self.flow.trend.way
         return 0.0 if is_drawn_only else tracker.gain * metered
+
+    def _measure(self, places: list[float]) -> Thermocline | str:
+        """It is kept, since on a quick feed most steps leave the front as it was."""
+        if len(places) < _TRACKED_PROBES:
+            return _TOO_FEW
+        front, places_then, found = self._measured
+        if front is not self.tracker.front or places != places_then:
+            found = measure(self.tracker, places, self._vessel, self._cutoff)
+            self._measured = self.tracker.front, places, found
+        return found
 
     def _check_ends(self, snapshot: Snapshot, readings: list[float], risen: float) -> None:
         if risen == risen:

@@ -20,7 +20,7 @@ _SUDDEN_MOVES = 5.0  # times a field's usual move from one sample to the next
 _SUDDEN_K, _SUDDEN_SHARE = 3.0, 0.1  # the second is of a signal's usual range
 _WEATHER_S = 600.0  # weather can move by `_SUDDEN_K` in this time, and further with the root of a longer one
 _MEMORY = 20  # samples, or changes
-_SHARE, _KEPT = 1 / _MEMORY, 1 - 1 / _MEMORY
+_SHARE, FADING = 1 / _MEMORY, 1 - 1 / _MEMORY
 _LEAST_CHANGES = 10
 
 
@@ -126,7 +126,7 @@ class Habit(Stateful):
             self.suspect = value
             return self._fault(time_s, raw, value)
         if value == self.value:
-            self.move *= _KEPT
+            self.move *= FADING
         else:
             last = self.value
             size = value - last if value > last else last - value

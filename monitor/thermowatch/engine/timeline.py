@@ -276,17 +276,19 @@ class Timeline(Stateful):
             self.newest_s, self.pace_source, self.heard_s = time_s, source, arrival_s
         if time_s <= self.due_s - self._period_s:
             self._wake(time_s)
-        due_s, behind_s, is_taken = self.due_s, self.now_s - time_s, False
+        due_s, behind_s, refusals = self.due_s, self.now_s - time_s, []
+        is_behind = behind_s > 0
         for track, raw, quality in samples:
-            if (refusal := track.add(time_s, raw, quality, due_s)) is None:
-                is_taken = True
+            if refusal := track.add(time_s, raw, quality, due_s):
+                refusals.append(refusal)
+                if refusal == "repeated":
+                    track.repeat(raw, quality)
+                elif refusal == "out_of_order" and behind_s > track.max_age_s:
+                    track.refuse(raw, quality, CLOCK_BEHIND)
+            elif is_behind or track.clock_fault:
                 track.clock_fault = CLOCK_BEHIND if behind_s > track.max_age_s else None
-            elif refusal == "repeated":
-                track.repeat(raw, quality)
-            elif refusal == "out_of_order" and behind_s > track.max_age_s:
-                track.refuse(raw, quality, CLOCK_BEHIND)
-        if refusal and not is_taken:
-            return refusal
+        if len(refusals) == len(samples):
+            return refusals[-1]
         if self.newest_s - time_s <= self._slack_s:
             self.heard_s = arrival_s
         return "late" if time_s <= self.closed_s or behind_s > self._asset.max_age_s else "accepted"

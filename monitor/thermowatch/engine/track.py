@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from thermowatch.engine.bindings import ERROR_CODE, Binding
 from thermowatch.engine.counters import AWAITING_STEPS, RunningTotal
-from thermowatch.engine.habits import Habit, is_error_code
+from thermowatch.engine.habits import FADING, Habit, is_error_code
 from thermowatch.formats.base import NOT_A_NUMBER
 from thermowatch.learning.state import Stateful
 
@@ -18,6 +18,7 @@ MAX_WAITING_SAMPLES = 2000
 MAX_SMOOTHED_SAMPLES = 4000
 MAX_LABELS = 1000
 _LONGEST_LABEL_S = 3600.0  # a mean over longer is no label of any one moment
+_NONE = math.nan  # which no reading equals
 CLOCK_AHEAD, CLOCK_BEHIND = "clock ahead", "clock behind"
 
 _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
@@ -25,9 +26,11 @@ _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean,
 
 class Track(Stateful):
     __slots__ = (
+        "_believed",
         "_filter",
         "_gain",
         "_is_coded",
+        "_is_plain",
         "_offset",
         "_window_s",
         "astray",
@@ -78,6 +81,8 @@ class Track(Stateful):
         self._filter = _FILTERS.get(smoothing) if binding.signal.smooth else None
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
+        self._is_plain = not (self._is_coded or self._filter or binding.signal.quantity == "flow")
+        self._believed = _NONE  # the latest reading of a plain field, if that was good
 
     def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str | None:
         """Take a sample, or say why not."""
@@ -91,15 +96,22 @@ class Track(Stateful):
                 return self._put_in_order(time_s, raw, quality)
             waiting.append((time_s, raw, quality))
             return None
-        self.stamp_s = time_s
-        self.sent = raw
+        if raw == self._believed and quality is None:  # as most readings are, and they need no new judgement
+            habit = self.habit
+            habit.move *= FADING
+            self.stamp_s = self.good_s = habit.time_s = time_s
+            self.fault = None
+            return None
+        self.stamp_s, self.sent, self._believed = time_s, raw, _NONE
         if (quality or self._is_coded) and (raw := self._number(time_s, raw, quality)) is None:
             return None
         value = raw * self._gain + self._offset
         self.fault = fault = self.habit.judge(time_s, raw, value)
         if fault is None:
             self.good, self.good_s = value, time_s
-            if self.recent is not None:
+            if self._is_plain:
+                self._believed = raw
+            elif self.recent is not None:
                 self.recent.append((time_s, value))
         return None
 
@@ -172,6 +184,7 @@ class Track(Stateful):
         return self._filter([value for _, value in self.recent])
 
     def restore(self, state: dict[str, Any]) -> None:
+        self._believed = _NONE
         filtering = self.recent is not None  # the plant file may have changed its mind
         if not (self.total and state.get("total")):
             state = {name: saved for name, saved in state.items() if name != "total"}
