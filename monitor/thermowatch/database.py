@@ -15,6 +15,7 @@ PRAGMA synchronous = FULL;          -- what is committed outlives a power cut
 PRAGMA fullfsync = ON;              -- on macOS, a plain sync stops at the drive's cache
 PRAGMA wal_autocheckpoint = 16;     -- pages; by default the write-ahead log would reach 1,000
 PRAGMA journal_size_limit = 327680;
+PRAGMA cache_size = -512;           -- kB; the system keeps the rest
 PRAGMA secure_delete = OFF;         -- or all that is deleted would be written to the log again
 """
 

@@ -147,8 +147,8 @@ class Engine:
             self.feeds[name].restore(state["feeds"][name])
 
     def _take_message(self, message: Message, max_wait_s: float) -> Iterator[None]:
-        feeds = self.feeds_for(message.topic)
-        self.strays += not feeds
+        if not (feeds := self.feeds_for(message.topic)):
+            self.strays += 1
         for feed in feeds:
             try:
                 yield from feed.take(message, self._by_feed, max_wait_s)
@@ -213,8 +213,13 @@ class Engine:
 
     def _drain(self, steps: Iterable[None]) -> Iterator[Result]:
         """The results of each step in turn."""
-        for _ in chain(steps, [None]):
+        for _ in steps:
             if self._results:
-                results = self._results.copy()
-                self._results.clear()
-                yield from results
+                yield from self._take_results()
+        if self._results:
+            yield from self._take_results()
+
+    def _take_results(self) -> list[Result]:
+        results = self._results.copy()
+        self._results.clear()
+        return results

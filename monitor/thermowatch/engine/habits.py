@@ -99,7 +99,7 @@ class Habit(Stateful):
         self._odd = _odd_readings(
             signal, binding.gain, binding.offset, bool(binding.coding and binding.coding.signed_bits)
         )
-        self._clear_from = self._clear_to = nan  # the readings round the latest that are neither a code nor odd
+        self._clear_from = self._clear_to = nan  # the readings round the latest that are in range, and no code
         low, high = signal.usual or (0.0, 0.0)
         self._sudden = _SUDDEN_K if is_temperature else _SUDDEN_SHARE * (high - low)
         self.neighbours: tuple[Habit, ...] = ()
@@ -122,31 +122,28 @@ class Habit(Stateful):
 
     def judge(self, time_s: float, raw: float, value: float) -> str | None:
         """Why the sample is bad. A good one becomes part of the habit."""
-        if not self._low <= value <= self._high:
-            self.suspect = value
-            return self._fault(time_s, raw, value)
-        if value == self.value:
-            self.move *= FADING
-        else:
-            last = self.value
-            size = value - last if value > last else last - value
-            if not (self._clear_from < raw < self._clear_to and size <= self._max_step):
-                if fault := self._fault(time_s, raw, value):
-                    self.suspect = value
-                    return fault
+        last = self.value
+        size = value - last if value > last else last - value
+        if not (self._clear_from < raw < self._clear_to and size <= self._max_step):
+            if (size or not self._low <= value <= self._high) and (fault := self._fault(time_s, raw, value)):
+                self.suspect = value
+                return fault
+            if size:
                 self._find_clear_readings(raw)
-            if size > 0.0:  # which the first sample's NaN is not
-                self.changes += 1
-                share = 1 / self.changes if self.changes < _MEMORY else _SHARE
-                self.gap_s += share * (time_s - self.changed_s - self.gap_s)
-                self.stride += share * (size - self.stride)
-                if size > 1.5 * self.step and (value - last) * (last - self.before) < 0.0:
-                    self.turns += share * (1.0 - self.turns)
-                else:
-                    self.turns -= share * self.turns
-                self.move += _SHARE * (size - self.move)
-                if size < self.step:
-                    self.step = size
+        if size > 0.0:
+            self.changes += 1
+            share = 1 / self.changes if self.changes < _MEMORY else _SHARE
+            self.gap_s += share * (time_s - self.changed_s - self.gap_s)
+            self.stride += share * (size - self.stride)
+            self.turns -= share * self.turns
+            if size > 1.5 * self.step and (value > last) != (last > self.before):
+                self.turns += share
+            elif size < self.step:
+                self.step = size
+            self.move += _SHARE * (size - self.move)
+        if size == 0.0:
+            self.move *= FADING
+        else:  # the first sample too, whose change is NaN
             self.raw, self.value, self.before = raw, value, last
             self.changed_s = time_s
         self.time_s, self.suspect = time_s, nan
@@ -155,9 +152,11 @@ class Habit(Stateful):
         return None
 
     def _find_clear_readings(self, raw: float) -> None:
-        at = bisect(self._edges, raw)
-        marks = [raw] if at & 1 else [-math.inf, *self._edges[max(at - 1, 0) : at + 1], *self._odd, math.inf]
-        self._clear_from, self._clear_to = max(m for m in marks if m <= raw), min(m for m in marks if m >= raw)
+        at, binding = bisect(self._edges, raw), self._binding
+        low, high = sorted((limit - binding.offset) / binding.gain for limit in binding.signal.limits)
+        marks = [raw] if at & 1 else [*self._edges[max(at - 1, 0) : at + 1], *self._odd]
+        self._clear_from = max([low, *(mark for mark in marks if mark <= raw)])
+        self._clear_to = min([high, *(mark for mark in marks if mark >= raw)])
 
     def _note_rest(self, time_s: float, value: float) -> None:
         """A meter may creep or flicker while nothing flows."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import floor, inf, isfinite, log10
+from math import floor, isfinite, log10
 from typing import Any, Literal
 
 import orjson
@@ -72,9 +72,10 @@ def condition(result: Result) -> int:
 
 def rounded(number: float) -> float:
     """As it is published, and as the history gives it back. `format` would take twice as long."""
-    if not SMALLEST <= (size := abs(number)) < inf:
-        return 0.0 if size < SMALLEST else number
-    over, times = SCALES[floor(log10(size))]
+    try:
+        over, times = SCALES[floor(log10(abs(number or 1.0)))]
+    except (KeyError, ValueError, OverflowError):  # it is under the smallest, or not finite
+        return 0.0 if isfinite(number) else number
     return (number * over / times + _NO_FRACTION - _NO_FRACTION) * times / over
 
 

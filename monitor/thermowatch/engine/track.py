@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable
 from operator import itemgetter
@@ -116,9 +116,14 @@ class Track(Stateful):
         return None
 
     def release(self, due_s: float) -> None:
+        """Only while some are waiting."""
         waiting = self.waiting
-        while waiting and waiting[0][0] <= due_s:
-            time_s, raw, quality = waiting.pop(0)
+        if waiting[-1][0] <= due_s:
+            released, self.waiting = waiting, []
+        else:
+            at = bisect_right(waiting, due_s, key=itemgetter(0))
+            released, self.waiting = waiting[:at], waiting[at:]
+        for time_s, raw, quality in released:
             self.add(time_s, raw, quality, due_s)
 
     def coast(self, time_s: float) -> None:

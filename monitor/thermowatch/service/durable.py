@@ -35,6 +35,7 @@ MAX_OUTBOX_RESULTS = 10_000
 _SLOW_OUTBOX_RESULTS = 2 * SEND_WINDOW  # enough to keep the broker busy, and few for other assets to wait behind
 _RECORDS_AT_A_TIME = 16  # that give no result, between looks at the clock and the outbox
 _RECORD_TYPES: tuple[Any, ...] = (Message, Tick, Connected, Command)  # the journal holds the position
+_CODES = {record_type: code for code, record_type in enumerate(_RECORD_TYPES)}
 
 
 class DurableEngine:
@@ -86,7 +87,7 @@ class DurableEngine:
         records += after
         confirmed_id = self._out_up_to()
         entry = {
-            "records": [(_RECORD_TYPES.index(type(record)), record) for record in records],
+            "records": [(_CODES[type(record)], record) for record in records],
             "packets": packets,
             "files": files,
             "confirmed": confirmed_id,
@@ -180,9 +181,9 @@ class DurableEngine:
 
     def _remember(self, packets: dict[int, int], files: list[str]) -> None:
         self._obeyed.update(files)
-        for packet_id, checksum in packets.items():
-            self._recent.pop(packet_id, None)
-            self._recent[packet_id] = checksum
+        for packet_id in packets.keys() & self._recent.keys():
+            del self._recent[packet_id]  # so that it moves to the end
+        self._recent.update(packets)
         if len(self._recent) > 4 * RECEIVE_WINDOW:
             self._recent = dict(list(self._recent.items())[-2 * RECEIVE_WINDOW :])
 

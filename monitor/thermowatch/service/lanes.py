@@ -55,37 +55,36 @@ class Lanes:
 
     def step(self, records: int = 1) -> tuple[int, Result] | None:
         """Work until a result comes, and give it with its cause; or until so many quick records have given none."""
-        while (made := self._step()) is None and self._quick and (records := records - 1):
-            pass
-        return made
-
-    def _step(self) -> tuple[int, Result] | None:
         lane = self._quick or self._slow
-        job = lane[0]
-        if job.results is None:
-            self._begin(job)
-            if job.results is None or not lane or lane[0] is not job:  # it has gone to the slow lane
-                return None
-        if (result := next(job.results, None)) is None:
+        for _ in range(records if lane is self._quick else 1):
+            job = lane[0]
+            if job.results is None:
+                if self._slow:
+                    self._begin_beside_slow(job)
+                    break
+                job.results = self._engine.results_of(job.record)
+            for result in job.results:
+                job.given += 1
+                if job.given == _QUICK_RESULTS and lane is self._quick and not isinstance(job.record, Tick):
+                    self._slow_down()
+                return job.cause, result
             self._bytes -= lane.popleft().size_bytes
-            if self._slowed and not self._slow:
-                self._slowed.clear()
-            return None
-        job.given += 1
-        if job.given == _QUICK_RESULTS and lane is self._quick and not isinstance(job.record, Tick):
-            self._slow_down()
-        return job.cause, result
+            if not lane:
+                break
+        if not self._slow:
+            self._slowed.clear()
+        return None
 
-    def _begin(self, job: _Job) -> None:
+    def _begin_beside_slow(self, job: _Job) -> None:
         engine, record = self._engine, job.record
-        if self._slow and isinstance(record, Tick):
+        if isinstance(record, Tick):
             monitors = engine.monitors.values()
             job.results = engine.results_of(record, [each for each in monitors if each not in self._slowed])
             later = engine.results_of(record, [each for each in monitors if each in self._slowed])
             self._slow.append(_Job(job.cause, record, 0, later))
             return
         job.results = engine.results_of(record)
-        if self._slow and not self._slowed.isdisjoint(engine.reaches(record)):
+        if not self._slowed.isdisjoint(engine.reaches(record)):
             self._slow_down()
 
     def _slow_down(self) -> None:
