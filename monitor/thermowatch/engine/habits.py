@@ -41,6 +41,12 @@ def _code_edges(is_temperature: bool) -> tuple[float, ...]:
     return tuple(edge for low, high in sorted(spans) for edge in (low - 1e-6, high + 1e-6))
 
 
+@cache
+def _marks(readings: tuple[float, ...], low: float, high: float) -> tuple[float, ...]:
+    """All the readings at which a verdict may change, in order."""
+    return low, *sorted(reading for reading in readings if low < reading < high), high
+
+
 def is_error_code(total: float, before: float) -> bool:
     """For a running total, which passes through every number in time."""
     return bool(bisect(_code_edges(False), total) & 1) and not abs(total - before) <= CODE_JUMP * abs(total)
@@ -80,6 +86,7 @@ class Habit(Stateful):
         "_high",
         "_is_flow",
         "_low",
+        "_marks",
         "_max_step",
         "_odd",
         "_sudden",
@@ -99,7 +106,9 @@ class Habit(Stateful):
         self._odd = _odd_readings(
             signal, binding.gain, binding.offset, bool(binding.coding and binding.coding.signed_bits)
         )
-        self._clear_from = self._clear_to = nan  # the readings round the latest that are in range, and no code
+        limits = ((limit - binding.offset) / binding.gain for limit in signal.limits)
+        self._marks = _marks((*self._edges, *self._odd), *sorted(limits))
+        self._clear_from = self._clear_to = nan  # the two marks round the latest reading, unless a code lies there
         low, high = signal.usual or (0.0, 0.0)
         self._sudden = _SUDDEN_K if is_temperature else _SUDDEN_SHARE * (high - low)
         self.neighbours: tuple[Habit, ...] = ()
@@ -152,11 +161,8 @@ class Habit(Stateful):
         return None
 
     def _find_clear_readings(self, raw: float) -> None:
-        at, binding = bisect(self._edges, raw), self._binding
-        low, high = sorted((limit - binding.offset) / binding.gain for limit in binding.signal.limits)
-        marks = [raw] if at & 1 else [*self._edges[max(at - 1, 0) : at + 1], *self._odd]
-        self._clear_from = max([low, *(mark for mark in marks if mark <= raw)])
-        self._clear_to = min([high, *(mark for mark in marks if mark >= raw)])
+        at = bisect(self._marks, raw, 1, len(self._marks) - 1)
+        self._clear_from, self._clear_to = (nan, nan) if bisect(self._edges, raw) & 1 else self._marks[at - 1 : at + 1]
 
     def _note_rest(self, time_s: float, value: float) -> None:
         """A meter may creep or flicker while nothing flows."""
