@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.signals.checked import checked, coil, rows, tank
+from thermowatch.engine.plant import parse_plant
 
 QUICK = settings(max_examples=settings().max_examples // 4)
 SEEDS = st.integers(0, 10_000)
@@ -169,3 +170,10 @@ def test_a_quick_front_may_pass_through_85(probe, speed, is_rising):
     table = np.round(50 + 40 / (1 + np.exp(-4 * heights)), 1)
     named = [field for bad in reasons(tank(50, 90), **probes(table)) for field in bad]
     assert table[20, probe] == 85 and named in ([], ["p0"])  # nothing heralds a front at the inlet's own probe
+
+
+def test_a_reading_that_creeps_past_its_limit_is_out_of_range_and_comes_back():
+    plant = coil(air_in_humidity='{ field = "rh", unit = "%" }')
+    high = parse_plant(plant).assets["a"].bindings[0].signal.limits[1] * 100
+    bad = reasons(plant, rh=[high - 2, high - 1, high - 1, high + 1, high + 1, high - 1, None, high - 1])
+    assert [each.get("rh") for each in bad] == [None, None, None, *["out of range"] * 2, None, "not a number", None]

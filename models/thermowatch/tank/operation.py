@@ -113,9 +113,8 @@ class Balance(Stateful):
     ) -> tuple[Prediction, Prediction]:
         risen, (bottom, top) = flow * self._vessel.charging_rise, self._vessel.port_layers
         under, over = self.ports
-        return under.water(snapshot, risen, warmths.item(bottom), is_heated), over.water(
-            snapshot, risen, warmths.item(top), is_heated
-        )
+        below = under.water(snapshot, risen, warmths.item(bottom), is_heated)
+        return below, over.water(snapshot, risen, warmths.item(top), is_heated)
 
     def _coil(self, snapshot: Snapshot, losses: Losses) -> float:
         """A trickle that the walls would dwarf is a meter's zero error, or the standby of its controls."""

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import isotonic_regression
 
 from thermowatch.contract import Wiring
@@ -161,7 +162,7 @@ class TankSimulator(Simulator):
             self._layers[-round(_COIL_PLACE * _LAYERS) - 1] -= self._coil_per_s * step_s * _LAYERS
             self._layers = isotonic_regression(self._layers).x
         if self._owed_variance > 0.5:  # a narrower kernel does not spread as much as it should
-            spread = _spread(self._layers, self._owed_variance)
+            spread = gaussian_filter1d(self._layers, math.sqrt(self._owed_variance))
             self._layers, self._owed_variance = isotonic_regression(spread).x, 0.0
 
     def _loss_w(self, spent: Any, faults: Mapping[str, float]) -> Any:
@@ -239,14 +240,6 @@ def _let_in(from_inlet: np.ndarray, inlet: float, count: int, stirred: int) -> N
         mean = sum(zone) / len(zone)
         zone = [layer + 0.3 * (mean - layer) for layer in zone]
     from_inlet[:] = np.concatenate([zone + pushed_out[::-1], from_inlet[stirred:]])[: len(from_inlet)]
-
-
-def _spread(layers: np.ndarray, variance: float) -> np.ndarray:
-    """As scipy's `gaussian_filter1d`, which takes longer to check its arguments than this takes in all."""
-    reach = int(4 * math.sqrt(variance) + 0.5)
-    weights = np.exp(-0.5 / variance * np.arange(-reach, reach + 1) ** 2)
-    mirrored = np.concatenate([layers, layers[::-1]]).take(np.arange(-reach, len(layers) + reach), mode="wrap")
-    return np.correlate(mirrored, weights / weights.sum())
 
 
 class StoreSimulator(Simulator):
