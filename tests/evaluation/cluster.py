@@ -32,9 +32,9 @@ import json, sys
 from thermowatch.cli.main import main
 from thermowatch.mqtt.client import Connection
 log, acknowledge = open(sys.argv.pop(1), "w", buffering=1), Connection.acknowledge
-def witnessed(connection, deliveries):
-    log.writelines(json.dumps([m.topic, m.payload.decode(), m.arrival_s]) + "\\n" for m, *_ in deliveries)
-    acknowledge(connection, deliveries)
+def witnessed(connection):
+    log.writelines(json.dumps([m.topic, m.payload.decode(), m.arrival_s]) + "\\n" for m, *_ in connection.deliveries)
+    return acknowledge(connection)
 Connection.acknowledge = witnessed
 main()
 """
