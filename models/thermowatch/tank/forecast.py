@@ -64,8 +64,8 @@ class Forecast(Stateful):
             if share:
                 value += share * (_within(start + self._along(self.path, now + ahead)) - value)
             values.append(value)
-            lows.append(value - reach if value > reach else 0.0)
-            highs.append(value + reach if value + reach < 1.0 else 1.0)
+            lows.append(_within(value - reach))
+            highs.append(_within(value + reach))
         return values, (lows, highs)
 
     @property

@@ -74,9 +74,7 @@ class Tank(Model):
         estimate, report, vessel, self.label, self.latest = Estimate(), self._report, self._vessel, None, None
         # 1. Check the probes.
         checked, is_new = self._read(snapshot)
-        faults = self.checks.named()
-        for end in self.ends:
-            faults = {end.probe: OFFSET} | faults if end.is_wrong else faults
+        faults = {end.probe: OFFSET for end in self.ends if end.is_wrong} | self.checks.named()
         for probe, fault in faults.items():
             estimate.bad_signals["probes", vessel.entries[probe]] = fault
             if fault != OUT_OF_ORDER:  # which does not say that this is the one to blame

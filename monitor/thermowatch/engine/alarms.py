@@ -93,10 +93,10 @@ class Alarms:
             if name not in self._alarms:
                 continue
             alarm = self._alarms[name]
-            bad = level >= alarm.raise_at if alarm.raise_at > alarm.clear_at else level <= alarm.raise_at
-            if not (bad or name in self._raised or name in self._turning_s) or level != level:
+            worse = 1 if alarm.raise_at > alarm.clear_at else -1
+            bad, raised = worse * (level - alarm.raise_at) >= 0, name in self._raised
+            if not (bad or raised or name in self._turning_s) or level != level:
                 continue
-            worse, raised = 1 if alarm.raise_at > alarm.clear_at else -1, name in self._raised
             turning = worse * (level - alarm.clear_at) <= 0 if raised else bad
             # Before anything changes, since a model's facts may not fit it.
             message = alarm.message.format(level=level, limit=alarm.raise_at, **facts) if bad else ""

@@ -22,9 +22,8 @@ class _Wired(NamedTuple):
     name: str
     many: bool
     tracks: list[Track]
-    entries: (
-        list[list[Track]] | None
-    )  # the parts of each, unless each is one field: several for a sum, none if constant
+    # The parts of each entry: several for a sum, and none for a constant. None if each entry is just one field.
+    entries: list[list[Track]] | None
 
 
 class Inputs:

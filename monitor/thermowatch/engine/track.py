@@ -18,7 +18,6 @@ MAX_WAITING_SAMPLES = 2000
 MAX_SMOOTHED_SAMPLES = 4000
 MAX_LABELS = 1000
 _LONGEST_LABEL_S = 3600.0  # a mean over longer is no label of any one moment
-_NONE = math.nan  # which no reading equals
 CLOCK_AHEAD, CLOCK_BEHIND = "clock ahead", "clock behind"
 
 _FILTERS: dict[str, Callable[[list[float]], float]] = {"mean": statistics.fmean, "median": statistics.median}
@@ -82,7 +81,7 @@ class Track(Stateful):
         self._window_s = window_s
         self.recent: deque[Any] | None = deque(maxlen=MAX_SMOOTHED_SAMPLES) if self._filter else None
         self._is_plain = not (self._is_coded or self._filter or binding.signal.quantity == "flow")
-        self._believed = _NONE  # the latest reading of a plain field, if that was good
+        self._believed = math.nan  # the latest reading of a plain field, if that was good
 
     def add(self, time_s: float, raw: Any, quality: str | None, due_s: float) -> str | None:
         """Take a sample, or say why not."""
@@ -102,7 +101,7 @@ class Track(Stateful):
             self.stamp_s = self.good_s = habit.time_s = time_s
             self.fault = None
             return None
-        self.stamp_s, self.sent, self._believed = time_s, raw, _NONE
+        self.stamp_s, self.sent, self._believed = time_s, raw, math.nan
         if (quality or self._is_coded) and (raw := self._number(time_s, raw, quality)) is None:
             return None
         value = raw * self._gain + self._offset
@@ -189,7 +188,7 @@ class Track(Stateful):
         return self._filter([value for _, value in self.recent])
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._believed = _NONE
+        self._believed = math.nan
         filtering = self.recent is not None  # the plant file may have changed its mind
         if not (self.total and state.get("total")):
             state = {name: saved for name, saved in state.items() if name != "total"}

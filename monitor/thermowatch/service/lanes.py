@@ -63,7 +63,7 @@ class Lanes:
                     self._begin_beside_slow(job)
                     break
                 job.results = self._engine.results_of(job.record)
-            for result in job.results:
+            if (result := next(job.results, None)) is not None:
                 job.given += 1
                 if job.given == _QUICK_RESULTS and lane is self._quick and not isinstance(job.record, Tick):
                     self._slow_down()
